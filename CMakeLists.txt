@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+# C is for FindHDF5.
+project(spillway VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Array computations on clusters of GPUs, at any size")
+
+set(SPILLWAY_CUDA AUTO CACHE STRING "Build the CUDA device: ON, OFF, or AUTO if nvcc is found")
+set(SPILLWAY_SANITIZE "" CACHE STRING "Sanitizers for a build without CUDA, as in address,undefined")
+option(SPILLWAY_APPS "Build the programs" ${PROJECT_IS_TOP_LEVEL})
+option(SPILLWAY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SPILLWAY_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(GNUInstallDirs)
+include(scripts/cmake/SpillwayKernels.cmake)
+include(scripts/cmake/FindCudaCompiler.cmake)
+include(scripts/cmake/Warnings.cmake)
+
+add_subdirectory(src)
+if(SPILLWAY_APPS)
+  add_subdirectory(apps)
+endif()
+if(SPILLWAY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(scripts/cmake/Package.cmake)

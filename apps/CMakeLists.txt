@@ -1,0 +1,52 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(OpenSSL 1.1 REQUIRED COMPONENTS Crypto)
+
+add_library(app-common STATIC common/program.cpp common/progress.cpp)
+target_include_directories(app-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(app-common PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(app-common PUBLIC spillway::spillway PRIVATE CLI11::CLI11)
+spillway_warnings(app-common)
+
+function(add_program name)
+  add_executable(spillway-${name} ${ARGN})
+  target_link_libraries(spillway-${name} PRIVATE app-common)
+  spillway_warnings(spillway-${name})
+  install(TARGETS spillway-${name})
+endfunction()
+
+# The kernels of a program, which the benchmark and the tests use too.
+function(add_kernels name)
+  add_library(${name}-kernels STATIC)
+  spillway_kernel_sources(${name}-kernels ${ARGN})
+  target_include_directories(${name}-kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name}-kernels PUBLIC spillway::spillway)
+  spillway_warnings(${name}-kernels)
+endfunction()
+
+add_kernels(heat heat/heat.cu)
+add_program(heat heat/main.cpp)
+target_link_libraries(spillway-heat PRIVATE heat-kernels)
+
+add_kernels(aes aes/ctr_gpu.cu)
+target_sources(aes-kernels PRIVATE aes/ctr.cpp aes/key.cpp aes/tables.cpp)
+target_link_libraries(aes-kernels PRIVATE OpenSSL::Crypto)
+add_program(aes aes/main.cpp)
+target_link_libraries(spillway-aes PRIVATE aes-kernels)
+
+add_program(info info/main.cpp)
+target_link_libraries(spillway-info PRIVATE nlohmann_json::nlohmann_json)
+
+add_program(bench
+  bench/child.cpp bench/cipher.cpp bench/figures.cpp bench/footprint.cpp bench/main.cpp
+  bench/plain_files.cpp bench/plain_heat.cpp bench/stencil.cpp)
+spillway_kernel_sources(spillway-bench bench/ceilings.cu bench/streaming.cu)
+target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels nlohmann_json::nlohmann_json)
+add_dependencies(spillway-bench spillway-heat spillway-aes)
+
+foreach(name diffuse tiles)
+  add_executable(example-${name})
+  spillway_kernel_sources(example-${name} examples/${name}.cu)
+  target_link_libraries(example-${name} PRIVATE spillway::spillway)
+  spillway_warnings(example-${name})
+endforeach()

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+#include "bench/figures.hpp"
+
+namespace spillway::bench {
+
+/// Thrown by a part that this machine cannot run.
+class Skip : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// What the parts share.
+struct Bench {
+  Options options;
+  RankInfo machine;
+  /// Sizes are those of the targets divided by this, which is 1 on a GPU unless the run is quick.
+  std::int64_t shrink = 1;
+  std::filesystem::path memory_folder = "/dev/shm";
+  Figures figures;
+
+  // Measured when first needed.
+  std::optional<double> device_copy;
+  std::optional<double> two_way_bus;
+  std::optional<double> heat_in_core;
+
+  [[nodiscard]] bool on_gpu() const { return machine.device == DeviceKind::cuda; }
+  [[nodiscard]] std::uint64_t sized(std::uint64_t bytes) const { return bytes / (shrink * shrink * shrink); }
+
+  /// Targets are for a GPU at full size.
+  [[nodiscard]] std::optional<Target> target(double value, bool at_most = false) const {
+    return on_gpu() && shrink == 1 ? std::optional(Target{value, at_most}) : std::nullopt;
+  }
+
+  void require_host_memory(std::uint64_t bytes) const {
+    if (bytes <= machine.host_budget) return;
+    throw Skip("it needs " + format_bytes(bytes) + " of host memory");
+  }
+};
+
+inline double seconds_of(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+inline double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// After one run to warm up.
+inline double median_seconds(const std::function<void()>& work, int runs = 5) {
+  work();
+  std::vector<double> times(runs);
+  for (double& time : times) time = seconds_of(work);
+  return median(times);
+}
+
+/// GB/s.
+inline double rate(std::uint64_t bytes, double seconds) { return static_cast<double>(bytes) / seconds / 1e9; }
+
+// In GB/s: read plus written, and each way.
+double device_copy_rate(Bench& bench);
+double two_way_bus_rate(Bench& bench);
+
+void measure_start_up(Bench& bench);
+void measure_footprint(Bench& bench);
+void measure_heat_in_core(Bench& bench);
+void measure_heat_out_of_core(Bench& bench);
+void measure_heat_oversize(Bench& bench);
+void measure_heat_on_cpu(Bench& bench);
+void measure_launch(Bench& bench);
+void measure_stream(Bench& bench);
+void measure_scratch(Bench& bench);
+void measure_cipher(Bench& bench);
+void measure_cipher_files(Bench& bench);
+
+}  // namespace spillway::bench

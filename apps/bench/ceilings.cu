@@ -1,0 +1,117 @@
+// What the hardware does with no library in the way.
+
+#include <cstring>
+
+#include "bench/bench.hpp"
+#include "bench/host_buffer.hpp"
+#include "spillway/error.hpp"
+#include "spillway/kernel.hpp"
+
+namespace spillway::bench {
+namespace {
+
+double host_copy_rate(const Bench& bench) {
+  const std::size_t bytes = std::max(bench.sized(64 * GiB), 8 * MiB);
+  const HostBuffer from(bytes, bench.machine.threads);
+  const HostBuffer to(bytes, bench.machine.threads);
+  return rate(2 * bytes, median_seconds([&] {
+                in_threads(bench.machine.threads, static_cast<std::int64_t>(bytes / MiB), [&](std::size_t i) {
+                  std::memcpy(to.as() + i * MiB, from.as() + i * MiB, MiB);
+                });
+              }));
+}
+
+#if SPILLWAY_CUDA_SOURCE
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw DeviceError(std::string("CUDA failed: ") + cudaGetErrorString(status));
+}
+
+template <class T>
+using Owned = std::unique_ptr<T, std::function<void(T*)>>;
+
+/// One direction of the bus: pinned host memory, device memory and a stream.
+class Route {
+ public:
+  Route(std::size_t bytes, int threads) : bytes_(bytes), host_(bytes, threads) {
+    check(cudaHostRegister(host_.as(), bytes, cudaHostRegisterDefault));
+    pinning_ = {host_.as(), &cudaHostUnregister};
+    char* memory = nullptr;
+    check(cudaMalloc(&memory, bytes));
+    device_ = {memory, &cudaFree};
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    stream_ = {stream, &cudaStreamDestroy};
+    check(cudaMemcpy(memory, host_.as(), bytes, cudaMemcpyDefault));
+  }
+
+  [[nodiscard]] char* device() const { return device_.get(); }
+
+  void copy(bool up, std::size_t at, std::size_t piece) const {
+    check(cudaMemcpyAsync((up ? device() : host_.as()) + at, (up ? host_.as() : device()) + at,
+                          std::min(piece, bytes_ - at), cudaMemcpyDefault, stream_.get()));
+  }
+
+ private:
+  std::size_t bytes_;
+  HostBuffer host_;
+  Owned<char> pinning_;
+  Owned<char> device_;
+  Owned<CUstream_st> stream_;
+};
+
+void measure_gpu(Bench& bench) {
+  const std::size_t bytes = bench.sized(4 * GiB);
+  const Route up(bytes, bench.machine.threads);
+  const Route down(bytes, bench.machine.threads);
+  constexpr int copies = 20;
+  bench.device_copy = rate(bytes * 2 * copies, median_seconds([&] {
+                             for (int i = 0; i < copies; ++i) {
+                               check(cudaMemcpyAsync(down.device(), up.device(), bytes, cudaMemcpyDefault));
+                             }
+                             check(cudaDeviceSynchronize());
+                           }));
+  const auto best_rate = [&](bool upward, bool downward) {
+    double best = 0;
+    for (const std::size_t piece : {16 * MiB, 256 * MiB}) {
+      const auto move_all = [&] {
+        for (std::size_t at = 0; at < bytes; at += piece) {
+          if (upward) up.copy(true, at, piece);
+          if (downward) down.copy(false, at, piece);
+        }
+        check(cudaDeviceSynchronize());
+      };
+      best = std::max(best, rate(bytes, median_seconds(move_all, 3)));
+    }
+    return best;
+  };
+  bench.figures.add({"ceiling: device copy, read plus written", *bench.device_copy, "GB/s"});
+  bench.figures.add({"ceiling: PCIe up", best_rate(true, false), "GB/s"});
+  bench.figures.add({"ceiling: PCIe down", best_rate(false, true), "GB/s"});
+  bench.two_way_bus = best_rate(true, true);
+  bench.figures.add({"ceiling: PCIe both ways at once, each way", *bench.two_way_bus, "GB/s"});
+}
+#endif
+
+void measure(Bench& bench) {
+#if SPILLWAY_CUDA_SOURCE
+  if (bench.on_gpu()) return measure_gpu(bench);
+#endif
+  bench.device_copy = host_copy_rate(bench);
+  bench.figures.add({"ceiling: memory copy, read plus written", *bench.device_copy, "GB/s"});
+  // The CPU device's bus is memory too: two copies, each a read and a write.
+  bench.two_way_bus = *bench.device_copy / 4;
+}
+
+}  // namespace
+
+double device_copy_rate(Bench& bench) {
+  if (!bench.device_copy) measure(bench);
+  return bench.device_copy.value_or(0);
+}
+
+double two_way_bus_rate(Bench& bench) {
+  if (!bench.two_way_bus) measure(bench);
+  return bench.two_way_bus.value_or(0);
+}
+
+}  // namespace spillway::bench

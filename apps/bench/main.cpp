@@ -1,0 +1,116 @@
+#include <array>
+#include <iostream>
+#include <sstream>
+
+#include "bench/child.hpp"
+#include "common/program.hpp"
+#include "spillway/error.hpp"
+#include "spillway/save.hpp"
+
+namespace spillway::bench {
+namespace {
+
+struct Part {
+  std::string_view name;
+  void (*measure)(Bench&);
+  bool by_default = true;
+};
+
+// The first two run other processes, which would otherwise inherit this one's peak memory and find
+// the GPU already awake.
+constexpr std::array parts{
+    Part{"start-up", measure_start_up},
+    Part{"memory", measure_footprint},
+    Part{"ceilings", [](Bench& bench) { device_copy_rate(bench); }},
+    Part{"heat", measure_heat_in_core},
+    Part{"launch", measure_launch},
+    Part{"cpu", measure_heat_on_cpu},
+    Part{"aes", measure_cipher},
+    Part{"stream", measure_stream},
+    Part{"scratch", measure_scratch},
+    Part{"aes-files", measure_cipher_files},
+    Part{"out-of-core", measure_heat_out_of_core},
+    Part{"oversize", measure_heat_oversize, false},
+};
+
+struct Request {
+  std::vector<std::string> parts;
+  std::string json;
+  std::string memory_folder = "/dev/shm";
+  bool quick = false;
+};
+
+std::vector<std::string> part_names() {
+  std::vector<std::string> names{"all"};
+  for (const Part& part : parts) names.emplace_back(part.name);
+  return names;
+}
+
+bool is_wanted(const Request& request, const Part& part) {
+  if (request.parts.empty()) return part.by_default;
+  return std::ranges::count(request.parts, part.name) + std::ranges::count(request.parts, "all") > 0;
+}
+
+void run(Request request, const Options& options) {
+  for (std::string& name : request.parts) name = part_names()[apps::parse_choice(name, part_names())];
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  if (ranks > 1) throw UsageError("the benchmark measures one device. Run it on one rank.");
+
+  Bench bench;
+  bench.options = options;
+  bench.options.log = options.log == LogLevel::debug ? LogLevel::debug : LogLevel::quiet;
+  bench.options.report.reset();
+  bench.memory_folder = request.memory_folder;
+  bench.shrink = request.quick ? 16 : 1;
+  Options without_gpu = bench.options;
+  without_gpu.device = DeviceKind::cpu;
+  const SaveOptions text_file{.format = Format::raw};
+  if (!request.json.empty()) {
+    Runtime runtime(MPI_COMM_SELF, without_gpu);
+    check_output(runtime, request.json, text_file);
+  }
+
+  for (const Part& part : parts) {
+    const bool wanted = is_wanted(request, part);
+    if (&part == &parts[1]) {
+      bench.machine = Runtime(MPI_COMM_SELF, bench.options).info();
+      if (!request.quick && !bench.on_gpu()) bench.shrink = 4;
+    }
+    try {
+      if (wanted) part.measure(bench);
+    } catch (const Skip& reason) {
+      bench.figures.skip(std::string(part.name), reason.what());
+    }
+  }
+
+  bench.figures.print_table(std::cout, bench.machine);
+  if (request.json.empty()) return;
+  std::ostringstream json;
+  bench.figures.print_json(json, bench.machine);
+  const std::string text = json.str();
+  Runtime runtime(MPI_COMM_SELF, without_gpu);
+  OutputFile file(runtime, request.json, text.size());
+  file.write(0, std::as_bytes(std::span(text)));
+  file.commit();
+}
+
+}  // namespace
+}  // namespace spillway::bench
+
+int main(int argc, char** argv) {
+  using namespace spillway;
+  bench::remember_environment();
+  std::string names;
+  for (const std::string& name : bench::part_names()) names += ' ' + name;
+  apps::Program program("bench",
+                        "Measures this machine's ceilings, and Spillway beside them. A missed "
+                        "target is marked; a wrong result is an error.",
+                        "Parts:" + names + "\nWith none named, all run but oversize, which needs 100 GiB of host memory.");
+  bench::Request request;
+  program.add({"PARTS", "NAME", "What to measure"}, request.parts);
+  program.add({"--json", "FILE", "Also write the figures as JSON"}, request.json);
+  program.add({"--memory-folder", "DIR", "A tmpfs for the file measurements [/dev/shm]"}, request.memory_folder);
+  program.add_switch("--quick", "Use tiny sizes, to see that everything runs", request.quick);
+  return program.run_with_options(argc, argv, [&](const Options& options) { bench::run(request, options); });
+}

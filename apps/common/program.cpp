@@ -1,0 +1,190 @@
+#include "common/program.hpp"
+
+#include <strings.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <iomanip>
+#include <iostream>
+
+#include "spillway/error.hpp"
+
+namespace spillway::apps {
+namespace {
+
+constexpr int failed = 1;
+constexpr int wrong_usage = 2;
+
+/// A program that no launcher started has nobody to talk to, and Open MPI can then skip its
+/// helper process and its search for networks.
+void hasten_lone_start() {
+  for (const char* sign : {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    if (std::getenv(sign) != nullptr) return;
+  }
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  setenv("OMPI_MCA_pml", "ob1", 0);
+  setenv("OMPI_MCA_btl", "self", 0);
+  setenv("HWLOC_COMPONENTS", "-linuxio,-pci,-opencl,-cuda,-nvml,-gl", 0);
+}
+
+void print_error(std::string text) {
+  for (std::size_t at = text.find('\n'); at != std::string::npos; at = text.find('\n', at + 1)) {
+    text.insert(at + 1, "       ");
+  }
+  std::cerr << "error: " + text + '\n';
+}
+
+}  // namespace
+
+Program::Program(const std::string& name, const std::string& description, const std::string& examples)
+    : parser_(std::make_unique<CLI::App>(description, "spillway-" + name)) {
+  parser_->footer(examples);
+  parser_->set_version_flag("--version", SPILLWAY_VERSION);
+  parser_->get_formatter()->column_width(36);
+}
+
+Program::~Program() = default;
+
+void Program::add(const Argument& argument, const std::function<void(const std::string&)>& store) {
+  const auto named = [store, name = argument.name](const std::string& text) {
+    try {
+      store(text);
+    } catch (const UsageError& error) {
+      throw UsageError(name + ": " + error.what());
+    }
+  };
+  parser_->add_option_function<std::string>(argument.name, named, argument.help)
+      ->type_name(argument.value)
+      ->required(argument.required);
+}
+
+void Program::add(const Argument& argument, std::string& text) {
+  add(argument, [&text](const std::string& given) { text = given; });
+}
+
+void Program::add(const Argument& argument, std::vector<std::string>& texts) {
+  parser_->add_option(argument.name, texts, argument.help)
+      ->type_name(argument.value)
+      ->required(argument.required);
+}
+
+void Program::add_switch(const std::string& name, const std::string& help, bool& on) {
+  parser_->add_flag(name, on, help);
+}
+
+int Program::run_with_options(int argc, char** argv, const std::function<void(const Options&)>& body) {
+  for (const Options::Flag& flag : Options::flags()) {
+    const std::string name = "--" + std::string(flag.name);
+    const auto set = [this, flag](const std::string& text) { options_.set(flag.name, text); };
+    CLI::Option* option = flag.value.empty()
+                              ? parser_->add_flag_callback(name, [set] { set("true"); })
+                              : parser_->add_option_function<std::string>(name, set);
+    option->description(std::string(flag.help))
+        ->type_name(std::string(flag.value))
+        ->group(flag.advanced ? "Tuning and testing" : "Runtime (also as SPILLWAY_<FLAG>)");
+  }
+  add({"--progress", "auto|bar|lines|off", "How to show progress; auto is a bar on a terminal"},
+      [this](const std::string& text) {
+        progress_ = static_cast<ProgressStyle>(parse_choice(text, {"auto", "bar", "lines", "off"}));
+      });
+
+  hasten_lone_start();
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+  int status = 0;
+  std::string complaint;
+  try {
+    parser_->parse(argc, argv);
+    options_ = options_.with_environment();
+    if (!options_.log) options_.log = LogLevel::info;
+    body(options_);
+    if (!std::cout.flush()) throw FileError("cannot write to standard output");
+  } catch (const CLI::Success& request) {
+    if (rank_ == 0) parser_->exit(request);
+  } catch (const CLI::ParseError& error) {
+    complaint = error.what() + ("\nSee " + parser_->get_name() + " --help.");
+    status = wrong_usage;
+  } catch (const UsageError& error) {
+    complaint = error.what();
+    status = wrong_usage;
+  } catch (const std::exception& error) {
+    complaint = error.what();
+    status = failed;
+  }
+  if (status != 0 && rank_ == 0) print_error(complaint);
+  MPI_Finalize();
+  return status;
+}
+
+int Program::run(int argc, char** argv, const std::function<void(Runtime&)>& body) {
+  return run_with_options(argc, argv, [&](const Options& options) {
+    Runtime runtime(MPI_COMM_WORLD, options);
+    try {
+      body(runtime);
+      runtime.wait();
+      runtime.on_progress({});
+      print_summary(runtime);
+    } catch (...) {
+      runtime.on_progress({});
+      std::rethrow_exception(runtime.fail(std::current_exception()));
+    }
+  });
+}
+
+void Program::show_progress(Runtime& runtime, std::string label, double launches) const {
+  const bool silent = progress_ == ProgressStyle::automatic && options_.log < LogLevel::info;
+  if (rank_ != 0 || silent || progress_ == ProgressStyle::off) return;
+  const auto meter = std::make_shared<Progress>(std::move(label), progress_);
+  runtime.on_progress([=](double done) { meter->update(done / std::max(launches, 1.0)); });
+}
+
+void Program::warn(const std::string& text) const {
+  if (rank_ == 0 && options_.log != LogLevel::quiet) std::cerr << "warning: " + text + '\n';
+}
+
+void Program::print_summary(Runtime& runtime) const {
+  const Statistics totals = runtime.statistics();
+  if (rank_ != 0 || options_.log < LogLevel::info || totals.passes == 0) return;
+  std::ostringstream line;
+  line << "spillway: done in " << std::fixed << std::setprecision(2) << totals.seconds << " s and "
+       << totals.passes << (totals.passes == 1 ? " pass; " : " passes; ")
+       << format_bytes(totals.bytes_to_device) << " to the device, "
+       << format_bytes(totals.bytes_from_device) << " back, " << format_bytes(totals.bytes_to_scratch)
+       << " to scratch; at most " << format_bytes(totals.peak_device_bytes) << " of device and "
+       << format_bytes(totals.peak_host_bytes) << " of host memory\n";
+  std::cerr << line.str();
+}
+
+std::int64_t parse_count(const std::string& text) {
+  const std::string digits = CLI::detail::trim_copy(text);
+  const char* last = digits.data() + digits.size();
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), last, value);
+  if (error != std::errc{} || end != last || value < 0) {
+    throw UsageError('"' + text + "\" is not a whole number from 0 to 2^63");
+  }
+  return value;
+}
+
+double parse_real(const std::string& text) {
+  const std::string digits = CLI::detail::trim_copy(text);
+  const char* last = digits.data() + digits.size();
+  double value = 0;
+  const auto [end, error] = std::from_chars(digits.data() + (digits.starts_with('+') ? 1 : 0), last, value);
+  if (error != std::errc{} || end != last || !std::isfinite(value)) {
+    throw UsageError('"' + text + "\" is not a finite number, such as 0.1 or 1e-3");
+  }
+  return value;
+}
+
+int parse_choice(const std::string& text, const std::vector<std::string>& choices) {
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    if (strcasecmp(text.c_str(), choices[i].c_str()) == 0) return static_cast<int>(i);
+  }
+  throw UsageError('"' + text + "\" is not one of " + CLI::detail::join(choices, ", "));
+}
+
+}  // namespace spillway::apps

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/progress.hpp"
+#include "spillway/runtime.hpp"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace spillway::apps {
+
+/// What all the programs share: the library's flags, MPI, one error message, the exit status and
+/// the closing summary. It keeps the parser, which is slow to compile, in one file.
+class Program {
+ public:
+  Program(const std::string& name, const std::string& description, const std::string& examples);
+  ~Program();
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+
+  /// An option, or a positional argument if `name` has no dashes.
+  struct Argument {
+    std::string name;
+    std::string value;  ///< What the help shows for its value.
+    std::string help;
+    bool required = false;
+  };
+
+  /// `store` gets the text, and throws UsageError if it is wrong.
+  void add(const Argument& argument, const std::function<void(const std::string&)>& store);
+  void add(const Argument& argument, std::string& text);
+  void add(const Argument& argument, std::vector<std::string>& texts);
+  void add_switch(const std::string& name, const std::string& help, bool& on);
+
+  /// Parses, runs `body` on every rank and returns the exit status.
+  int run(int argc, char** argv, const std::function<void(Runtime&)>& body);
+
+  /// The same for a program that makes its own runtimes.
+  int run_with_options(int argc, char** argv, const std::function<void(const Options&)>& body);
+
+  /// Shows the progress of the next `launches` kernels until the program ends.
+  void show_progress(Runtime& runtime, std::string label, double launches) const;
+
+  /// From rank 0, unless the log is quiet.
+  void warn(const std::string& text) const;
+
+ private:
+  void print_summary(Runtime& runtime) const;
+
+  std::unique_ptr<CLI::App> parser_;
+  Options options_;
+  ProgressStyle progress_ = ProgressStyle::automatic;
+  int rank_ = 0;
+};
+
+// These throw UsageError.
+[[nodiscard]] std::int64_t parse_count(const std::string& text);
+[[nodiscard]] double parse_real(const std::string& text);
+
+/// The position of `text` among `choices`, in either case.
+[[nodiscard]] int parse_choice(const std::string& text, const std::vector<std::string>& choices);
+
+}  // namespace spillway::apps

@@ -1,0 +1,133 @@
+#pragma once
+
+// What the public templates hand to the compiled library, and what it hands back to run a launch.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spillway/detail/fold.hpp"
+#include "spillway/detail/handle.hpp"
+#include "spillway/shape.hpp"
+
+struct CUstream_st;
+
+namespace spillway::detail {
+
+class ThreadPool;
+
+/// Reductions of every kind are arrays of these, so that adding them up is exact.
+using Word = unsigned long long;  // NOLINT(google-runtime-int): the type of CUDA's atomics.
+
+enum class Mode : std::uint8_t { read, write, update };
+enum class Combine : std::uint8_t { add, max, add_real };
+
+/// A number of cells below and above, on each axis.
+struct Margin {
+  Index3 below;
+  Index3 above;
+  friend bool operator==(const Margin&, const Margin&) = default;
+};
+
+/// How a launch reads around each cell.
+struct Stencil {
+  Margin reach;
+  std::array<AxisRules, 3> rules;
+};
+
+/// Device memory that a callback wants for a tile.
+struct WorkspaceSize {
+  std::size_t per_cell = 0;
+  int margin = 0;  ///< Cells added to every side of the tile before counting.
+  std::size_t fixed = 0;
+};
+
+struct Access {
+  const Handle* array = nullptr;
+  Handle* target = nullptr;  ///< The same handle, unless the mode is `read`.
+  Mode mode = Mode::read;
+  std::optional<Stencil> stencil;
+  std::vector<std::byte> constants;  ///< Six cells, by axis and side, for `Rule::constant`.
+};
+
+/// Where a launch runs: a CUDA stream, or else the CPU device's threads.
+struct Processor {
+  CUstream_st* stream = nullptr;
+  int multiprocessors = 0;
+  ThreadPool* threads = nullptr;
+};
+
+/// Calls `work(0)` to `work(count - 1)` on the threads and on the caller, and waits for them.
+void parallel_for(ThreadPool& threads, std::int64_t count,
+                  const std::function<void(std::int64_t)>& work);
+[[nodiscard]] int thread_count(const ThreadPool& threads);
+
+/// The cells of one call of a kernel. All its arrays have the same strides, counted in cells.
+struct Geometry {
+  Box3 box;
+  Index3 stride;
+
+  [[nodiscard]] SPILLWAY_HOST_DEVICE std::int64_t offset(const Index3& cell) const {
+    return (cell[0] - box.lo[0]) * stride[0] + (cell[1] - box.lo[1]) * stride[1] + cell[2] -
+           box.lo[2];
+  }
+};
+
+/// One array of a running launch.
+struct Located {
+  std::byte* data = nullptr;  ///< The cell `box.lo`.
+  Index3 extent;
+  std::array<AxisRules, 3> rules;
+};
+
+/// A part of a launch, ready to run. Its box lies inside the domain.
+struct Piece {
+  Geometry geometry;
+  Box3 owned;
+  std::vector<Located> arrays;
+  std::vector<const std::byte*> tables;
+  Word* words = nullptr;
+  std::byte* workspace = nullptr;
+  std::size_t workspace_bytes = 0;
+};
+
+/// One launch, as recorded.
+struct Call {
+  std::string name;
+  std::vector<Access> arrays;
+  std::optional<Box3> box;
+  std::vector<std::vector<std::byte>> tables;
+  std::size_t words = 0;
+  Combine combine = Combine::add;
+  WorkspaceSize workspace;
+  bool fills_edges = false;  ///< The cells beyond the faces must be there in memory.
+  bool runs_on_gpu = false;
+  std::function<void(const Piece&, const Processor&)> run;
+};
+
+/// What a future waits for.
+struct Outcome {
+  bool ready = false;
+  std::vector<Word> words;
+};
+
+struct Promise {
+  std::shared_ptr<Engine> engine;
+  std::shared_ptr<Outcome> outcome;
+
+  /// Runs recorded work until the outcome is there.
+  [[nodiscard]] const std::vector<Word>& await() const;
+};
+
+/// Checks `call`, gives the arrays that it writes their new versions and appends it to the chain.
+Promise record(Call call);
+
+/// Records the reading of `cells`. Each takes a whole number of words in the outcome.
+Promise record_sample(const Handle& array, const std::vector<Index3>& cells);
+
+}  // namespace spillway::detail

@@ -1,0 +1,255 @@
+#pragma once
+
+// A launch's arguments in the form that loops use: plain data, passed to a GPU by value.
+// `declare` adds an argument to the call and returns its operand, if it has one; `bind` later
+// points a copy of that operand at one piece.
+
+#include <cstddef>
+#include <cstring>
+#include <limits>
+#include <span>
+#include <tuple>
+#include <type_traits>
+
+#include "spillway/access.hpp"
+#include "spillway/detail/call.hpp"
+#include "spillway/detail/fold.hpp"
+
+namespace spillway::detail {
+
+/// The sign and payload of a computed NaN depend on the order in which the compiler happened to
+/// put the operands, which differs between a loop and its remainder. So one NaN is stored for all.
+template <class T>
+SPILLWAY_HOST_DEVICE T storable(const T& value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    // NOLINTNEXTLINE(misc-redundant-expression): unlike isnan, this vectorises everywhere.
+    return value == value ? value : std::numeric_limits<T>::quiet_NaN();
+  } else {
+    return value;
+  }
+}
+
+template <class T, int Count, bool List, Mode M>
+struct CellOperand {
+  using Pointer = std::conditional_t<M == Mode::read, const T*, T*>;
+  /// What the kernel is handed: a value, or a `std::array` of them.
+  using Values = std::conditional_t<List, std::array<T, Count>, T>;
+  using Argument = std::conditional_t<M == Mode::read, const Values&, Values&>;
+  static constexpr std::size_t bytes = sizeof(Values);
+
+  Pointer data[Count];
+  int first;
+
+  void bind(const Piece& piece) {
+    for (int k = 0; k < Count; ++k) data[k] = reinterpret_cast<T*>(piece.arrays[first + k].data);
+  }
+
+  SPILLWAY_HOST_DEVICE void load(Values& values, std::int64_t offset) const {
+    if constexpr (M == Mode::write) {
+      values = {};
+    } else if constexpr (List) {
+      SPILLWAY_UNROLL
+      for (int k = 0; k < Count; ++k) values[k] = data[k][offset];
+    } else {
+      values = data[0][offset];
+    }
+  }
+
+  SPILLWAY_HOST_DEVICE void store(const Values& values, std::int64_t offset) const {
+    if constexpr (M != Mode::read && List) {
+      SPILLWAY_UNROLL
+      for (int k = 0; k < Count; ++k) data[k][offset] = storable(values[k]);
+    } else if constexpr (M != Mode::read) {
+      data[0][offset] = storable(values);
+    }
+  }
+};
+
+/// What a kernel calls to read a neighbour. `Source` knows where neighbours are kept.
+template <class Source, int N>
+struct Neighbours {
+  const Source* source;
+  int component;
+  int step;
+
+  template <class... Offsets>
+  SPILLWAY_HOST_DEVICE auto operator()(Offsets... offsets) const {
+    static_assert(sizeof...(Offsets) == N, "Give one offset for each axis of the array.");
+    const int offset[3] = {static_cast<int>(offsets)...};
+    return source->neighbour(component, step, offset[0], offset[1], offset[2]);
+  }
+};
+
+template <class Source, int N, int Count>
+struct NeighbourList {
+  const Source* source;
+  int step;
+
+  SPILLWAY_HOST_DEVICE static constexpr int size() { return Count; }
+  SPILLWAY_HOST_DEVICE Neighbours<Source, N> operator[](int component) const {
+    return {source, component, step};
+  }
+};
+
+template <class T, int N, int Count, bool List, class ReachType, bool Constants>
+struct StencilOperand {
+  using Value = T;
+  static constexpr int axes = N;
+  static constexpr int count = Count;
+  static constexpr bool corners = ReachType::corners;
+  static constexpr std::size_t bytes = sizeof(T) * Count;
+
+  const T* data[Count];
+  Index3 extent;
+  AxisRules rules[3];
+  T constants[Constants ? N : 1][2];
+  int first;
+
+  SPILLWAY_HOST_DEVICE static constexpr int below(int axis) {
+    return axis < N ? ReachType::below(axis) : 0;
+  }
+  SPILLWAY_HOST_DEVICE static constexpr int above(int axis) {
+    return axis < N ? ReachType::above(axis) : 0;
+  }
+  SPILLWAY_HOST_DEVICE static constexpr int width(int axis) {
+    return below(axis) + 1 + above(axis);
+  }
+
+  void bind(const Piece& piece) {
+    for (int k = 0; k < Count; ++k) data[k] = reinterpret_cast<T*>(piece.arrays[first + k].data);
+    extent = piece.arrays[first].extent;
+    for (int axis = 0; axis < 3; ++axis) rules[axis] = piece.arrays[first].rules[axis];
+  }
+
+  /// What coordinate `index` on `Axis` adds to an offset, or one of `fold`'s constants.
+  template <int Axis>
+  [[nodiscard]] SPILLWAY_HOST_DEVICE std::int64_t term(const Geometry& geometry,
+                                                       std::int64_t index) const {
+    if constexpr (Axis >= N) {
+      return 0;
+    } else {
+      const std::int64_t folded = fold(index, extent[Axis], rules[Axis]);
+      if (Constants && is_constant(folded)) return folded;
+      return (folded - geometry.box.lo[Axis]) * (Axis == N - 1 ? 1 : geometry.stride[Axis]);
+    }
+  }
+
+  /// The terms of the coordinates within reach of `index`, from the lowest up.
+  template <int Axis>
+  SPILLWAY_HOST_DEVICE void terms(const Geometry& geometry, std::int64_t index,
+                                  std::int64_t* result) const {
+    SPILLWAY_UNROLL
+    for (int d = 0; d < width(Axis); ++d) result[d] = term<Axis>(geometry, index + d - below(Axis));
+  }
+
+  [[nodiscard]] SPILLWAY_HOST_DEVICE T fetch(int component, std::int64_t term0, std::int64_t term1,
+                                             std::int64_t term2) const {
+    if constexpr (Constants) {
+      if constexpr (N > 2) {
+        if (is_constant(term2)) return term2 == low_constant ? constants[2][0] : constants[2][1];
+      }
+      if constexpr (N > 1) {
+        if (is_constant(term1)) return term1 == low_constant ? constants[1][0] : constants[1][1];
+      }
+      if (is_constant(term0)) return term0 == low_constant ? constants[0][0] : constants[0][1];
+    }
+    return data[component][term0 + (term1 + term2)];
+  }
+
+  template <class Source>
+  SPILLWAY_HOST_DEVICE static auto argument(const Source& source, int step) {
+    if constexpr (List) {
+      return NeighbourList<Source, N, Count>{&source, step};
+    } else {
+      return Neighbours<Source, N>{&source, 0, step};
+    }
+  }
+};
+
+template <int N>
+struct PositionOperand {
+  static constexpr std::size_t bytes = 0;
+  void bind(const Piece& /*piece*/) {}
+};
+
+template <class T>
+struct TableOperand {
+  static constexpr std::size_t bytes = 0;
+
+  const T* data;
+  std::size_t size;
+  int slot;
+
+  void bind(const Piece& piece) { data = reinterpret_cast<const T*>(piece.tables[slot]); }
+};
+
+template <int N, class Arrays>
+int add_arrays(Call& call, Arrays& arrays, Access access) {
+  using F = Field<std::remove_const_t<Arrays>>;
+  static_assert(F::axes == N, "All the arrays of a launch have the same number of axes.");
+  const int first = static_cast<int>(call.arrays.size());
+  for (int k = 0; k < F::count; ++k) {
+    access.array = &F::at(arrays, k).handle();
+    if constexpr (!std::is_const_v<Arrays>) access.target = &F::at(arrays, k).handle();
+    if (k > 0 && access.array->extent() != call.arrays[first].array->extent()) {
+      throw UsageError('"' + call.name + "\" has a list of arrays whose shapes differ");
+    }
+    call.arrays.push_back(access);
+  }
+  return first;
+}
+
+template <int N, class Arrays, Mode M>
+auto declare(Call& call, const CellAccess<Arrays, M>& access) {
+  using F = Field<Arrays>;
+  CellOperand<typename F::Value, F::count, F::list, M> operand{};
+  Access cells;
+  cells.mode = M;
+  operand.first = add_arrays<N>(call, *access.arrays, cells);
+  return std::make_tuple(operand);
+}
+
+template <int N, class Arrays, class ReachType, bool Constants>
+auto declare(Call& call, const StencilAccess<Arrays, ReachType, Constants>& access) {
+  using F = Field<Arrays>;
+  using T = typename F::Value;
+  StencilOperand<T, N, F::count, F::list, ReachType, Constants> operand{};
+  Access cells;
+  Stencil& stencil = cells.stencil.emplace();
+  if (Constants && call.fills_edges) cells.constants.resize(6 * sizeof(T));
+  for (int axis = 0; axis < N; ++axis) {
+    stencil.reach.below[axis] = ReachType::below(axis);
+    stencil.reach.above[axis] = ReachType::above(axis);
+    for (int side = 0; side < 2; ++side) {
+      const Face<T>& face = access.edges.face(axis, side);
+      (side == 0 ? stencil.rules[axis].low : stencil.rules[axis].high) =
+          face.edge ? static_cast<Rule>(*face.edge) : Rule::constant;
+      if constexpr (Constants) operand.constants[axis][side] = face.value;
+    }
+  }
+  if (!cells.constants.empty()) {
+    std::memcpy(cells.constants.data(), &operand.constants, sizeof(operand.constants));
+  }
+  operand.first = add_arrays<N>(call, *access.arrays, cells);
+  return std::make_tuple(operand);
+}
+
+template <int N>
+std::tuple<PositionOperand<N>> declare(Call& /*call*/, const PositionAccess& /*access*/) {
+  return {};
+}
+
+template <int N, class T>
+std::tuple<TableOperand<T>> declare(Call& call, const TableAccess<T>& access) {
+  const auto bytes = std::as_bytes(access.values);
+  call.tables.emplace_back(bytes.begin(), bytes.end());
+  return {{nullptr, access.values.size(), static_cast<int>(call.tables.size()) - 1}};
+}
+
+template <int N>
+std::tuple<> declare(Call& call, const Box<N>& box) {
+  call.box = with_axes<3>(box);
+  return {};
+}
+
+}  // namespace spillway::detail

@@ -1,0 +1,84 @@
+#pragma once
+
+// Arrays from files. Every rank must see the file, and reads its own part when a pass needs it. The
+// file may be replaced or removed after the call, but not changed in place.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "spillway/array.hpp"
+#include "spillway/element.hpp"
+
+namespace spillway {
+
+/// What a `.npy` file or an HDF5 dataset holds.
+struct FileInfo {
+  Element element;
+  std::vector<std::int64_t> shape;
+};
+
+struct LoadOptions {
+  /// The dataset of an HDF5 file. May be left out if the file has only one.
+  std::string dataset{};
+  Layout layout{};
+};
+
+struct RawOptions {
+  /// Where in the file the first cell starts.
+  std::uint64_t offset = 0;
+  /// How many bytes to use from there. By default, all the rest.
+  std::optional<std::uint64_t> bytes{};
+  Layout layout{};
+};
+
+/// A file seen as records of type `T`. If the last is short, it is padded with zero bytes.
+template <class T>
+struct Records {
+  Array<T, 1> array;
+  std::uint64_t bytes = 0;  ///< Without the padding.
+};
+
+namespace detail {
+
+Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& element, int axes,
+            const LoadOptions& options);
+Handle load_raw(Runtime& runtime, const std::filesystem::path& path, const Element& element,
+                int axes, const Index3& extent, const RawOptions& options);
+std::pair<Handle, std::uint64_t> load_records(Runtime& runtime, const std::filesystem::path& path,
+                                              std::size_t record_bytes, const RawOptions& options);
+
+}  // namespace detail
+
+/// Reads only the header. The format is told from the content, not from the name.
+[[nodiscard]] FileInfo inspect(Runtime& runtime, const std::filesystem::path& path,
+                               const std::string& dataset = {});
+
+/// Loads a `.npy` file or an HDF5 dataset with `N` axes, in any byte order and either axis order.
+/// Narrower numbers are widened to `T`, and any integer to `double`; other types are refused.
+template <class T, int N>
+[[nodiscard]] Array<T, N> load(Runtime& runtime, const std::filesystem::path& path,
+                               const LoadOptions& options = {}) {
+  return Array<T, N>(detail::load(runtime, path, element_of<T>, N, options));
+}
+
+/// Loads cells that stand in C order as they do in memory. The size must match `shape` exactly.
+template <class T, int N>
+[[nodiscard]] Array<T, N> load_raw(Runtime& runtime, const std::filesystem::path& path,
+                                   const Shape<N>& shape, const RawOptions& options = {}) {
+  return Array<T, N>(
+      detail::load_raw(runtime, path, element_of<T>, N, detail::with_axes<3>(shape, 1), options));
+}
+
+/// Loads a file of any length.
+template <class T>
+[[nodiscard]] Records<T> load_records(Runtime& runtime, const std::filesystem::path& path,
+                                      const RawOptions& options = {}) {
+  auto loaded = detail::load_records(runtime, path, sizeof(T), options);
+  return {Array<T, 1>(std::move(loaded.first)), loaded.second};
+}
+
+}  // namespace spillway

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "spillway/size.hpp"
+
+namespace spillway {
+
+enum class DeviceKind : std::uint8_t { automatic, cuda, cpu };
+enum class Transport : std::uint8_t { automatic, nccl, mpi };
+enum class LogLevel : std::uint8_t { quiet, warning, info, debug };
+
+/// How a Runtime uses the machine. A field left empty comes from the environment
+/// (`device_memory` from `SPILLWAY_DEVICE_MEMORY`), or else from what the machine has.
+/// None of them changes a result, except that a CPU and a GPU may round differently.
+struct Options {
+  std::optional<DeviceKind> device;
+  std::optional<int> threads;
+  std::optional<Budget> device_memory;
+  std::optional<Budget> host_memory;
+  std::optional<std::filesystem::path> scratch;
+  std::optional<Transport> transport;
+  std::optional<std::filesystem::path> report;
+  std::optional<bool> force;
+  std::optional<LogLevel> log;
+
+  // For tuning and testing.
+  std::optional<std::int64_t> tile_planes;
+  std::optional<int> pass_launches;
+  std::optional<std::uint64_t> shuffle;
+
+  /// One field as a command-line flag.
+  struct Flag {
+    std::string_view name;   ///< `device-memory`
+    std::string_view value;  ///< `SIZE`; empty for a switch
+    std::string_view help;
+    bool advanced;
+  };
+
+  /// Every flag, for a program that has its own parser.
+  [[nodiscard]] static std::span<const Flag> flags();
+
+  /// Sets the field of the flag `name` from text. Throws UsageError.
+  void set(std::string_view name, std::string_view value);
+
+  /// Reads the flags that it knows (`--threads 4`, `--threads=4`) and removes them from `argv`.
+  void take_flags(int& argc, char** argv);
+
+  /// These options, with the empty fields filled from `SPILLWAY_*` variables.
+  [[nodiscard]] Options with_environment() const;
+};
+
+}  // namespace spillway

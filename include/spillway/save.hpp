@@ -1,0 +1,102 @@
+#pragma once
+
+// Arrays to files. Every rank writes its own part. A file appears under its name only when it is
+// complete and synced; until then, and after a failure, what stood there is untouched.
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "spillway/array.hpp"
+#include "spillway/element.hpp"
+#include "spillway/future.hpp"
+
+namespace spillway {
+
+enum class Format : std::uint8_t {
+  by_name,  ///< `.npy`; `.h5`, `.hdf5` and `.hdf`; `.raw`, `.bin` and `.dat`. In either case.
+  npy,
+  hdf5,  ///< A file with one dataset.
+  raw,
+};
+
+struct SaveOptions {
+  Format format = Format::by_name;
+  std::string dataset = "data";
+  /// Replace an existing file even without `Options::force`.
+  bool replace = false;
+  /// The mode of a new file, before the umask. A replaced file passes on no more than this.
+  unsigned mode = 0666;
+};
+
+namespace detail {
+class SharedOutput;
+Promise record_save(const Handle& array, const Element& element, const std::filesystem::path& path,
+                    const SaveOptions& options);
+}  // namespace detail
+
+/// Throws now what saving `bytes` to `path` would throw for its name, its folder, an existing file
+/// or a full disk. Call it before a long computation.
+void check_output(Runtime& runtime, const std::filesystem::path& path,
+                  const SaveOptions& options = {}, std::uint64_t bytes = 0);
+
+/// Records the saving of the array as it is now, which then rides along in a pass.
+/// The file is written even if the future is dropped.
+template <class T, int N>
+Future<void> save_async(const Array<T, N>& array, const std::filesystem::path& path,
+                        const SaveOptions& options = {}) {
+  return {detail::record_save(array.handle(), element_of<T>, path, options), [](const auto&) {}};
+}
+
+/// Returns when the file is complete. It may replace the file that the array was loaded from.
+template <class T, int N>
+void save(const Array<T, N>& array, const std::filesystem::path& path,
+          const SaveOptions& options = {}) {
+  save_async(array, path, options).get();
+}
+
+/// The same for an array that is no longer needed, which then goes to the file and nowhere else.
+template <class T, int N>
+void save(Array<T, N>&& array, const std::filesystem::path& path, const SaveOptions& options = {}) {
+  const Future<void> saved = save_async(Array<T, N>(std::move(array)), path, options);
+  saved.get();
+}
+
+/// A file of your own format, put together from arrays and bytes. Dropped without `commit`, it
+/// leaves nothing behind, so a program can look at a reduction first.
+class OutputFile {
+ public:
+  /// Of `options`, uses `replace` and `mode`.
+  OutputFile(Runtime& runtime, const std::filesystem::path& path, std::uint64_t bytes,
+             const SaveOptions& options = {});
+  OutputFile(OutputFile&&) = default;
+
+  /// Writes a header or a trailer, which is the same on every rank.
+  void write(std::uint64_t offset, std::span<const std::byte> bytes);
+
+  /// Records the writing of the array's cells in C order; with `bytes`, of only the first so many.
+  template <class T, int N>
+  void write(std::uint64_t offset, const Array<T, N>& array,
+             std::optional<std::uint64_t> bytes = {}) {
+    write_cells(offset, array.handle(), bytes);
+  }
+
+  /// Runs the recorded writes and gives the file its name.
+  void commit();
+
+ private:
+  void write_cells(std::uint64_t offset, const detail::Handle& array,
+                   std::optional<std::uint64_t> bytes);
+  void check_range(std::uint64_t offset, std::uint64_t bytes) const;
+
+  std::shared_ptr<detail::Engine> engine_;
+  std::shared_ptr<detail::SharedOutput> file_;
+  std::optional<detail::Promise> last_write_;
+};
+
+}  // namespace spillway

@@ -1,0 +1,9 @@
+# Warnings for the project's own targets; users of the library do not inherit them.
+function(spillway_warnings target)
+  set(host -Wall -Wextra -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough)
+  list(JOIN host "," through_nvcc)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${host};-Wpedantic>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${through_nvcc}>")
+  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${SPILLWAY_WERROR})
+endfunction()

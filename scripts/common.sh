@@ -1,0 +1,14 @@
+# shellcheck shell=bash disable=SC2034
+# What the scripts share.
+
+source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_dir=$(realpath -m "${SPILLWAY_BUILD_DIR:-$source_dir/build}")
+
+# One job for each core, as far as there are 2 GiB of memory for it.
+build_jobs() {
+  local by_memory
+  by_memory=$(awk '/^MemAvailable/ { print int($2 / 2097152) }' /proc/meminfo)
+  echo $((by_memory < 1 ? 1 : by_memory < $(nproc) ? by_memory : $(nproc)))
+}
+
+has_gpu() { nvidia-smi -L 2>/dev/null | grep -q '^GPU'; }

@@ -1,0 +1,106 @@
+#include "base/machine.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <limits>
+
+#include "base/text.hpp"
+
+namespace spillway::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Empty if the file is missing or says `max`.
+std::optional<double> number_in(const fs::path& file, int skipped = 0) {
+  std::ifstream text(file);
+  double value = 0;
+  for (int i = 0; i <= skipped; ++i) text >> value;
+  return text ? std::optional(value) : std::nullopt;
+}
+
+std::optional<double> field_in(const fs::path& file, std::string_view name) {
+  std::ifstream text(file);
+  for (std::string key; text >> key;) {
+    double value = 0;
+    if (key == name && text >> value) return value;
+    text.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  }
+  return std::nullopt;
+}
+
+void apply_group(const fs::path& group, double& memory, std::optional<double>& cores) {
+  const bool second = fs::exists(group / "memory.max");
+  if (const auto limit = number_in(group / (second ? "memory.max" : "memory.limit_in_bytes"))) {
+    double used =
+        number_in(group / (second ? "memory.current" : "memory.usage_in_bytes")).value_or(0);
+    for (const char* cache : {"inactive_file", "active_file"}) {  // The kernel gives these back.
+      used -= field_in(group / "memory.stat", concat(second ? "" : "total_", cache)).value_or(0);
+    }
+    memory = std::min(memory, std::max(*limit - std::max(used, 0.0), 0.0));
+  }
+  const bool one_file = fs::exists(group / "cpu.max");
+  const auto quota = number_in(group / (one_file ? "cpu.max" : "cpu.cfs_quota_us"));
+  const auto period =
+      one_file ? number_in(group / "cpu.max", 1) : number_in(group / "cpu.cfs_period_us");
+  if (quota && period && *quota > 0 && *period > 0) {
+    cores = std::min(cores.value_or(*quota / *period), *quota / *period);
+  }
+}
+
+}  // namespace
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "unknown";
+}
+
+CoreSet allowed_cores() {
+  cpu_set_t mask;
+  const bool known = sched_getaffinity(0, sizeof(mask), &mask) == 0;
+  const auto online = static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN));
+  CoreSet cores;
+  for (std::size_t core = 0; core < cores.size(); ++core) {
+    cores[core] = known ? CPU_ISSET(core, &mask) : core < online;
+  }
+  return cores;
+}
+
+std::string describe(const CoreSet& cores) {
+  std::string text;
+  for (std::size_t core = 0; core < cores.size(); ++core) {
+    if (!cores[core]) continue;
+    const std::size_t first = core;
+    while (core + 1 < cores.size() && cores[core + 1]) ++core;
+    text += concat(text.empty() ? "" : ",", first, core > first ? concat('-', core) : "");
+  }
+  return text;
+}
+
+Allowance read_allowance(const fs::path& root) {
+  const double free_pages = static_cast<double>(sysconf(_SC_AVPHYS_PAGES));
+  double memory = 1024 * field_in(root / "proc/meminfo", "MemAvailable:")
+                             .value_or(free_pages * getpagesize() / 1024);
+  std::optional<double> cores;
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {  // id:controllers:/path
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(':', first + 1);
+    if (second == std::string::npos) continue;
+    fs::path group = root / "sys/fs/cgroup" / line.substr(first + 1, second - first - 1);
+    std::error_code ignored;
+    if (!fs::is_directory(group, ignored)) continue;
+    apply_group(group, memory, cores);
+    for (const fs::path& part : fs::path(line.substr(second + 1)).relative_path()) {
+      group /= part;
+      if (access(group.c_str(), X_OK) == 0) apply_group(group, memory, cores);
+    }
+  }
+  return {static_cast<std::uint64_t>(memory), cores};
+}
+
+}  // namespace spillway::detail

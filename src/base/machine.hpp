@@ -1,0 +1,30 @@
+#pragma once
+
+// What the operating system lets this process use.
+
+#include <bitset>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace spillway::detail {
+
+using CoreSet = std::bitset<1024>;
+
+[[nodiscard]] std::string host_name();
+[[nodiscard]] CoreSet allowed_cores();
+
+/// `0-3,8`.
+[[nodiscard]] std::string describe(const CoreSet& cores);
+
+struct Allowance {
+  std::uint64_t memory = 0;     ///< What can still be taken without being killed.
+  std::optional<double> cores;  ///< A quota of processor time.
+};
+
+/// The least that the machine and the control groups above this process allow, in version 1 or 2.
+/// `root` is where `proc` and `sys` stand.
+[[nodiscard]] Allowance read_allowance(const std::filesystem::path& root = "/");
+
+}  // namespace spillway::detail

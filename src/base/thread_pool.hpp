@@ -1,0 +1,40 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <future>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "spillway/detail/call.hpp"
+
+namespace spillway::detail {
+
+/// Threads that take tasks in order. They start when there is work for them.
+class ThreadPool {
+ public:
+  explicit ThreadPool(int threads) : most_(threads) {}
+  ~ThreadPool();
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  [[nodiscard]] int size() const { return most_; }
+
+  /// The future holds what the task throws.
+  std::future<void> submit(std::function<void()> task);
+
+ private:
+  void serve();
+
+  int most_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<std::packaged_task<void()>> tasks_;
+  std::vector<std::thread> threads_;
+  std::size_t idle_ = 0;
+  bool stopping_ = false;
+};
+
+}  // namespace spillway::detail

@@ -1,0 +1,280 @@
+#include "comm/communicator.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <new>
+#include <numeric>
+
+#include "base/backoff.hpp"
+#include "base/hash.hpp"
+#include "base/machine.hpp"
+#include "base/text.hpp"
+#include "spillway/error.hpp"
+
+namespace spillway::detail {
+namespace {
+
+constexpr int alarm_tag = 1;
+constexpr int data_tag = 2;
+
+/// An exception travels as a letter for its type, then its text.
+char letter_of(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const UsageError&) {
+    return 'U';
+  } catch (const FileError&) {
+    return 'F';
+  } catch (const BudgetError&) {
+    return 'B';
+  } catch (const DeviceError&) {
+    return 'D';
+  } catch (...) {
+    return 'E';
+  }
+}
+
+std::exception_ptr make_error(char letter, const std::string& text) {
+  switch (letter) {
+    case 'U': return std::make_exception_ptr(UsageError(text));
+    case 'F': return std::make_exception_ptr(FileError(text));
+    case 'B': return std::make_exception_ptr(BudgetError(text));
+    case 'D': return std::make_exception_ptr(DeviceError(text));
+    default: return std::make_exception_ptr(Error(text));
+  }
+}
+
+/// Unlike MPI_Wait, leaves the core to others during a long wait.
+bool finish(MPI_Request& request, std::optional<std::chrono::seconds> patience = {}) {
+  const auto start = std::chrono::steady_clock::now();
+  for (const Backoff backoff;; backoff.pause()) {
+    int done = 0;
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    if (done != 0) return true;
+    if (patience && std::chrono::steady_clock::now() - start > *patience) return false;
+  }
+}
+
+/// The sends or the receives of an exchange, posted in order as buffers allow.
+class Postbox {
+ public:
+  Postbox(std::vector<Message> messages, bool sending, MPI_Comm ranks)
+      : messages_(std::move(messages)), sending_(sending), ranks_(ranks) {}
+
+  [[nodiscard]] bool empty() const { return next_ == messages_.size() && requests_.empty(); }
+
+  bool advance() {
+    constexpr std::size_t most_open = 128;
+    while (next_ < messages_.size() && requests_.size() < most_open) {
+      const Message& message = messages_[next_];
+      std::byte* buffer = message.begin();
+      if (buffer == nullptr) break;
+      const int bytes = static_cast<int>(message.bytes);
+      MPI_Request* request = &requests_.emplace_back();
+      sending_ ? MPI_Isend(buffer, bytes, MPI_BYTE, message.peer, data_tag, ranks_, request)
+               : MPI_Irecv(buffer, bytes, MPI_BYTE, message.peer, data_tag, ranks_, request);
+      open_.emplace_back(next_++, buffer);
+    }
+    int index = MPI_UNDEFINED;
+    int done = 0;
+    MPI_Testany(static_cast<int>(requests_.size()), requests_.data(), &index, &done,
+                MPI_STATUS_IGNORE);
+    if (done == 0 || index == MPI_UNDEFINED) return false;
+    messages_[open_[index].first].end(open_[index].second);
+    requests_.erase(requests_.begin() + index);
+    open_.erase(open_.begin() + index);
+    return true;
+  }
+
+ private:
+  std::vector<Message> messages_;
+  bool sending_;
+  MPI_Comm ranks_;
+  std::size_t next_ = 0;
+  std::vector<MPI_Request> requests_;
+  std::vector<std::pair<std::size_t, std::byte*>> open_;
+};
+
+}  // namespace
+
+std::string describe(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::bad_alloc&) {
+    return "out of host memory";
+  } catch (const std::exception& known) {
+    return known.what();
+  } catch (...) {
+    return "an exception of unknown type";
+  }
+}
+
+Communicator::Communicator(MPI_Comm ranks) {
+  int started = 0;
+  int finalised = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&finalised);
+  if (finalised != 0) {
+    throw UsageError(
+        "MPI is already finalised. To have several runtimes one after another, call MPI_Init "
+        "yourself.");
+  }
+  if (started == 0) {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    owns_mpi_ = true;
+  }
+  MPI_Comm_dup(ranks == MPI_COMM_NULL ? MPI_COMM_WORLD : ranks, &all_);
+  // Ranks cannot agree on anything once MPI itself fails.
+  MPI_Comm_set_errhandler(all_, MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_rank(all_, &rank_);
+  MPI_Comm_size(all_, &size_);
+  MPI_Comm_split_type(all_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node_);
+  MPI_Comm_rank(node_, &node_rank_);
+  MPI_Comm_size(node_, &node_size_);
+}
+
+Communicator::~Communicator() { release(); }
+
+void Communicator::release() {
+  closed_ = true;
+  int finalised = 0;
+  MPI_Finalized(&finalised);
+  // Finalising alone would hang. Exiting without it makes the launcher end the job.
+  if (all_ == MPI_COMM_NULL || stranded_ || finalised != 0) return;
+  MPI_Comm_free(&node_);
+  MPI_Comm_free(&all_);
+  if (owns_mpi_) MPI_Finalize();
+}
+
+void Communicator::require_open() const {
+  if (closed_) throw UsageError("the runtime has ended, on this rank or on another");
+}
+
+Verdict Communicator::agree(const Vote& vote) {
+  require_open();
+  if (size_ == 1) {
+    closed_ = vote.leaving;
+    return {.error = vote.error ? share_error(vote.error, 0) : nullptr};
+  }
+  // The largest of each: the topic, its complement, the lowest failed rank reversed, a farewell.
+  ballot_ = {vote.topic, ~vote.topic, vote.error ? static_cast<Word>(size_ - rank_) : 0,
+             vote.leaving ? 1U : 0U};
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(MPI_IN_PLACE, ballot_.data(), static_cast<int>(ballot_.size()), MPI_UINT64_T,
+                 MPI_MAX, all_, &request);
+  if (!finish(request, vote.patience)) {
+    closed_ = stranded_ = true;
+    return {.reached = false, .error = vote.error};
+  }
+  closed_ = ballot_[3] != 0;
+  if (ballot_[2] != 0) return {.error = share_error(vote.error, size_ - static_cast<int>(ballot_[2]))};
+  if (ballot_[0] == ~ballot_[1]) return {};
+  return {.error = make_error('U',
+                              "the ranks made different calls. Every rank must make the same calls "
+                              "in the same order, with the same shapes and options.")};
+}
+
+std::exception_ptr Communicator::share_error(const std::exception_ptr& mine, int first) {
+  const bool alarmed = !alarms_.empty();
+  std::array<Word, 2> counts{mine ? 1U : 0U, alarmed ? 1U : 0U};
+  combine(counts, Combine::add);
+  for (Word left = counts[1] - (alarmed ? 1 : 0); left > 0; --left) {
+    MPI_Recv(nullptr, 0, MPI_BYTE, MPI_ANY_SOURCE, alarm_tag, all_, MPI_STATUS_IGNORE);
+  }
+  MPI_Waitall(static_cast<int>(alarms_.size()), alarms_.data(), MPI_STATUSES_IGNORE);
+  alarms_.clear();
+
+  std::string text;
+  if (rank_ == first) {
+    const char letter = letter_of(mine);
+    // A file's error names the file, and rank 0 often handles one on behalf of all.
+    const bool general = counts[0] == static_cast<Word>(size_) || (letter == 'F' && rank_ == 0);
+    text = concat(letter, general ? "" : concat("rank ", rank_, " on ", host_name(), ": "),
+                  describe(mine));
+  }
+  text = broadcast(text, first);
+  return make_error(text[0], text.substr(1));
+}
+
+void Communicator::together(std::string_view topic, const std::function<void()>& work) {
+  together(Hash().add(topic).value(), work);
+}
+
+void Communicator::together(std::uint64_t topic, const std::function<void()>& work) {
+  require_open();
+  Vote vote{.topic = topic};
+  try {
+    work();
+  } catch (...) {
+    vote.error = std::current_exception();
+  }
+  if (const Verdict verdict = agree(vote); verdict.error) std::rethrow_exception(verdict.error);
+}
+
+void Communicator::raise_alarm() {
+  for (int peer = 0; peer < size_; ++peer) {
+    if (peer != rank_) MPI_Isend(nullptr, 0, MPI_BYTE, peer, alarm_tag, all_, &alarms_.emplace_back());
+  }
+}
+
+bool Communicator::alarm_raised() {
+  int waiting = 0;
+  if (size_ > 1) MPI_Iprobe(MPI_ANY_SOURCE, alarm_tag, all_, &waiting, MPI_STATUS_IGNORE);
+  return waiting != 0;
+}
+
+void Communicator::combine(std::span<Word> words, Combine how) {
+  if (size_ == 1) return;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()),
+                 how == Combine::add_real ? MPI_DOUBLE : MPI_UINT64_T,
+                 how == Combine::max ? MPI_MAX : MPI_SUM, all_, &request);
+  finish(request);
+}
+
+std::string Communicator::broadcast(std::string text, int root) {
+  int length = static_cast<int>(text.size());
+  MPI_Bcast(&length, 1, MPI_INT, root, all_);
+  text.resize(length);
+  MPI_Bcast(text.data(), length, MPI_CHAR, root, all_);
+  return text;
+}
+
+std::vector<std::string> Communicator::gather(const std::string& text) {
+  const int length = static_cast<int>(text.size());
+  std::vector<int> lengths(size_);
+  MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, all_);
+  std::vector<int> starts(size_);
+  std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
+  std::string joined(starts.back() + lengths.back(), '\0');
+  MPI_Allgatherv(text.data(), length, MPI_CHAR, joined.data(), lengths.data(), starts.data(),
+                 MPI_CHAR, all_);
+  std::vector<std::string> texts;
+  texts.reserve(size_);
+  for (int peer = 0; peer < size_; ++peer) texts.push_back(joined.substr(starts[peer], lengths[peer]));
+  return texts;
+}
+
+void Communicator::exchange(std::vector<Message> sends, std::vector<Message> receives) {
+  // Both ends post by the distance round the ring of ranks. The nearest unfinished message is then
+  // always posted at both, however few buffers there are, so nothing deadlocks.
+  std::ranges::stable_sort(sends, {}, [&](const Message& m) { return (m.peer + size_ - rank_) % size_; });
+  std::ranges::stable_sort(receives, {},
+                           [&](const Message& m) { return (rank_ + size_ - m.peer) % size_; });
+  Postbox in(std::move(receives), false, all_);
+  Postbox out(std::move(sends), true, all_);
+  for (Backoff backoff; !in.empty() || !out.empty();) {
+    const bool received = in.advance();
+    const bool sent = out.advance();
+    received || sent ? backoff.reset() : backoff.pause();
+  }
+}
+
+void Communicator::abort() {
+  MPI_Abort(all_, 1);
+  std::_Exit(1);
+}
+
+}  // namespace spillway::detail

@@ -1,0 +1,147 @@
+#include "device/cpu/cpu_device.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <new>
+
+#include "base/box.hpp"
+#include "base/text.hpp"
+#include "base/thread_pool.hpp"
+#include "device/cpu/queues.hpp"
+#include "spillway/size.hpp"
+
+namespace spillway::detail {
+namespace {
+
+std::string processor_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return std::string(trim(line.substr(line.find(':') + 1)));
+  }
+  return "CPU";
+}
+
+DeviceMemory mapping(void* start, std::size_t bytes) {
+  if (start == MAP_FAILED) return nullptr;
+  return {static_cast<std::byte*>(start), [bytes](std::byte* memory) { munmap(memory, bytes); }};
+}
+
+DeviceMemory map_ring(std::size_t bytes) {
+  DeviceMemory ring =
+      mapping(mmap(nullptr, 2 * bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 2 * bytes);
+  const int file = memfd_create("spillway-ring", MFD_CLOEXEC);
+  bool mapped = ring && file >= 0 && ftruncate(file, static_cast<off_t>(bytes)) == 0;
+  for (std::size_t half = 0; half < 2 && mapped; ++half) {
+    mapped = mmap(ring.get() + half * bytes, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                  file, 0) != MAP_FAILED;
+  }
+  if (file >= 0) close(file);
+  return mapped ? std::move(ring) : nullptr;
+}
+
+class CpuDevice final : public Device {
+ public:
+  CpuDevice(int threads, std::optional<std::uint64_t> shuffle)
+      : facts_{.kind = DeviceKind::cpu,
+               .name = processor_name(),
+               .granularity = static_cast<std::size_t>(getpagesize()),
+               .memory_rate = 10e9 * std::min(threads, 16),
+               .bus_rate = 2e9,
+               .launch_seconds = 10e-6},
+        threads_(threads),
+        queues_(shuffle) {}
+
+  [[nodiscard]] const DeviceFacts& facts() const override { return facts_; }
+
+  DeviceMemory allocate(std::size_t bytes, bool ring) override {
+    if (ring) return map_ring(bytes);
+    if (bytes < 2 * MiB) {  // From the heap, where AddressSanitizer watches the ends.
+      constexpr std::align_val_t alignment{256};
+      return {static_cast<std::byte*>(::operator new(bytes, alignment, std::nothrow)),
+              [](std::byte* memory) { ::operator delete(memory, alignment); }};
+    }
+    DeviceMemory memory = mapping(
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), bytes);
+    if (memory) madvise(memory.get(), bytes, MADV_HUGEPAGE);
+    return memory;
+  }
+
+  void pin(std::byte* /*memory*/, std::size_t /*bytes*/) override {}
+  void unpin(std::byte* /*memory*/) noexcept override {}
+
+  void copy(Queue queue, const Block& block, std::byte* near, std::byte* far,
+            Toward toward) override {
+    queues_.push(queue, [=, this] {
+      if (block.bytes() <= MiB) return copy_block(block, near, far, toward);
+      struct Part {
+        Block block;
+        std::size_t near;
+        std::size_t far;
+      };
+      std::vector<Part> parts;
+      split_at_pages(block, 0, MiB, [&](const Block& part, std::size_t at_near, std::size_t at_far) {
+        parts.push_back({part, at_near, at_far});
+      });
+      parallel_for(threads_, std::ssize(parts), [&](std::int64_t i) {
+        copy_block(parts[i].block, near + parts[i].near, far + parts[i].far, toward);
+      });
+    });
+  }
+
+  void fill(Queue queue, std::byte* memory, std::size_t bytes, std::uint8_t value) override {
+    queues_.push(queue, [=, this] {
+      parallel_for(threads_, static_cast<std::int64_t>(divide_up(bytes, MiB)), [&](std::size_t i) {
+        std::memset(memory + i * MiB, value, std::min(MiB, bytes - i * MiB));
+      });
+    });
+  }
+
+  void launch(std::function<void(const Processor&)> work) override {
+    queues_.push(Queue::compute,
+                 [this, work = std::move(work)] { work({.threads = &threads_}); });
+  }
+
+  void fill_edges(const EdgeFill& fill) override {
+    queues_.push(Queue::compute, [this, fill] {
+      for (int slab = 0; slab < fill.slab_count; ++slab) {
+        const std::vector<Box3> parts = split(fill.slabs[slab], 16384);
+        parallel_for(threads_, std::ssize(parts), [&](std::int64_t part) {
+          const Box3& box = parts[part];
+          for (Index3 cell = box.lo; cell[0] < box.hi[0]; ++cell[0]) {
+            for (cell[1] = box.lo[1]; cell[1] < box.hi[1]; ++cell[1]) {
+              for (cell[2] = box.lo[2]; cell[2] < box.hi[2]; ++cell[2]) fill.run(cell);
+            }
+          }
+        });
+      }
+    });
+  }
+
+  void gather(const Gather& gather) override {
+    queues_.push(Queue::compute, [gather] {
+      for (std::int64_t item = 0; item < gather.count; ++item) gather.run(item);
+    });
+  }
+
+  Ticket ticket(Queue queue) override { return queues_.ticket(queue); }
+  void wait(Queue queue, Ticket ticket) override { queues_.push(queue, nullptr, ticket); }
+  bool done(Ticket ticket) override { return queues_.done(ticket); }
+  void abandon() noexcept override { queues_.abandon(); }
+
+ private:
+  DeviceFacts facts_;
+  ThreadPool threads_;
+  CpuQueues queues_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_cpu_device(int threads, std::optional<std::uint64_t> shuffle) {
+  return std::make_unique<CpuDevice>(threads, shuffle);
+}
+
+}  // namespace spillway::detail

@@ -1,0 +1,12 @@
+// What a build without CUDA knows of GPUs.
+
+#include "device/cuda/cuda_device.hpp"
+#include "spillway/error.hpp"
+
+namespace spillway::detail {
+
+GpuCensus count_gpus() { return {0, "Spillway was built without CUDA"}; }
+
+OpenGpu open_gpu(int /*ordinal*/) { throw DeviceError(count_gpus().why_none); }
+
+}  // namespace spillway::detail

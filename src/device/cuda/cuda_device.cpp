@@ -1,0 +1,204 @@
+#include "device/cuda/cuda_device.hpp"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <utility>
+#include <vector>
+
+#include "base/text.hpp"
+#include "device/cuda/check.hpp"
+#include "device/cuda/kernels.hpp"
+#include "device/cuda/rings.hpp"
+
+namespace spillway::detail {
+namespace {
+
+using Stream = std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>;
+using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
+
+int attribute(cudaDeviceAttr which, int ordinal) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, ordinal), "to describe the GPU");
+  return value;
+}
+
+class CudaDevice final : public Device {
+ public:
+  CudaDevice(int ordinal, const cudaDeviceProp& properties)
+      : rings_(ordinal), multiprocessors_(properties.multiProcessorCount) {
+    const double peak_rate = 2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal) *
+                             attribute(cudaDevAttrGlobalMemoryBusWidth, ordinal) / 8;
+    facts_ = {.kind = DeviceKind::cuda,
+              .name = properties.name,
+              .granularity = rings_.granularity(),
+              .memory_rate = std::max(0.85 * peak_rate, 1e11),
+              .bus_rate = 20e9,
+              .launch_seconds = 4e-6};
+    kernels_reach_host_ = attribute(cudaDevAttrCanUseHostPointerForRegisteredMem, ordinal) != 0;
+    int lowest = 0;
+    int highest = 0;
+    check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "to describe the GPU");
+    for (const Queue queue : {Queue::up, Queue::compute, Queue::down}) {
+      // Copy kernels are small, and the big ones wait for them.
+      cudaStream_t stream = nullptr;
+      check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
+                                         queue == Queue::compute ? lowest : highest),
+            "to make a stream");
+      line(queue).stream.reset(stream);
+    }
+  }
+
+  [[nodiscard]] const DeviceFacts& facts() const override { return facts_; }
+
+  DeviceMemory allocate(std::size_t bytes, bool ring) override {
+    if (ring) return rings_.allocate(bytes);
+    void* memory = nullptr;
+    const cudaError_t status = cudaMalloc(&memory, bytes);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      return nullptr;
+    }
+    check(status, "to allocate");
+    return {static_cast<std::byte*>(memory), [](std::byte* start) { cudaFree(start); }};
+  }
+
+  void pin(std::byte* memory, std::size_t bytes) override {
+    check(cudaHostRegister(memory, bytes, cudaHostRegisterMapped),
+          "to pin host memory (lower --host-memory)");
+  }
+  void unpin(std::byte* memory) noexcept override { cudaHostUnregister(memory); }
+
+  void copy(Queue queue, const Block& block, std::byte* near, std::byte* far,
+            Toward toward) override {
+    const bool up = toward == Toward::near;
+    std::byte* to = up ? near : far;
+    const std::byte* from = up ? far : near;
+    const Pitches to_pitches = up ? block.near : block.far;
+    const Pitches from_pitches = up ? block.far : block.near;
+    cudaStream_t stream = busy(queue);
+    if (block.rows == 1 && block.planes == 1) {
+      return check(cudaMemcpyAsync(to, from, block.width, cudaMemcpyDefault, stream), "to copy");
+    }
+    // The copy engines are slow on short rows, and take one call for each plane.
+    const bool bitty = block.width < 512 || (block.planes > 1 && block.width * block.rows < 256 * KiB);
+    const bool too_wide = std::max(to_pitches.row, from_pitches.row) >= 2 * GiB;
+    if (kernels_reach_host_ && (bitty || too_wide)) {
+      launch_copy(stream, block, to, to_pitches, from, from_pitches);
+      return check(cudaGetLastError(), "to copy");
+    }
+    for (std::size_t plane = 0; plane < block.planes; ++plane) {
+      check(cudaMemcpy2DAsync(to + plane * to_pitches.plane, to_pitches.row,
+                              from + plane * from_pitches.plane, from_pitches.row, block.width,
+                              block.rows, cudaMemcpyDefault, stream),
+            "to copy");
+    }
+  }
+
+  void fill(Queue queue, std::byte* memory, std::size_t bytes, std::uint8_t value) override {
+    check(cudaMemsetAsync(memory, value, bytes, busy(queue)), "to clear memory");
+  }
+
+  void launch(std::function<void(const Processor&)> work) override {
+    work({.stream = busy(Queue::compute), .multiprocessors = multiprocessors_});
+    check(cudaGetLastError(), "to launch a kernel");
+  }
+
+  void fill_edges(const EdgeFill& fill) override {
+    launch([&](const Processor& gpu) { launch_edge_fill(gpu.stream, fill); });
+  }
+
+  void gather(const Gather& gather) override {
+    launch([&](const Processor& gpu) { launch_gather(gpu.stream, gather); });
+  }
+
+  Ticket ticket(Queue queue) override {
+    Line& chosen = line(queue);
+    if (std::exchange(chosen.unmarked_work, false)) {
+      if (spare_events_.empty()) {
+        cudaEvent_t event = nullptr;
+        check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "to make an event");
+        spare_events_.emplace_back(event, &cudaEventDestroy);
+      }
+      chosen.pending.push_back(std::move(spare_events_.back()));
+      spare_events_.pop_back();
+      check(cudaEventRecord(chosen.pending.back().get(), chosen.stream.get()), "on the GPU");
+    }
+    return {queue, chosen.finished + chosen.pending.size()};
+  }
+
+  void wait(Queue queue, Ticket ticket) override {
+    const Line& other = line(ticket.queue);
+    if (ticket.number <= other.finished) return;
+    check(cudaStreamWaitEvent(busy(queue), other.pending[ticket.number - other.finished - 1].get()),
+          "on the GPU");
+  }
+
+  bool done(Ticket ticket) override {
+    Line& chosen = line(ticket.queue);
+    while (chosen.finished < ticket.number) {
+      const cudaError_t status = cudaEventQuery(chosen.pending.front().get());
+      if (status == cudaErrorNotReady) return false;
+      check(status, "on the GPU");
+      spare_events_.push_back(std::move(chosen.pending.front()));
+      chosen.pending.pop_front();
+      ++chosen.finished;
+    }
+    return true;
+  }
+
+  void abandon() noexcept override {
+    for (const Line& each : lines_) cudaStreamSynchronize(each.stream.get());
+  }
+
+ private:
+  struct Line {
+    Stream stream{nullptr, &cudaStreamDestroy};
+    std::deque<Event> pending;
+    std::uint64_t finished = 0;
+    bool unmarked_work = false;
+  };
+
+  Line& line(Queue queue) { return lines_[static_cast<std::size_t>(queue)]; }
+
+  /// The stream of a queue that is about to get work.
+  cudaStream_t busy(Queue queue) {
+    line(queue).unmarked_work = true;
+    return line(queue).stream.get();
+  }
+
+  RingMapper rings_;
+  int multiprocessors_;
+  bool kernels_reach_host_ = false;
+  DeviceFacts facts_;
+  std::array<Line, queue_count> lines_;
+  std::vector<Event> spare_events_;
+};
+
+}  // namespace
+
+GpuCensus count_gpus() {
+  GpuCensus census;
+  const cudaError_t status = cudaGetDeviceCount(&census.count);
+  if (status == cudaSuccess && census.count > 0) return census;
+  cudaGetLastError();
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  return {0, driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status)};
+}
+
+OpenGpu open_gpu(int ordinal) {
+  check(cudaSetDevice(ordinal), concat("to open GPU ", ordinal).c_str());
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal), "to describe the GPU");
+  OpenGpu gpu;
+  gpu.device = std::make_unique<CudaDevice>(ordinal, properties);
+  std::ranges::copy(properties.uuid.bytes, gpu.uuid.begin());
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+  check(cudaMemGetInfo(&free_bytes, &total_bytes), "to describe the GPU");
+  gpu.free_bytes = free_bytes;
+  return gpu;
+}
+
+}  // namespace spillway::detail

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/strided.hpp"
+#include "device/cell_ops.hpp"
+#include "spillway/detail/call.hpp"
+#include "spillway/options.hpp"
+
+namespace spillway::detail {
+
+/// Work on one queue runs in order. Queues run at the same time, ordered only by tickets.
+enum class Queue : std::uint8_t { up, compute, down };
+inline constexpr std::size_t queue_count = 3;
+
+/// Stands for all the work that was on a queue when it was taken. The default stands for none.
+struct Ticket {
+  Queue queue = Queue::up;
+  std::uint64_t number = 0;
+};
+
+struct DeviceFacts {
+  DeviceKind kind = DeviceKind::cpu;
+  std::string name;
+  std::size_t granularity = 1;  ///< A ring is a multiple of this.
+  double memory_rate = 1;       ///< Bytes a second, read plus written.
+  double bus_rate = 1;          ///< Bytes a second each way; a cautious guess.
+  double launch_seconds = 0;
+};
+
+/// Device memory, released on destruction. The device must be done with it by then.
+using DeviceMemory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+
+/// A GPU, or the CPU playing one. Calls come from one thread, enqueue work and return at once.
+/// A failure of enqueued work is thrown by a later call.
+class Device {
+ public:
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual const DeviceFacts& facts() const = 0;
+
+  /// A ring is mapped twice in a row, so that `2 * bytes` can be addressed.
+  /// Null if the device has no room.
+  [[nodiscard]] virtual DeviceMemory allocate(std::size_t bytes, bool ring) = 0;
+
+  /// Only pinned host memory may be copied to or from.
+  virtual void pin(std::byte* memory, std::size_t bytes) = 0;
+  virtual void unpin(std::byte* memory) noexcept = 0;
+
+  /// `near` is device memory; `far` is pinned or device memory.
+  virtual void copy(Queue queue, const Block& block, std::byte* near, std::byte* far,
+                    Toward toward) = 0;
+  virtual void fill(Queue queue, std::byte* memory, std::size_t bytes, std::uint8_t value) = 0;
+
+  // These three go on the compute queue.
+  virtual void launch(std::function<void(const Processor&)> work) = 0;
+  virtual void fill_edges(const EdgeFill& fill) = 0;
+  virtual void gather(const Gather& gather) = 0;
+
+  [[nodiscard]] virtual Ticket ticket(Queue queue) = 0;
+
+  /// Makes later work on `queue` wait for `ticket`.
+  virtual void wait(Queue queue, Ticket ticket) = 0;
+  [[nodiscard]] virtual bool done(Ticket ticket) = 0;
+
+  /// Returns when nothing runs any more. Work that has not started may be dropped.
+  virtual void abandon() noexcept = 0;
+};
+
+}  // namespace spillway::detail

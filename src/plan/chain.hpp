@@ -1,0 +1,59 @@
+#pragma once
+
+// The recorded launches, with all that planning needs and nothing else. It is the same on all ranks.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "plan/partition.hpp"
+#include "spillway/detail/call.hpp"
+
+namespace spillway::detail::plan {
+
+inline constexpr int none = -1;
+
+/// Where the cells of a version come from if no launch of the chain writes it.
+enum class Origin : std::uint8_t {
+  stored,    ///< Each rank has its share.
+  blank,     ///< Zeros.
+  file,      ///< Any rank can read any cell.
+  new_file,  ///< A file that no pass has read yet.
+};
+
+struct Version {
+  Index3 extent;
+  std::size_t cell_bytes = 0;
+  Origin origin = Origin::stored;
+  bool held = false;  ///< The program can still read it.
+};
+
+/// A read has only `input`, a write only `output`. An update has both, and works in place.
+struct Operand {
+  int input = none;
+  int output = none;
+  std::optional<Stencil> stencil{};
+};
+
+struct Launch {
+  std::string_view name;
+  const Partition* partition = nullptr;
+  Box3 box;
+  std::vector<Operand> operands;
+  WorkspaceSize workspace{};
+  std::size_t small_bytes = 0;  ///< Of tables and accumulators.
+  bool fills_edges = false;
+  bool saves = false;  ///< Its one operand goes to a file; nothing is computed.
+};
+
+struct Chain {
+  std::vector<Version> versions;
+  std::vector<Launch> launches;
+};
+
+/// A digest of the launches from `first` on, for ranks to compare.
+[[nodiscard]] std::uint64_t fingerprint(const Chain& chain, int first, int count);
+
+}  // namespace spillway::detail::plan

@@ -1,0 +1,129 @@
+#include "plan/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace spillway::detail::plan {
+namespace {
+
+constexpr double pass_seconds = 30e-6;      // Planning, and waiting for the device at the end.
+constexpr double exchange_seconds = 150e-6;  // Agreements, packing and message latency.
+constexpr double tile_seconds = 60e-6;      // Events and polling.
+
+/// More workspace than this buys no speed, and would crowd arrays out of the device.
+constexpr double ample_workspace_cells = 1 << 25;
+
+double real(auto value) { return static_cast<double>(value); }
+
+double cells_with(const Pass& pass, const Halo& halo) {
+  return real(Box3{{}, Frame{pass.frame.extent, halo, {}}.largest(pass.partition())}.volume());
+}
+
+/// Bytes per cell: all that a launch touches, and those that it reads again at each tile's edge.
+struct Traffic {
+  double touched = 0;
+  double read_again = 0;
+};
+
+Traffic traffic_of(const Pass& pass, int j) {
+  Traffic traffic;
+  for (const PassOperand& operand : pass.launches[j].operands) {
+    if (operand.output != none) traffic.touched += real(pass.version(operand.output).cell_bytes);
+    if (operand.input == none) continue;
+    const double bytes = real(pass.version(operand.input).cell_bytes);
+    traffic.touched += bytes;
+    traffic.read_again += bytes * real(operand.reach.below[0] + operand.reach.above[0]);
+  }
+  // Workspace is written and read back, and its margin is computed on both sides of a tile's edge.
+  const WorkspaceSize& workspace = pass.launch(j).workspace;
+  traffic.touched += 2 * real(workspace.per_cell);
+  traffic.read_again += 2 * real(workspace.per_cell) * workspace.margin;
+  return traffic;
+}
+
+double seconds_per_tile(const Pass& pass, double plane_cells, const Machine& machine) {
+  double seconds = tile_seconds;
+  for (int j = 0; j < pass.size(); ++j) {
+    seconds +=
+        machine.launch_seconds + traffic_of(pass, j).read_again * plane_cells / machine.device_rate;
+  }
+  return seconds;
+}
+
+/// Seconds per cell that a streamed pass keeps its transfers busy.
+double transfer_seconds(const Pass& pass, const Machine& machine) {
+  double up = 0;
+  double down = 0;
+  double files = 0;
+  for (int v = 0; v < std::ssize(pass.versions); ++v) {
+    const PassVersion& version = pass.versions[v];
+    const double bytes = real(pass.version(v).cell_bytes);
+    if (version.saved) files += bytes;
+    if (version.writer != none) {
+      if (version.kept) down += bytes;
+    } else if (pass.version(v).origin == Origin::stored) {
+      up += bytes;
+    } else if (pass.version(v).origin != Origin::blank) {
+      files += bytes;
+    }
+  }
+  const double stored = std::max(up, down);
+  const double in_memory = real(machine.host_bytes) / std::max(cells_with(pass, {}), 1.0);
+  const double spilled = 2 * std::max(stored - in_memory, 0.0);
+  return std::max((stored + files) / machine.bus_rate, (spilled + files) / machine.disk_rate);
+}
+
+/// The time to fetch the ghosts that lie on other ranks.
+double ghost_seconds(const Pass& pass, const Machine& machine) {
+  if (pass.partition().ranks() == 1) return 0;
+  double bytes = 0;
+  for (int v = 0; v < std::ssize(pass.versions); ++v) {
+    if (pass.versions[v].writer != none) continue;
+    Halo halo = pass.versions[v].halo;
+    halo.wraps[0] = halo.wraps[0] && pass.partition().ranks(0) > 1;
+    bytes += (cells_with(pass, halo) - cells_with(pass, {})) * real(pass.version(v).cell_bytes);
+  }
+  return exchange_seconds + bytes / machine.network_rate;
+}
+
+}  // namespace
+
+Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
+  const double owned = std::max(cells_with(pass, {}), 1.0);
+  Cost cost;
+  double compute = 0;
+  for (int j = 0; j < pass.size(); ++j) {
+    const double per_cell = traffic_of(pass, j).touched / machine.device_rate;
+    cost.useful += per_cell * owned;
+    compute += per_cell * cells_with(pass, pass.launches[j].halo);
+  }
+  for (int v = 0; v < std::ssize(pass.versions); ++v) {
+    if (pass.versions[v].kept) cost.live_bytes += owned * real(pass.version(v).cell_bytes);
+  }
+  cost.seconds = pass_seconds + ghost_seconds(pass, machine);
+  if (!pass.streamed) {
+    cost.seconds += compute + pass.size() * machine.launch_seconds;
+    return cost;
+  }
+  const Index3 frame = pass.frame.largest(pass.partition());
+  const double plane = real(frame[1] * frame[2]);
+  const double per_plane = transfer_seconds(pass, machine) * plane;
+  compute += real(divide_up(frame[0], tile)) * seconds_per_tile(pass, plane, machine);
+  cost.seconds += std::max(compute, per_plane * real(frame[0])) + per_plane * real(tile);
+  return cost;
+}
+
+std::int64_t best_tile(const Pass& pass, const Index3& frame, const Machine& machine) {
+  const double plane = std::max(real(frame[1] * frame[2]), 1.0);
+  if (!pass.streamed) {
+    if (pass.workspace.per_cell == 0) return frame[0];
+    return std::max<std::int64_t>(std::llround(ample_workspace_cells / plane), 64);
+  }
+  // Even a pass that moves nothing has no use for a window far larger than the caches.
+  const double per_plane =
+      std::max(transfer_seconds(pass, machine), 8 / machine.device_rate) * plane;
+  const double tile = std::sqrt(real(frame[0]) * seconds_per_tile(pass, plane, machine) / per_plane);
+  return std::max<std::int64_t>(std::llround(tile), 1);
+}
+
+}  // namespace spillway::detail::plan

@@ -1,0 +1,25 @@
+#pragma once
+
+// A model of how long a pass takes on the rank with the largest share. A launch is taken to cost
+// the time that its arrays take to cross device memory once.
+
+#include <cstdint>
+
+#include "plan/window.hpp"
+
+namespace spillway::detail::plan {
+
+struct Cost {
+  double useful = 0;   ///< Seconds of computing owned cells.
+  double seconds = 0;  ///< With the rim, the transfers that are not hidden, and the overheads.
+  double live_bytes = 0;  ///< Of the versions that the pass leaves for later.
+
+  [[nodiscard]] double efficiency() const { return useful / seconds; }
+};
+
+[[nodiscard]] Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine);
+
+/// The tile that balances the overhead of each tile against the wait for the first and the last.
+[[nodiscard]] std::int64_t best_tile(const Pass& pass, const Index3& frame, const Machine& machine);
+
+}  // namespace spillway::detail::plan

@@ -1,0 +1,189 @@
+#include "plan/cut.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "plan/cost.hpp"
+#include "spillway/error.hpp"
+#include "spillway/size.hpp"
+
+namespace spillway::detail::plan {
+namespace {
+
+struct Candidate {
+  Pass pass;
+  Cost cost;
+};
+
+class Cutter {
+ public:
+  Cutter(const PassBuilder& builder, int first, const Machine& machine)
+      : builder_(&builder), first_(first), machine_(&machine) {
+    const std::vector<Launch>& launches = builder.chain().launches;
+    while (first + ahead_ < std::ssize(launches) &&
+           launches[first + ahead_].partition == launches[first].partition) {
+      ++ahead_;
+    }
+  }
+
+  [[nodiscard]] std::optional<Candidate> choose() const {
+    if (!machine_->tile_planes) {
+      const int horizon = in_core_horizon();
+      if (fits_in_core(horizon)) {
+        if (auto through = file_to_file()) return through;
+        if (auto whole = best(horizon, false)) return whole;
+      }
+    }
+    if (auto streamed = best(std::min(ahead_, longest_pass), true)) return streamed;
+    return evaluate(1, false);  // With very few planes, a window is larger than the whole.
+  }
+
+  [[nodiscard]] BudgetError refusal() const {
+    std::uint64_t least = UINT64_MAX;
+    Index3 frame;
+    for (const bool streamed : {false, true}) {
+      const std::optional<Pass> pass = builder_->build(first_, 1, streamed);
+      if (!pass) continue;
+      frame = pass->frame.largest(pass->partition());
+      least = std::min(least, size_window(*pass, frame, 1, machine_->granularity).bytes());
+    }
+    const Launch& launch = builder_->chain().launches[first_];
+    const int axes = launch.partition->axes();
+    const std::uint64_t unit = least > MiB ? MiB : KiB;
+    return BudgetError{concat(
+        '"', launch.name, "\" needs at least ", divide_up(least, unit),
+        unit == MiB ? " MiB" : " KiB", " of device memory for one window",
+        axes > 1 ? concat(" (planes of ", describe({frame[1], frame[2], 1}, axes - 1), " cells)")
+                 : "",
+        ", but the budget is ", format_bytes(machine_->device_bytes),
+        ".\nRaise --device-memory or run on more ranks.")};
+  }
+
+ private:
+  [[nodiscard]] std::optional<Candidate> evaluate(int count, bool streamed) const {
+    std::optional<Pass> pass = builder_->build(first_, count, streamed);
+    if (!pass) return std::nullopt;
+    const auto window = fit_window(*pass, pass->frame.largest(pass->partition()), *machine_);
+    if (!window) return std::nullopt;
+    const Cost cost = estimate(*pass, window->tile, *machine_);
+    return Candidate{std::move(*pass), cost};
+  }
+
+  /// A saved version keeps its slot to the end, so an in-core pass stops after a group of saves.
+  [[nodiscard]] int in_core_horizon() const {
+    const auto saves = [&](int j) { return builder_->chain().launches[first_ + j].saves; };
+    const int most = std::min(ahead_, longest_pass / 2);
+    int count = 1;
+    while (count < most && (!saves(count - 1) || saves(count))) ++count;
+    return count;
+  }
+
+  /// Looks as far ahead as it can: launches that fit one by one but not together would otherwise
+  /// push each other's arrays out, with nothing overlapped.
+  [[nodiscard]] bool fits_in_core(int horizon) const {
+    const int ranks = builder_->chain().launches[first_].partition->ranks();
+    std::optional<Pass> pass;
+    for (int count = ranks > 1 ? std::min(horizon, 64) : horizon; !pass; count = (count + 1) / 2) {
+      pass = builder_->build(first_, count, false);
+    }
+    Frame bare{.extent = pass->frame.extent, .halo = {}, .padding = pass->frame.padding};
+    bare.halo.depth = bare.padding;
+    const Index3 frame = bare.largest(pass->partition());
+    const std::int64_t call = std::min<std::int64_t>(frame[0], 8);
+    return size_window(*pass, frame, call, machine_->granularity).bytes() <= machine_->device_bytes;
+  }
+
+  /// Work that leaves nothing on the device streams even if it fits, to overlap with its files.
+  [[nodiscard]] std::optional<Candidate> file_to_file() const {
+    if (ahead_ > 64 || machine_->pass_launches) return std::nullopt;
+    std::optional<Candidate> all = evaluate(ahead_, true);
+    if (!all) return std::nullopt;
+    bool files = false;
+    for (int v = 0; v < std::ssize(all->pass.versions); ++v) {
+      const PassVersion& version = all->pass.versions[v];
+      const bool new_file = version.writer == none && all->pass.version(v).origin == Origin::new_file;
+      if (version.writer == none ? !new_file : version.kept) return std::nullopt;
+      files = files || new_file || version.saved;
+    }
+    const auto in_core = evaluate(ahead_, false);
+    const Halo& halo = all->pass.frame.halo;
+    const bool thin_rim = 4 * (halo.depth.below[0] + halo.depth.above[0]) <=
+                          all->pass.partition().widest(all->pass.frame.extent)[0];
+    return files && (thin_rim || !in_core) ? all : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Candidate> longest(int most, bool streamed) const {
+    for (int count = most; count >= 1; count = count > 16 ? count * 3 / 4 : count - 1) {
+      if (auto candidate = evaluate(count, streamed)) return candidate;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Candidate> best(int most, bool streamed) const {
+    if (machine_->pass_launches) return longest(std::min(most, *machine_->pass_launches), streamed);
+    const bool alone = builder_->chain().launches[first_].partition->ranks() == 1;
+    if (alone && !streamed) return longest(most, false);  // No rim, so longer is better.
+
+    std::optional<Candidate> chosen;
+    for (int count = 1; count <= most; ++count) {
+      const int so_far = chosen ? chosen->pass.size() : 0;
+      if (count > so_far + (streamed ? 48 : 8)) break;
+      std::optional<Candidate> candidate = evaluate(count, streamed);
+      if (candidate && (!chosen || better(*candidate, *chosen))) chosen = std::move(candidate);
+    }
+    if (chosen && streamed) even_out(chosen);
+    return chosen;
+  }
+
+  /// What a pass leaves live, the next must fetch again; and a pass that only generates data looks
+  /// perfect by itself. So the model's figure is charged for that, and a tie goes to the longer.
+  [[nodiscard]] bool better(const Candidate& a, const Candidate& b) const {
+    const auto merit = [&](const Candidate& candidate) {
+      const bool last = candidate.pass.size() == ahead_;
+      const double refetch = candidate.pass.streamed && !last
+                                 ? 0.05 * candidate.cost.live_bytes / machine_->bus_rate
+                                 : 0;
+      return candidate.cost.useful / (candidate.cost.seconds + refetch);
+    };
+    return merit(a) >= merit(b);
+  }
+
+  /// A short last pass would be bound by the bus, so passes share what is ahead evenly.
+  void even_out(std::optional<Candidate>& chosen) const {
+    const int fewer = ahead_ / chosen->pass.size();
+    if (ahead_ % chosen->pass.size() == 0) return;
+    std::optional<Candidate> even;
+    for (const int passes : {fewer + 1, fewer}) {
+      const int target = divide_up(ahead_, passes);
+      for (int count = target; count <= std::min({ahead_, longest_pass, target + 16}); ++count) {
+        std::optional<Candidate> candidate = evaluate(count, true);
+        if (!candidate || (count < ahead_ && candidate->cost.live_bytes > chosen->cost.live_bytes)) {
+          continue;
+        }
+        if (!even || better(*candidate, *even)) even = std::move(candidate);
+        break;
+      }
+    }
+    if (even) chosen = std::move(even);
+  }
+
+  const PassBuilder* builder_;
+  int first_;
+  const Machine* machine_;
+  int ahead_ = 0;  ///< The launches from `first_` on that use its partition.
+};
+
+}  // namespace
+
+Pass next_pass(const PassBuilder& builder, int first, const Machine& machine,
+               const Frame& customary) {
+  const Cutter cutter(builder, first, machine);
+  std::optional<Candidate> chosen = cutter.choose();
+  if (!chosen) throw cutter.refusal();
+  Pass pass = std::move(chosen->pass);
+  if (!pass.streamed) pass.storage.include(customary);
+  if (!fit_window(pass, pass.storage.largest(pass.partition()), machine)) pass.storage = pass.frame;
+  return pass;
+}
+
+}  // namespace spillway::detail::plan

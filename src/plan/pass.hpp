@@ -1,0 +1,114 @@
+#pragma once
+
+// A run of launches that ranks get through without talking, and that costs one upload and one
+// download. Nothing here depends on the rank; docs/architecture.md derives the rules.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "plan/chain.hpp"
+
+namespace spillway::detail::plan {
+
+/// How far beyond its share a rank needs a version, or runs a launch.
+struct Halo {
+  Margin depth;
+  /// On these axes the halo goes on past the faces, periodically. On the others it stops there.
+  std::array<bool, 3> wraps{};
+
+  void include(const Halo& other);
+
+  /// `share` with this halo, for a domain of `extent`. Empty if `share` is.
+  [[nodiscard]] Box3 around(const Box3& share, const Index3& extent) const;
+};
+
+/// The box that every version of a pass is stored in, so that they all have the same strides.
+struct Frame {
+  Index3 extent;  ///< The largest of any version or launch.
+  Halo halo;
+  Margin padding;  ///< Room for cells that are filled in beyond the faces.
+
+  void include(const Frame& other);
+  [[nodiscard]] Box3 box(const Partition& partition, int rank) const;
+
+  /// No rank's box has larger extents.
+  [[nodiscard]] Index3 largest(const Partition& partition) const;
+};
+
+struct PassVersion {
+  int id = none;      ///< In the chain.
+  int writer = none;  ///< `none` for an input of the pass.
+  bool kept = false;  ///< Wanted after the pass.
+  bool saved = false;
+  Halo halo{};
+  std::int64_t lag = 0;  ///< Of its writer, or of its upload.
+  int slot = none;
+};
+
+/// An operand, in the pass's numbering of versions.
+struct PassOperand {
+  int input = none;
+  int output = none;
+  Margin reach{};  ///< Where the cells that it reads lie once the edge rules are applied.
+};
+
+struct PassLaunch {
+  std::vector<PassOperand> operands;
+  Index3 extent;  ///< The period of its positions where its halo wraps.
+  Halo halo{};
+  std::int64_t lag = 0;  ///< On tile `t` it computes planes `[t T - lag, (t + 1) T - lag)`.
+};
+
+/// Device memory that versions take turns in, as variables do in a register.
+struct Slot {
+  std::size_t cell_bytes = 0;
+  std::int64_t lead = 0;   ///< The least lag that writes it.
+  std::int64_t trail = 0;  ///< The largest lag, with reach, that reads it.
+  bool uploaded = false;
+  bool downloaded = false;
+};
+
+struct Pass {
+  const Chain* chain = nullptr;
+  int first = 0;
+  bool streamed = false;  ///< Otherwise whole shares are on the device, and every lag is 0.
+  /// Periodic reads on these axes find ghosts; on the others they wrap within the rank's box.
+  std::array<bool, 3> ghosted{};
+  std::vector<PassVersion> versions;
+  std::vector<PassLaunch> launches;
+  std::vector<Slot> slots;
+  Frame frame;    ///< What the pass needs.
+  Frame storage;  ///< What it allocates: the same, or more.
+  WorkspaceSize workspace;
+  std::size_t small_bytes = 0;
+
+  [[nodiscard]] int size() const { return static_cast<int>(launches.size()); }
+  [[nodiscard]] const Launch& launch(int j) const { return chain->launches[first + j]; }
+  [[nodiscard]] const Version& version(int v) const { return chain->versions[versions[v].id]; }
+  [[nodiscard]] const Partition& partition() const { return *launch(0).partition; }
+
+  /// The cells of version `v` that `rank` must have. They may lie beyond the faces.
+  [[nodiscard]] Box3 needed(int v, int rank) const;
+
+  /// The positions on which `rank` runs launch `j`, before its box is applied.
+  [[nodiscard]] Box3 region(int j, int rank) const;
+};
+
+/// Makes passes from one chain, which must outlive it and them.
+class PassBuilder {
+ public:
+  explicit PassBuilder(const Chain& chain);
+
+  [[nodiscard]] const Chain& chain() const { return *chain_; }
+
+  /// Empty if these launches cannot share a pass, which is never so for a single launch.
+  [[nodiscard]] std::optional<Pass> build(int first, int count, bool streamed) const;
+
+ private:
+  const Chain* chain_;
+  std::vector<int> last_reader_;
+};
+
+}  // namespace spillway::detail::plan

@@ -1,0 +1,131 @@
+#include "plan/validate.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/text.hpp"
+
+namespace spillway::detail::plan {
+namespace {
+
+constexpr std::int64_t no_plane = std::numeric_limits<std::int64_t>::min() / 2;
+
+/// Planes are written in ascending order, so two marks say which planes of a version are intact.
+class Replay {
+ public:
+  Replay(const Pass& pass, const Window& window, int rank)
+      : pass_(&pass),
+        window_(&window),
+        rank_(rank),
+        sweep_(pass, rank, window.tile),
+        frame_(pass.storage.box(pass.partition(), rank)),
+        written_(pass.versions.size(), no_plane),
+        overwritten_(pass.versions.size(), no_plane),
+        tenants_(pass.slots.size()) {
+    for (const bool inputs : {true, false}) {
+      for (int v = 0; v < std::ssize(pass.versions); ++v) {
+        if ((pass.versions[v].writer == none) == inputs) {
+          tenants_[pass.versions[v].slot].push_back(v);
+        }
+      }
+    }
+  }
+
+  std::optional<std::string> run(bool eager_uploads) {
+    const std::int64_t ahead = eager_uploads ? upload_after_compute - 1 : 0;
+    const std::int64_t behind = std::min<std::int64_t>(compute_after_download - 1,
+                                                       upload_after_download - 1 - ahead);
+    for (std::int64_t t = -ahead; t < sweep_.tiles() + behind && !hazard_; ++t) {
+      upload(t + ahead);
+      compute(t);
+      download(t - behind);
+    }
+    return hazard_;
+  }
+
+ private:
+  void upload(std::int64_t t) {
+    for (int v = 0; v < std::ssize(pass_->versions); ++v) {
+      const PassVersion& version = pass_->versions[v];
+      if (version.writer == none) write(v, sweep_.part(pass_->needed(v, rank_), t, version.lag));
+    }
+  }
+
+  void compute(std::int64_t t) {
+    for (int j = 0; j < pass_->size(); ++j) {
+      const PassLaunch& launch = pass_->launches[j];
+      const Box3 part = sweep_.part(pass_->region(j, rank_), t, launch.lag);
+      if (part.empty() || pass_->launch(j).saves) continue;
+      // A launch's writes may come before its reads, except for the cell that it updates.
+      for (const bool updates : {false, true}) {
+        for (const PassOperand& operand : launch.operands) {
+          if (operand.output == none || (operand.input != none) != updates) continue;
+          if (updates) read(operand.input, part, pass_->launch(j).name);
+          write(operand.output, part);
+        }
+      }
+      for (const PassOperand& operand : launch.operands) {
+        if (operand.output == none) {
+          read(operand.input, grow(part, operand.reach), pass_->launch(j).name);
+        }
+      }
+    }
+  }
+
+  void download(std::int64_t t) {
+    for (int v = 0; v < std::ssize(pass_->versions); ++v) {
+      const PassVersion& version = pass_->versions[v];
+      if (!version.saved && (!version.kept || version.writer == none)) continue;
+      const Box3 share = pass_->partition().share(rank_, pass_->version(v).extent);
+      read(v, sweep_.part(share, t, version.lag), "the download");
+    }
+  }
+
+  void write(int v, const Box3& box) {
+    if (box.empty()) return;
+    if (!covers(frame_, box)) report(concat("version ", v, " is written outside its frame"));
+    written_[v] = box.hi[0];
+    const int s = pass_->versions[v].slot;
+    const SlotSize& size = window_->slots[s];
+    const std::size_t pitch = frame_.extent(1) * frame_.extent(2) * pass_->slots[s].cell_bytes;
+    const auto capacity = static_cast<std::int64_t>(size.bytes / pitch);
+    if (!size.ring && capacity < frame_.extent(0)) report(concat("slot ", s, " is too small"));
+    bool earlier = true;
+    for (const int tenant : tenants_[s]) {
+      earlier = earlier && tenant != v;
+      if (size.ring) overwritten_[tenant] = std::max(overwritten_[tenant], box.hi[0] - capacity);
+      if (earlier) overwritten_[tenant] = std::max(overwritten_[tenant], box.hi[0]);
+    }
+  }
+
+  void read(int v, const Box3& wanted, std::string_view reader) {
+    const Box3 box = intersect(wanted, pass_->needed(v, rank_));
+    if (box.empty() || (box.hi[0] <= written_[v] && box.lo[0] >= overwritten_[v])) return;
+    report(concat(reader, " reads planes ", box.lo[0], " to ", box.hi[0] - 1, " of version ", v,
+                  box.hi[0] > written_[v] ? " before they are written"
+                                          : " after they are overwritten"));
+  }
+
+  void report(const std::string& hazard) {
+    if (!hazard_) hazard_ = hazard;
+  }
+
+  const Pass* pass_;
+  const Window* window_;
+  int rank_;
+  Sweep sweep_;
+  Box3 frame_;
+  std::vector<std::int64_t> written_;
+  std::vector<std::int64_t> overwritten_;
+  std::vector<std::vector<int>> tenants_;  ///< The versions of each slot, in the order they come.
+  std::optional<std::string> hazard_;
+};
+
+}  // namespace
+
+std::optional<std::string> find_hazard(const Pass& pass, const Window& window, int rank) {
+  if (auto hazard = Replay(pass, window, rank).run(true)) return hazard;
+  return Replay(pass, window, rank).run(false);
+}
+
+}  // namespace spillway::detail::plan

@@ -1,0 +1,89 @@
+#include "plan/window.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "plan/cost.hpp"
+
+namespace spillway::detail::plan {
+
+std::uint64_t Window::bytes() const {
+  std::uint64_t total = extra_bytes;
+  for (const SlotSize& slot : slots) total += slot.bytes;
+  return total;
+}
+
+std::size_t buffer_bytes(std::size_t bytes, std::size_t granularity) {
+  return round_up(bytes, 2 * bytes > granularity ? granularity : 2 * small_alignment);
+}
+
+std::size_t workspace_bytes(const WorkspaceSize& size, const Index3& tile, int axes) {
+  std::size_t bytes = size.per_cell;
+  for (int axis = 0; axis < axes; ++axis) bytes *= tile[axis] + std::int64_t{2} * size.margin;
+  return bytes + size.fixed;
+}
+
+Window size_window(const Pass& pass, const Index3& frame, std::int64_t tile,
+                   std::size_t granularity) {
+  Window window;
+  window.tile = tile;
+  for (const Slot& slot : pass.slots) {
+    const std::size_t pitch = frame[1] * frame[2] * slot.cell_bytes;
+    const std::int64_t in_flight = 1 + (slot.uploaded ? 1 : 0) + (slot.downloaded ? 1 : 0);
+    const std::size_t ring =
+        round_up((in_flight * tile + slot.trail - slot.lead) * pitch, granularity);
+    const std::size_t whole = buffer_bytes(frame[0] * pitch, granularity);
+    window.slots.push_back(pass.streamed && ring < whole ? SlotSize{ring, true}
+                                                         : SlotSize{whole, false});
+  }
+  const Index3 call{std::min(tile, frame[0]), frame[1], frame[2]};
+  window.extra_bytes = buffer_bytes(
+      pass.small_bytes + workspace_bytes(pass.workspace, call, pass.partition().axes()),
+      granularity);
+  return window;
+}
+
+std::optional<Window> fit_window(const Pass& pass, const Index3& frame, const Machine& machine) {
+  const auto sized = [&](std::int64_t tile) {
+    return size_window(pass, frame, tile, machine.granularity);
+  };
+  const auto fits = [&](std::int64_t tile) { return sized(tile).bytes() <= machine.device_bytes; };
+  if (!fits(1)) return std::nullopt;
+
+  const std::int64_t whole = std::max<std::int64_t>(frame[0], 1);
+  std::int64_t tile =
+      std::min(whole, machine.tile_planes ? *machine.tile_planes : best_tile(pass, frame, machine));
+  if (!fits(tile)) {
+    std::int64_t too_large = tile;
+    for (tile = 1; tile + 1 < too_large;) {
+      const std::int64_t middle = tile + (too_large - tile) / 2;
+      (fits(middle) ? tile : too_large) = middle;
+    }
+  }
+  // Kernels go four planes at a step, and a tile of a long line should start on a cache line.
+  if (!machine.tile_planes && tile < whole && tile > 8) tile -= tile % (tile >= 4096 ? 256 : 4);
+  return sized(tile);
+}
+
+Sweep::Sweep(const Pass& pass, int rank, std::int64_t tile) {
+  origin_ = std::numeric_limits<std::int64_t>::max();
+  std::int64_t end = std::numeric_limits<std::int64_t>::min();
+  const auto include = [&](const Box3& box, std::int64_t lag) {
+    if (box.empty()) return;
+    origin_ = std::min(origin_, box.lo[0] + lag);
+    end = std::max(end, box.hi[0] + lag);
+  };
+  for (int j = 0; j < pass.size(); ++j) include(pass.region(j, rank), pass.launches[j].lag);
+  for (int v = 0; v < std::ssize(pass.versions); ++v) {
+    if (pass.versions[v].writer == none) include(pass.needed(v, rank), pass.versions[v].lag);
+  }
+  if (end <= origin_) {
+    origin_ = 0;
+    return;
+  }
+  tile_ = pass.streamed ? tile : end - origin_;
+  tiles_ = divide_up(end - origin_, tile_);
+}
+
+}  // namespace spillway::detail::plan

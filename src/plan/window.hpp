@@ -1,0 +1,87 @@
+#pragma once
+
+// How much device memory a pass takes on one rank, and in which tiles it runs there.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "plan/pass.hpp"
+
+namespace spillway::detail::plan {
+
+/// What a machine is like, as far as cuts and tiles depend on it. Rates are in bytes a second, and
+/// rough: they steer choices that affect only speed.
+struct Machine {
+  std::uint64_t device_bytes = 0;
+  std::uint64_t host_bytes = 0;
+  std::size_t granularity = 1;  ///< Rings, and large buffers, come in multiples of this.
+  double device_rate = 1;       ///< Read plus written.
+  double bus_rate = 1;          ///< Each way, with both ways busy.
+  double disk_rate = 1;
+  double network_rate = 1;
+  double launch_seconds = 0;
+  std::optional<std::int64_t> tile_planes{};
+  std::optional<int> pass_launches{};
+};
+
+/// Tables and accumulators start at multiples of this.
+inline constexpr std::size_t small_alignment = 256;
+
+/// The upload of tile `t` starts after the launches of tile `t - 2` and the download of `t - 3`.
+/// The launches of tile `t` start after its upload and the download of `t - 2`.
+inline constexpr int upload_after_compute = 2;
+inline constexpr int upload_after_download = 3;
+inline constexpr int compute_after_download = 2;
+
+struct SlotSize {
+  std::size_t bytes = 0;
+  bool ring = false;  ///< Otherwise it holds the whole frame.
+};
+
+struct Window {
+  /// Planes in a tile. In core there is one tile, and this bounds the calls that use workspace.
+  std::int64_t tile = 0;
+  std::vector<SlotSize> slots;
+  std::size_t extra_bytes = 0;  ///< Tables, accumulators and workspace, in one buffer.
+
+  [[nodiscard]] std::uint64_t bytes() const;
+};
+
+/// What a buffer of `bytes` counts against the budget.
+[[nodiscard]] std::size_t buffer_bytes(std::size_t bytes, std::size_t granularity);
+
+[[nodiscard]] std::size_t workspace_bytes(const WorkspaceSize& size, const Index3& tile, int axes);
+
+/// The window of `tile` planes, for a frame with the extents `frame`.
+[[nodiscard]] Window size_window(const Pass& pass, const Index3& frame, std::int64_t tile,
+                                 std::size_t granularity);
+
+/// The fastest window within the machine's budget. Empty if even one plane at a time is too much.
+[[nodiscard]] std::optional<Window> fit_window(const Pass& pass, const Index3& frame,
+                                               const Machine& machine);
+
+/// The tiles of one rank.
+class Sweep {
+ public:
+  Sweep(const Pass& pass, int rank, std::int64_t tile);
+
+  [[nodiscard]] std::int64_t tiles() const { return tiles_; }
+
+  /// The first plane that something with `lag` handles on tile `t`.
+  [[nodiscard]] std::int64_t plane(std::int64_t t, std::int64_t lag) const {
+    return origin_ + t * tile_ - lag;
+  }
+
+  [[nodiscard]] Box3 part(const Box3& box, std::int64_t t, std::int64_t lag) const {
+    return planes(box, plane(t, lag), plane(t + 1, lag));
+  }
+
+ private:
+  std::int64_t origin_ = 0;
+  std::int64_t tile_ = 1;
+  std::int64_t tiles_ = 0;
+};
+
+}  // namespace spillway::detail::plan

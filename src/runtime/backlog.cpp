@@ -1,0 +1,87 @@
+#include "runtime/backlog.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "plan/cut.hpp"
+
+namespace spillway::detail {
+
+void Backlog::append(Record record) {
+  small_bytes_ += record.small_bytes();
+  open_files_ += record.sink.to_commit ? 1 : 0;
+  records_.push_back(std::move(record));
+}
+
+bool Backlog::full() const {
+  return records_.size() >= std::size_t{2} * plan::longest_pass || small_bytes_ >= 64 * MiB ||
+         open_files_ >= 16;
+}
+
+void Backlog::prune() {
+  std::unordered_set<const Version*> read_later;
+  std::vector<Record> live;
+  live.reserve(records_.size());
+  for (auto record = records_.rbegin(); record != records_.rend(); ++record) {
+    const bool seen =
+        !record->sink.file.expired() ||
+        (record->kind != Record::Kind::save && !record->outcome.expired()) ||
+        std::ranges::any_of(record->uses, [&](const Record::Use& use) {
+          return use.output && (use.output->held || read_later.contains(use.output.get()));
+        });
+    if (!seen) continue;
+    for (const Record::Use& use : record->uses) read_later.insert(use.input.get());
+    live.push_back(std::move(*record));
+  }
+  std::ranges::reverse(live);
+  records_ = std::move(live);
+  recount();
+}
+
+void Backlog::pop(std::size_t count) {
+  records_.erase(records_.begin(), records_.begin() + static_cast<std::ptrdiff_t>(count));
+  recount();
+}
+
+void Backlog::recount() {
+  small_bytes_ = open_files_ = 0;
+  for (const Record& record : records_) {
+    small_bytes_ += record.small_bytes();
+    open_files_ += record.sink.to_commit ? 1 : 0;
+  }
+}
+
+Backlog::Snapshot Backlog::snapshot() const {
+  Snapshot snapshot;
+  std::unordered_map<const Version*, int> numbers;
+  const auto number = [&](const std::shared_ptr<Version>& version) {
+    if (!version) return plan::none;
+    const auto [known, added] = numbers.try_emplace(version.get(), static_cast<int>(numbers.size()));
+    if (added) {
+      snapshot.versions.push_back(version);
+      snapshot.chain.versions.push_back(
+          {version->extent, version->cell_bytes, version->origin, version->held});
+    }
+    return known->second;
+  };
+  snapshot.chain.launches.reserve(records_.size());
+  for (const Record& record : records_) {
+    plan::Launch launch{.name = record.call.name,
+                        .partition = &record.uses[0].version().family->partition,
+                        .box = record.call.box.value_or(Box3{}),
+                        .operands = {},
+                        .workspace = record.call.workspace,
+                        .small_bytes = record.small_bytes(),
+                        .fills_edges = record.call.fills_edges,
+                        .saves = record.kind == Record::Kind::save};
+    launch.operands.reserve(record.uses.size());
+    for (const Record::Use& use : record.uses) {
+      launch.operands.push_back({number(use.input), number(use.output), use.stencil});
+    }
+    snapshot.chain.launches.push_back(std::move(launch));
+  }
+  return snapshot;
+}
+
+}  // namespace spillway::detail

@@ -1,0 +1,50 @@
+#include "spillway/detail/call.hpp"
+
+#include <span>
+
+#include "base/text.hpp"
+#include "runtime/engine.hpp"
+#include "spillway/access.hpp"
+
+namespace spillway::detail {
+
+const std::vector<Word>& Promise::await() const {
+  if (!outcome) throw UsageError("a future is used that is moved from");
+  engine->run_until(*outcome);
+  return outcome->words;
+}
+
+Promise record(Call call) {
+  Promise promise{call.arrays.front().array->engine(), nullptr};
+  promise.engine->make_room_to_record();
+  for (Record& each : make_records(std::move(call), *promise.engine)) {
+    promise.outcome = promise.engine->append(std::move(each));
+  }
+  return promise;
+}
+
+Promise record_sample(const Handle& array, const std::vector<Index3>& cells) {
+  const std::shared_ptr<Version>& version = array.version();
+  const int axes = version->family->partition.axes();
+  const std::size_t words = cells.size() * divide_up(version->cell_bytes, sizeof(Word));
+  if (cells.size() > max_table_bytes / 32 || words > max_table_bytes) {
+    throw UsageError("a sample is limited to 524,288 cells and 128 MiB");
+  }
+  for (const Index3& cell : cells) {
+    if (Box3{{}, version->extent}.contains(cell)) continue;
+    std::string place;
+    for (int axis = 0; axis < axes; ++axis) place += concat(axis > 0 ? ", " : "", cell[axis]);
+    throw UsageError(concat("the sampled cell (", place, ") is outside the array of ",
+                            describe(version->extent, axes), " cells"));
+  }
+  if (cells.empty()) return {array.engine(), std::make_shared<Outcome>(Outcome{true, {}})};
+
+  array.engine()->make_room_to_record();
+  Record sample = make_reading(Record::Kind::sample, "sample", version);
+  const auto bytes = std::as_bytes(std::span(cells));
+  sample.call.tables.emplace_back(bytes.begin(), bytes.end());
+  sample.call.words = words;  // Only a cell's owner writes its words, so adding them is exact.
+  return {array.engine(), array.engine()->append(std::move(sample))};
+}
+
+}  // namespace spillway::detail

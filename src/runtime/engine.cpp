@@ -1,0 +1,211 @@
+#include "runtime/engine.hpp"
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "plan/cut.hpp"
+#include "runtime/executor.hpp"
+#include "runtime/report.hpp"
+
+namespace spillway::detail {
+namespace {
+
+Options with_flags(Communicator& comm, Options options, const std::function<void(Options&)>& flags) {
+  if (flags) comm.together("read the flags", [&] { flags(options); });
+  return options;
+}
+
+void check_shape(int axes, const Index3& extent, std::size_t cell_bytes) {
+  if (!array_bytes({extent[0], extent[1], extent[2]}, cell_bytes)) {
+    throw UsageError(concat("an array of ", describe(extent, axes), " cells of ", cell_bytes,
+                            " bytes has a negative extent, or is past the limit of ",
+                            format_bytes(max_array_bytes)));
+  }
+}
+
+std::int64_t distance(const Family& family, const Index3& extent) {
+  std::int64_t nearest = INT64_MAX;
+  for (const Index3& known : family.extents) {
+    nearest = std::min(nearest, std::max({std::abs(known[0] - extent[0]), std::abs(known[1] - extent[1]),
+                                          std::abs(known[2] - extent[2])}));
+  }
+  return nearest;
+}
+
+}  // namespace
+
+Engine::Engine(MPI_Comm ranks, Options options, const std::function<void(Options&)>& flags)
+    : comm_(ranks), resources_(comm_, set_up(comm_, with_flags(comm_, std::move(options), flags))) {
+  comm_.together("check the report", [&] {
+    if (comm_.rank() == 0) check_report_path(resources_.options);
+  });
+}
+
+void Engine::require_usable() const {
+  if (broken_) throw Error("the runtime cannot go on after an earlier error: " + describe(broken_));
+  if (comm_.closed()) throw UsageError("an array or a future is used after its Runtime has ended");
+}
+
+std::shared_ptr<Version> Engine::make_version(int axes, const Index3& extent, std::size_t cell_bytes,
+                                              const Layout& layout) {
+  check_shape(axes, extent, cell_bytes);
+  std::array<int, 3> ranks = layout.ranks;
+  std::fill(ranks.begin() + axes, ranks.end(), 1);
+  std::erase_if(families_, [](const auto& family) { return family.expired(); });
+  std::shared_ptr<Family> chosen;
+  std::int64_t nearest = max_stagger;
+  for (const auto& known : families_) {
+    const std::shared_ptr<Family> family = known.lock();
+    if (family->partition.axes() == axes && family->wanted_ranks == ranks &&
+        distance(*family, extent) <= nearest) {
+      nearest = distance(*family, extent);
+      chosen = family;
+    }
+  }
+  if (!chosen) {
+    chosen = std::make_shared<Family>(Family{{axes, extent, comm_.size(), ranks}, ranks, {}, {}});
+    families_.push_back(chosen);
+  }
+  std::shared_ptr<Version> version = make_version(chosen, extent, cell_bytes);
+  version->may_spill = layout.scratch;
+  return version;
+}
+
+std::shared_ptr<Version> Engine::make_version(const std::shared_ptr<Family>& family,
+                                              const Index3& extent, std::size_t cell_bytes) {
+  require_usable();
+  if (std::ranges::find(family->extents, extent) == family->extents.end()) {
+    check_shape(family->partition.axes(), extent, cell_bytes);
+    family->extents.push_back(extent);
+  }
+  if (cell_bytes > resources_.host.page_bytes()) {
+    throw BudgetError(concat("a cell of ", cell_bytes, " bytes is larger than the host's pages of ",
+                             format_bytes(resources_.host.page_bytes()),
+                             ".\nRaise --host-memory; pages grow with it, up to 8 MiB."));
+  }
+  return std::make_shared<Version>(Version{family, extent, cell_bytes});
+}
+
+void Engine::make_room_to_record() {
+  require_usable();
+  if (!backlog_.full()) return;
+  // The later half stays, so that the next cuts can still look ahead.
+  run([this](std::size_t done) { return 2 * done >= backlog_.records().size(); });
+}
+
+std::shared_ptr<Outcome> Engine::append(Record record) {
+  std::shared_ptr<Outcome> outcome;
+  if (record.call.words > 0 || record.kind == Record::Kind::save) {
+    record.outcome = outcome = std::make_shared<Outcome>();
+  }
+  if (record.kind == Record::Kind::save) ++record.uses[0].input->pending_saves;
+  record.number = kernels_;
+  if (record.kind == Record::Kind::kernel) ++kernels_;
+  backlog_.append(std::move(record));
+  return outcome;
+}
+
+void Engine::run_all() {
+  run([](std::size_t) { return false; });
+}
+
+void Engine::run_until(const Outcome& outcome) {
+  if (!outcome.ready) run([&](std::size_t) { return outcome.ready; });
+}
+
+void Engine::run(const std::function<bool(std::size_t)>& enough) {
+  require_usable();
+  backlog_.prune();
+  Backlog::Snapshot snapshot = backlog_.snapshot();
+  const plan::PassBuilder builder(snapshot.chain);
+  std::size_t done = 0;
+  try {
+    while (done < backlog_.records().size() && !enough(done)) {
+      const Family& family = *backlog_.records()[done].uses[0].version().family;
+      plan::Pass pass =
+          plan::next_pass(builder, static_cast<int>(done), resources_.weakest, family.customary);
+      done += pass.size();
+      run_pass(snapshot, std::move(pass));
+    }
+  } catch (...) {
+    broken_ = std::current_exception();
+    discard_backlog();
+    throw;
+  }
+  backlog_.pop(done);
+}
+
+void Engine::run_pass(Backlog::Snapshot& snapshot, plan::Pass pass) {
+  const auto records = std::span(backlog_.records()).subspan(pass.first, pass.size());
+  Job job{std::move(pass), records, {}};
+  job.versions.reserve(job.pass.versions.size());
+  for (const plan::PassVersion& version : job.pass.versions) {
+    job.versions.push_back(snapshot.versions[version.id].lock());
+  }
+
+  const auto before = static_cast<double>(records.front().number);
+  const auto after = static_cast<double>(records.back().number +
+                                         (records.back().kind == Record::Kind::kernel ? 1 : 0));
+  std::function<void(double)> progress;
+  if (listener_) progress = [&](double share) { listener_(before + share * (after - before)); };
+  execute(resources_, residents_, job, progress);
+  if (listener_) listener_(after);
+
+  if (!job.pass.streamed) job.versions[0]->family->customary = job.pass.storage;
+  for (std::size_t v = 0; v < job.versions.size(); ++v) {
+    snapshot.chain.versions[job.pass.versions[v].id].origin = job.versions[v]->origin;
+  }
+  for (Record& record : records) {  // Dead versions give their memory to the next pass.
+    if (record.kind == Record::Kind::save) --record.uses[0].input->pending_saves;
+    record = {};
+  }
+}
+
+void Engine::discard_backlog() { backlog_.pop(backlog_.records().size()); }
+
+Statistics Engine::statistics() {
+  comm_.together("statistics");
+  const Statistics& mine = resources_.counts;
+  std::array<Word, 4> sums{mine.bytes_to_device, mine.bytes_from_device,
+                           resources_.scratch.bytes_written(), mine.bytes_between_ranks};
+  std::array<Word, 2> peaks{resources_.device_pool.peak(), resources_.host.peak()};
+  comm_.combine(sums, Combine::add);
+  comm_.combine(peaks, Combine::max);
+  return {.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(),
+          .passes = mine.passes,
+          .bytes_to_device = sums[0],
+          .bytes_from_device = sums[1],
+          .bytes_to_scratch = sums[2],
+          .bytes_between_ranks = sums[3],
+          .peak_device_bytes = peaks[0],
+          .peak_host_bytes = peaks[1]};
+}
+
+void Engine::close() {
+  if (comm_.closed()) return comm_.release();
+  Vote vote{.topic = Hash().add("end").value(), .leaving = true};
+  try {
+    if (!broken_) {
+      run_all();
+      std::array<Word, 1> wanted{resources_.options.report ? 1U : 0U};
+      comm_.together("ask for a report");
+      comm_.combine(wanted, Combine::max);
+      const Statistics totals = wanted[0] != 0 ? statistics() : Statistics{};
+      if (comm_.rank() == 0) write_report(resources_.options, resources_.info, comm_.size(), totals);
+    }
+  } catch (...) {
+    vote.error = std::current_exception();
+  }
+  const std::exception_ptr error = comm_.closed() ? vote.error : comm_.agree(vote).error;
+  comm_.release();
+  if (error) std::rethrow_exception(error);
+}
+
+Verdict Engine::leave(const std::exception_ptr& error) {
+  discard_backlog();
+  if (comm_.closed()) return {.error = error};
+  return comm_.agree({.error = error, .leaving = true, .patience = std::chrono::seconds(5)});
+}
+
+}  // namespace spillway::detail

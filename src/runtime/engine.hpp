@@ -1,0 +1,69 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "runtime/backlog.hpp"
+#include "runtime/residents.hpp"
+#include "runtime/resources.hpp"
+
+namespace spillway::detail {
+
+/// What stands behind a Runtime. Handles and futures share it, so one that outlives the Runtime
+/// meets an error and not freed memory.
+class Engine {
+ public:
+  /// `MPI_COMM_NULL` stands for the world. `flags` may change the options and throw.
+  Engine(MPI_Comm ranks, Options options, const std::function<void(Options&)>& flags = {});
+
+  [[nodiscard]] Resources& resources() { return resources_; }
+  [[nodiscard]] Communicator& comm() { return comm_; }
+  [[nodiscard]] bool on_gpu() const { return resources_.info.device == DeviceKind::cuda; }
+
+  /// Throws if the runtime has ended, or a pass was cut short.
+  void require_usable() const;
+
+  /// A version with no cells, in the family of the most similar array that is alive.
+  [[nodiscard]] std::shared_ptr<Version> make_version(int axes, const Index3& extent,
+                                                      std::size_t cell_bytes, const Layout& layout);
+  [[nodiscard]] std::shared_ptr<Version> make_version(const std::shared_ptr<Family>& family,
+                                                      const Index3& extent, std::size_t cell_bytes);
+
+  /// Runs passes if enough is recorded. Call it before a launch changes any handle.
+  void make_room_to_record();
+
+  /// Returns the record's outcome, if it has any.
+  std::shared_ptr<Outcome> append(Record record);
+
+  void run_all();
+  void run_until(const Outcome& outcome);
+
+  [[nodiscard]] Statistics statistics();
+  void on_progress(std::function<void(double)> listener) { listener_ = std::move(listener); }
+
+  /// Finishes the recorded work, writes the report and leaves with the other ranks.
+  void close();
+
+  /// Leaves because of `error`.
+  [[nodiscard]] Verdict leave(const std::exception_ptr& error);
+
+ private:
+  /// Runs passes until `enough`, which gets the number of launches that have run.
+  void run(const std::function<bool(std::size_t)>& enough);
+  void run_pass(Backlog::Snapshot& snapshot, plan::Pass pass);
+  void discard_backlog();
+
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Communicator comm_;
+  Resources resources_;
+  Residents residents_;
+  Backlog backlog_;
+  std::vector<std::weak_ptr<Family>> families_;
+  std::uint64_t kernels_ = 0;
+  std::function<void(double)> listener_;
+  std::exception_ptr broken_;
+};
+
+}  // namespace spillway::detail

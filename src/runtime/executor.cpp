@@ -1,0 +1,134 @@
+#include "runtime/executor.hpp"
+
+#include <optional>
+
+#include "base/backoff.hpp"
+#include "base/text.hpp"
+#include "runtime/pipeline.hpp"
+#include "runtime/shared_output.hpp"
+
+namespace spillway::detail {
+namespace {
+
+std::string names_of(const Job& job) {
+  std::vector<std::string_view> names;
+  for (const Record& record : job.records) {
+    if (std::ranges::find(names, record.call.name) == names.end()) names.emplace_back(record.call.name);
+  }
+  std::string text;
+  for (std::size_t i = 0; i < std::min<std::size_t>(names.size(), 6); ++i) {
+    text += concat(i > 0 ? ", \"" : "\"", names[i], '"');
+  }
+  return names.size() > 6 ? text + ", ..." : text;
+}
+
+/// One rank's state during a pass.
+class Run {
+ public:
+  Run(Resources& resources, Residents& residents, const Job& job)
+      : resources_(&resources),
+        residents_(&residents),
+        job_(&job),
+        up_(resources, Toward::near),
+        down_(resources, Toward::far) {}
+
+  /// Nothing may still use the pages and buffers when the members let go of them.
+  ~Run() { resources_->device->abandon(); }
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  /// Does all that can fail before the ranks depend on each other's messages.
+  void prepare() {
+    const plan::Pass& pass = job_->pass;
+    memory_ = std::make_unique<WindowMemory>(*job_, *residents_, down_);
+    sweep_ = std::make_unique<plan::Sweep>(pass, resources_->comm.rank(), memory_->window().tile);
+    exchange_.pack(*resources_, *job_, down_);
+    launcher_ = std::make_unique<Launcher>(*resources_, *job_, *memory_);
+    traffic_ = std::make_unique<Traffic>(*resources_, *job_, *memory_, exchange_, *sweep_);
+    pipeline_ = std::make_unique<Pipeline>(*job_, *sweep_, *traffic_, *launcher_, up_, down_);
+    if (!pass.streamed && exchange_.receives()) pipeline_->start_interior();
+    if (resources_->log.debugging()) {
+      resources_->log.debug(concat("pass ", resources_->counts.passes, ": ", pass.size(),
+                                   " launches (", names_of(*job_), "), ",
+                                   pass.streamed ? concat(sweep_->tiles(), " tiles of ", memory_->window().tile, " planes")
+                                                 : "in core",
+                                   ", ", format_bytes(memory_->window().bytes())));
+    }
+  }
+
+  /// Stops early, without an error of its own, if another rank has failed.
+  void sweep(const std::function<void(double)>& progress) {
+    try {
+      exchange_.transmit(*resources_);
+      for (Backoff backoff; !pipeline_->finished();) {
+        if (resources_->comm.alarm_raised()) return;
+        if (pipeline_->advance()) {
+          if (progress) progress(pipeline_->progress());
+          backoff.reset();
+        } else {
+          backoff.pause();
+        }
+      }
+      for (const auto& version : job_->versions) {
+        if (version->source) version->source->check_unchanged();
+      }
+    } catch (const DeviceError& error) {
+      resources_->comm.raise_alarm();
+      throw DeviceError(concat(error.what(), " (in a pass of ", names_of(*job_), ")"));
+    } catch (...) {
+      resources_->comm.raise_alarm();
+      throw;
+    }
+  }
+
+  void conclude() {
+    const plan::Pass& pass = job_->pass;
+    if (!pass.streamed) memory_->hand_over(*residents_);
+    for (const auto& version : job_->versions) {
+      if (!version->source) continue;
+      version->origin = pass.streamed ? plan::Origin::file : plan::Origin::stored;
+      if (!pass.streamed) version->source.reset();
+    }
+    for (int j = 0; j < pass.size(); ++j) {
+      const Record& record = job_->records[j];
+      const std::span<Word> words = launcher_->words(j);
+      if (!words.empty()) resources_->comm.combine(words, record.call.combine);
+      if (const auto outcome = record.outcome.lock()) outcome->words.assign(words.begin(), words.end());
+    }
+  }
+
+ private:
+  Resources* resources_;
+  Residents* residents_;
+  const Job* job_;
+  Exchange exchange_;
+  std::unique_ptr<WindowMemory> memory_;
+  std::unique_ptr<plan::Sweep> sweep_;
+  std::unique_ptr<Launcher> launcher_;
+  std::unique_ptr<Traffic> traffic_;
+  std::unique_ptr<Pipeline> pipeline_;
+  Lane up_;  // Last, so that their file work ends before what it uses.
+  Lane down_;
+};
+
+}  // namespace
+
+void execute(Resources& resources, Residents& residents, const Job& job,
+             const std::function<void(double)>& progress) {
+  const plan::Pass& pass = job.pass;
+  Communicator& comm = resources.comm;
+  ++resources.counts.passes;
+  {
+    Run run(resources, residents, job);
+    const std::uint64_t topic = comm.size() > 1 ? plan::fingerprint(*pass.chain, pass.first, pass.size()) : 0;
+    comm.together(topic, [&] { run.prepare(); });
+    comm.together(topic + 1, [&] { run.sweep(progress); });
+    run.conclude();
+  }
+  for (const Record& record : job.records) {
+    if (record.sink.to_commit) record.sink.to_commit->commit();
+    if (const auto outcome = record.outcome.lock()) outcome->ready = true;
+  }
+}
+
+}  // namespace spillway::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "plan/pass.hpp"
+#include "runtime/record.hpp"
+
+namespace spillway::detail {
+
+/// A pass, with the records and the versions that its numbers stand for.
+struct Job {
+  plan::Pass pass;
+  std::span<Record> records;
+  std::vector<std::shared_ptr<Version>> versions;
+};
+
+}  // namespace spillway::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/window_memory.hpp"
+
+namespace spillway::detail {
+
+/// Puts the launches of a pass on the compute queue, and looks after their tables and accumulators.
+class Launcher {
+ public:
+  Launcher(Resources& resources, const Job& job, const WindowMemory& memory);
+
+  /// Adds the upload of the tables, and of zeros for the accumulators.
+  void upload_small_data(Lane& up) const;
+
+  /// Runs launch `j` on `positions`, which may lie beyond the faces of a periodic axis.
+  void launch(int j, const Box3& positions) const;
+
+  /// Adds the download of the accumulators to `words`.
+  void download_words(Lane& down);
+
+  /// This rank's accumulators for launch `j`.
+  [[nodiscard]] std::span<Word> words(int j);
+
+ private:
+  [[nodiscard]] Piece make_piece(int j, const Box3& box, const Index3& by) const;
+  void fill_edges(const Record& record, const Piece& piece) const;
+  void run(const Record& record, Piece piece) const;
+
+  Resources* resources_;
+  const Job* job_;
+  const WindowMemory* memory_;
+  // The extra buffer holds all the accumulators, then all the tables, then the workspace.
+  std::vector<std::size_t> words_at_;
+  std::vector<std::size_t> tables_at_;
+  std::vector<Word> words_;
+};
+
+}  // namespace spillway::detail

@@ -1,0 +1,121 @@
+#include "spillway/load.hpp"
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "runtime/engine.hpp"
+
+namespace spillway {
+namespace detail {
+namespace {
+
+/// Runs `open` on every rank, which returns a digest of what it found.
+void open_together(Engine& engine, const std::filesystem::path& path,
+                   const std::function<std::uint64_t()>& open) {
+  engine.require_usable();
+  Word digest = 0;
+  engine.comm().together("open " + path.string(), [&] { digest = open(); });
+  std::array<Word, 2> extremes{digest, ~digest};
+  engine.comm().combine(extremes, Combine::max);
+  if (extremes[0] != ~extremes[1]) {
+    throw FileError(in_quotes(path) + " is not the same file on every rank");
+  }
+}
+
+ArrayFile open_array(Engine& engine, const std::filesystem::path& path, const std::string& dataset) {
+  ArrayFile array;
+  open_together(engine, path, [&] {
+    array = open_array_file(path, dataset);
+    Hash hash;
+    for (const std::int64_t extent : array.info.shape) hash.add(extent);
+    return hash.add(array.info.element.name()).add(array.file.size()).add(array.offset).value();
+  });
+  return array;
+}
+
+/// The file, and how many of its bytes `options` selects.
+std::pair<File, std::uint64_t> open_raw(Engine& engine, const std::filesystem::path& path,
+                                        const RawOptions& options) {
+  File file;
+  std::uint64_t size = 0;
+  open_together(engine, path, [&] {
+    file = File::open_to_read(path);
+    return size = file.size();
+  });
+  if (options.offset > size || options.bytes > size - options.offset) {
+    throw FileError(concat(file.label(), " is truncated: it has ", size, " bytes, not ",
+                           options.offset + options.bytes.value_or(0)));
+  }
+  return {std::move(file), options.bytes.value_or(size - options.offset)};
+}
+
+Handle read_lazily(Runtime& runtime, const std::shared_ptr<Version>& version, File file,
+                   std::uint64_t offset, std::uint64_t bytes, const Conversion& conversion) {
+  version->origin = plan::Origin::new_file;
+  version->source = std::make_unique<Source>(std::move(file), offset, bytes, version->extent, conversion);
+  return {runtime.engine(), version};
+}
+
+}  // namespace
+
+Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& element, int axes,
+            const LoadOptions& options) {
+  Engine& engine = *runtime.engine();
+  ArrayFile array = open_array(engine, path, options.dataset);
+  const FileInfo info = array.info;
+  if (std::ssize(info.shape) != axes) {
+    throw FileError(concat(in_quotes(path), " holds an array with ", info.shape.size(),
+                           info.shape.size() == 1 ? " axis" : " axes", ", not ", axes));
+  }
+  const auto conversion = Conversion::between(info.element, array.swap_bytes, element);
+  if (!conversion) {
+    throw FileError(concat(in_quotes(path), " holds ", info.element.name(), ", which cannot be read as ",
+                           element.name(), " without loss"));
+  }
+  Index3 extent{1, 1, 1};
+  for (int axis = 0; axis < axes; ++axis) extent[axis] = info.shape[axis];
+  const auto version = engine.make_version(axes, extent, element.size, options.layout);
+
+  const bool transposed =
+      array.fortran_order && std::ranges::count_if(info.shape, [](auto n) { return n > 1; }) > 1;
+  if (!transposed && !array.read_box) {
+    return read_lazily(runtime, version, std::move(array.file), array.offset, UINT64_MAX, *conversion);
+  }
+  engine.comm().together("import", [&] {
+    Resources& resources = engine.resources();
+    const Dense share = version->share(runtime.rank());
+    version->store = resources.make_store(share.bytes(), version->may_spill);
+    import_share(std::move(array), *conversion, share, *version->store, resources.io);
+  });
+  return {runtime.engine(), version};
+}
+
+Handle load_raw(Runtime& runtime, const std::filesystem::path& path, const Element& element, int axes,
+                const Index3& extent, const RawOptions& options) {
+  const auto version = runtime.engine()->make_version(axes, extent, element.size, options.layout);
+  auto [file, bytes] = open_raw(*runtime.engine(), path, options);
+  if (const std::uint64_t wanted = Dense{{{}, extent}, element.size}.bytes(); bytes != wanted) {
+    throw FileError(concat(file.label(), bytes < wanted ? " is truncated: it has " : " has ", bytes,
+                           " bytes of data, but ", describe(extent, axes), " cells of ",
+                           element.name(), " take ", wanted));
+  }
+  return read_lazily(runtime, version, std::move(file), options.offset, bytes, Conversion(element.size));
+}
+
+std::pair<Handle, std::uint64_t> load_records(Runtime& runtime, const std::filesystem::path& path,
+                                              std::size_t record_bytes, const RawOptions& options) {
+  auto [file, bytes] = open_raw(*runtime.engine(), path, options);
+  const Index3 extent{divide_up<std::uint64_t>(bytes, record_bytes), 1, 1};
+  const auto version = runtime.engine()->make_version(1, extent, record_bytes, options.layout);
+  return {read_lazily(runtime, version, std::move(file), options.offset, bytes, Conversion(record_bytes)),
+          bytes};
+}
+
+}  // namespace detail
+
+FileInfo inspect(Runtime& runtime, const std::filesystem::path& path, const std::string& dataset) {
+  return detail::open_array(*runtime.engine(), path, dataset).info;
+}
+
+}  // namespace spillway

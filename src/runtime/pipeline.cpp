@@ -1,0 +1,133 @@
+#include "runtime/pipeline.hpp"
+
+#include <algorithm>
+
+namespace spillway::detail {
+namespace {
+
+/// The cells of the first launch that read only this rank's shares.
+Box3 interior_of(const plan::Pass& pass, int rank) {
+  Box3 interior = pass.region(0, rank);
+  for (const plan::PassOperand& operand : pass.launches[0].operands) {
+    if (operand.input == plan::none) continue;
+    const Box3 share = pass.partition().share(rank, pass.version(operand.input).extent);
+    const Box3 needed = pass.needed(operand.input, rank);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (needed.lo[axis] < share.lo[axis]) {
+        interior.lo[axis] = std::max(interior.lo[axis], share.lo[axis] + operand.reach.below[axis]);
+      }
+      if (needed.hi[axis] > share.hi[axis]) {
+        interior.hi[axis] = std::min(interior.hi[axis], share.hi[axis] - operand.reach.above[axis]);
+      }
+    }
+  }
+  return interior;
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const Job& job, const plan::Sweep& sweep, Traffic& traffic, Launcher& launcher,
+                   Lane& up, Lane& down)
+    : job_(&job),
+      sweep_(&sweep),
+      traffic_(&traffic),
+      launcher_(&launcher),
+      up_(&up),
+      down_(&down),
+      device_(up.resources().device.get()),
+      rank_(up.resources().comm.rank()) {}
+
+void Pipeline::start_interior() {
+  launcher_->upload_small_data(*up_);
+  traffic_->describe_upload(*up_, 0, Traffic::Cells::own);
+  up_->finish();
+  own_cells_up_ = true;
+  interior_ = interior_of(job_->pass, rank_);
+  launcher_->launch(0, interior_);
+}
+
+bool Pipeline::advance() {
+  const std::array moved{up_->poll(), upload(), compute(), retire(), download(), down_->poll()};
+  return std::ranges::count(moved, true) > 0;
+}
+
+bool Pipeline::finished() {
+  return downloads_.count() == sweep_->tiles() && up_->idle() && down_->idle() &&
+         device_->done(downloads_[sweep_->tiles() - 1]);
+}
+
+double Pipeline::progress() {
+  std::int64_t tiles = launches_.count();
+  while (tiles > std::max<std::int64_t>(launches_.count() - 4, 0) && !device_->done(launches_[tiles - 1])) {
+    --tiles;
+  }
+  return static_cast<double>(tiles) / static_cast<double>(std::max<std::int64_t>(sweep_->tiles(), 1));
+}
+
+bool Pipeline::upload() {
+  const std::int64_t t = uploads_.count();
+  // Describing tiles early lets their files be read before the window has room for them.
+  while (uploads_described_ < sweep_->tiles() &&
+         (uploads_described_ <= t + 1 || (up_->hungry() && uploads_described_ < t + 64))) {
+    if (uploads_described_ == 0 && !own_cells_up_) launcher_->upload_small_data(*up_);
+    traffic_->describe_upload(*up_, uploads_described_++,
+                              own_cells_up_ ? Traffic::Cells::others : Traffic::Cells::all);
+    up_->end_batch();
+    up_->poll();
+  }
+  if (t == sweep_->tiles() || launches_.count() <= t - plan::upload_after_compute ||
+      downloads_.count() <= t - plan::upload_after_download) {
+    return false;
+  }
+  if (uploads_opened_ == t) {
+    device_->wait(Queue::up, launches_[t - plan::upload_after_compute]);
+    device_->wait(Queue::up, downloads_[t - plan::upload_after_download]);
+    ++uploads_opened_;
+  }
+  const std::optional<Ticket> ticket = up_->issue();
+  if (ticket) uploads_.push(*ticket);
+  return ticket.has_value();
+}
+
+bool Pipeline::compute() {
+  const std::int64_t t = launches_.count();
+  if (t == uploads_.count() || downloads_.count() <= t - plan::compute_after_download) return false;
+  device_->wait(Queue::compute, uploads_[t]);
+  device_->wait(Queue::compute, downloads_[t - plan::compute_after_download]);
+  const plan::Pass& pass = job_->pass;
+  for (int j = 0; j < pass.size(); ++j) {
+    const Box3 part = sweep_->part(pass.region(j, rank_), t, pass.launches[j].lag);
+    if (j > 0) {
+      launcher_->launch(j, part);
+    } else {
+      for (const Box3& rest : subtract(part, interior_)) launcher_->launch(j, rest);
+    }
+  }
+  launches_.push(device_->ticket(Queue::compute));
+  return true;
+}
+
+bool Pipeline::retire() {
+  if (uploads_retired_ == uploads_.count() || !device_->done(uploads_[uploads_retired_])) return false;
+  traffic_->retire_upload(uploads_retired_++);
+  return true;
+}
+
+/// A tile's download waits for its upload to retire. It then gets the pages that the upload freed,
+/// and the host never runs more than a few tiles ahead of the device.
+bool Pipeline::download() {
+  const std::int64_t t = downloads_.count();
+  if (t == launches_.count() || t == uploads_retired_) return false;
+  if (downloads_opened_ == t) {
+    device_->wait(Queue::down, launches_[t]);
+    traffic_->describe_download(*down_, t);
+    if (t + 1 == sweep_->tiles()) launcher_->download_words(*down_);
+    down_->end_batch();
+    ++downloads_opened_;
+  }
+  const std::optional<Ticket> ticket = down_->issue();
+  if (ticket) downloads_.push(*ticket);
+  return ticket.has_value();
+}
+
+}  // namespace spillway::detail

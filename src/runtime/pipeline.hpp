@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+
+#include "runtime/launcher.hpp"
+#include "runtime/traffic.hpp"
+
+namespace spillway::detail {
+
+/// Takes the tiles of a pass through the three queues, in the order that `plan/window.hpp` sets.
+class Pipeline {
+ public:
+  Pipeline(const Job& job, const plan::Sweep& sweep, Traffic& traffic, Launcher& launcher, Lane& up,
+           Lane& down);
+
+  /// For an in-core pass: starts the part of the first launch that needs no ghosts from other
+  /// ranks, so that it runs while they travel.
+  void start_interior();
+
+  /// Enqueues and retires whatever is ready. True if anything was.
+  bool advance();
+
+  [[nodiscard]] bool finished();
+
+  /// The share of the tiles that is computed.
+  [[nodiscard]] double progress();
+
+ private:
+  /// The tickets of a queue's last few tiles.
+  class Tickets {
+   public:
+    [[nodiscard]] std::int64_t count() const { return count_; }
+    void push(Ticket ticket) { recent_[count_++ % recent_.size()] = ticket; }
+    Ticket operator[](std::int64_t t) const { return t < 0 ? Ticket{} : recent_[t % recent_.size()]; }
+
+   private:
+    std::array<Ticket, 8> recent_{};
+    std::int64_t count_ = 0;
+  };
+
+  bool upload();
+  bool compute();
+  bool retire();
+  bool download();
+
+  const Job* job_;
+  const plan::Sweep* sweep_;
+  Traffic* traffic_;
+  Launcher* launcher_;
+  Lane* up_;
+  Lane* down_;
+  Device* device_;
+  int rank_;
+  Box3 interior_;  ///< What `start_interior` has done of the first launch.
+  bool own_cells_up_ = false;
+  Tickets uploads_;
+  Tickets launches_;
+  Tickets downloads_;
+  std::int64_t uploads_described_ = 0;
+  std::int64_t uploads_opened_ = 0;
+  std::int64_t uploads_retired_ = 0;
+  std::int64_t downloads_opened_ = 0;
+};
+
+}  // namespace spillway::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/version.hpp"
+#include "spillway/detail/call.hpp"
+
+namespace spillway::detail {
+
+class SharedOutput;
+
+/// Where the cells of a saved array go.
+struct Sink {
+  std::weak_ptr<SharedOutput> file;  ///< Expired if the program has given the file up.
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+  std::shared_ptr<SharedOutput> to_commit{};  ///< Set if the file is complete with this array.
+};
+
+/// A launch that waits for its pass.
+struct Record {
+  enum class Kind : std::uint8_t { kernel, copy, sample, save };
+
+  struct Use {
+    std::shared_ptr<Version> input;
+    std::shared_ptr<Version> output;
+    std::optional<Stencil> stencil{};
+    int constants = plan::none;  ///< The table that holds its edges' constants.
+
+    [[nodiscard]] const Version& version() const { return input ? *input : *output; }
+  };
+
+  Kind kind = Kind::kernel;
+  Call call;  ///< With a box, and with its arrays moved to `uses`.
+  std::vector<Use> uses;
+  std::weak_ptr<Outcome> outcome;  ///< Expired if nobody can ask for it.
+  Sink sink;
+  std::uint64_t number = 0;  ///< How many kernels the program recorded before it.
+
+  /// What its tables and accumulators take on the device.
+  [[nodiscard]] std::size_t small_bytes() const;
+};
+
+/// Checks `call` and gives the arrays that it writes their new versions. Returns its record, after
+/// those of any copies that it needs. Throws UsageError, and then has changed nothing.
+[[nodiscard]] std::vector<Record> make_records(Call call, const Engine& engine);
+
+/// A record of the library's own that reads all of `version`.
+[[nodiscard]] Record make_reading(Record::Kind kind, std::string name,
+                                  const std::shared_ptr<Version>& version);
+
+}  // namespace spillway::detail

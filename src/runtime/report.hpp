@@ -1,0 +1,12 @@
+#pragma once
+
+#include "spillway/runtime.hpp"
+
+namespace spillway::detail {
+
+// Both do nothing unless `options.report` is set. An earlier report is replaced without asking.
+
+void check_report_path(const Options& options);
+void write_report(const Options& options, const RankInfo& info, int ranks, const Statistics& totals);
+
+}  // namespace spillway::detail

@@ -1,0 +1,77 @@
+#include "spillway/runtime.hpp"
+
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "runtime/engine.hpp"
+
+namespace spillway {
+
+// NOLINTNEXTLINE(misc-use-internal-linkage): the JSON library looks for these beside the type.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankInfo, host, device, device_name, gpu, device_budget,
+                                   host_budget, cores, threads, transport, scratch)
+
+namespace {
+
+MPI_Comm checked(MPI_Comm communicator) {
+  if (communicator == MPI_COMM_NULL) throw UsageError("a Runtime cannot run on MPI_COMM_NULL");
+  return communicator;
+}
+
+}  // namespace
+
+Runtime::Runtime(const Options& options)
+    : engine_(std::make_shared<detail::Engine>(MPI_COMM_NULL, options)) {}
+
+Runtime::Runtime(int& argc, char** argv, Options options)
+    : engine_(std::make_shared<detail::Engine>(MPI_COMM_NULL, std::move(options),
+                                               [&](Options& given) { given.take_flags(argc, argv); })) {}
+
+Runtime::Runtime(MPI_Comm communicator, const Options& options)
+    : engine_(std::make_shared<detail::Engine>(checked(communicator), options)) {}
+
+Runtime::~Runtime() noexcept(false) {
+  if (std::uncaught_exceptions() == exceptions_at_start_) {
+    engine_->close();
+    return;
+  }
+  static_cast<void>(engine_->leave(std::make_exception_ptr(Error("an exception ended its Runtime"))));
+  engine_->comm().release();
+}
+
+int Runtime::rank() const { return engine_->comm().rank(); }
+int Runtime::ranks() const { return engine_->comm().size(); }
+const RankInfo& Runtime::info() const { return engine_->resources().info; }
+
+std::vector<RankInfo> Runtime::gather_info() {
+  std::string mine;
+  engine_->comm().together("gather info", [&] { nlohmann::json::to_cbor(info(), mine); });
+  std::vector<RankInfo> all;
+  for (const std::string& theirs : engine_->comm().gather(mine)) {
+    all.push_back(nlohmann::json::from_cbor(theirs).get<RankInfo>());
+  }
+  return all;
+}
+
+void Runtime::wait() {
+  engine_->run_all();
+  engine_->comm().together("wait");
+}
+
+Statistics Runtime::statistics() { return engine_->statistics(); }
+
+void Runtime::agree(const std::function<void()>& work) { engine_->comm().together("agree", work); }
+
+std::exception_ptr Runtime::fail(const std::exception_ptr& error) {
+  const detail::Verdict verdict = engine_->leave(error);
+  if (verdict.reached) return verdict.error;
+  static_cast<void>(std::fprintf(stderr, "error: rank %d on %s: %s\n", rank(), info().host.c_str(),
+                                 detail::describe(error).c_str()));
+  engine_->comm().abort();
+}
+
+void Runtime::on_progress(std::function<void(double)> listener) {
+  engine_->on_progress(std::move(listener));
+}
+
+}  // namespace spillway

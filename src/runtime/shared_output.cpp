@@ -1,0 +1,58 @@
+#include "runtime/shared_output.hpp"
+
+#include <array>
+
+#include "base/text.hpp"
+
+namespace spillway::detail {
+
+SharedOutput::SharedOutput(Resources& resources, const std::filesystem::path& path,
+                           SaveOptions options, std::uint64_t data_bytes, const Header& header,
+                           bool needs_name)
+    : comm_(&resources.comm), data_bytes_(data_bytes) {
+  options.replace = options.replace || resources.options.force.value_or(false);
+  const std::string label = in_quotes(path);
+  std::string location;
+  for (bool nameless = !needs_name && comm_->node_size() == comm_->size();; nameless = false) {
+    std::array<Word, 3> facts{};
+    comm_->together(concat("create ", path, data_bytes), [&] {
+      if (comm_->rank() != 0) return;
+      draft_.reset();
+      draft_ = std::make_unique<Draft>(path, options, nameless);
+      draft_->file().grow(data_bytes);  // Refuses a file that cannot fit before anything is written.
+      const std::uint64_t offset = header ? header(*draft_) : 0;
+      draft_->file().grow(offset + data_bytes);
+      facts = {offset, draft_->file().status().st_dev, draft_->file().status().st_ino};
+      location = draft_->location();
+    });
+    comm_->combine(facts, Combine::max);
+    location = comm_->broadcast(location);
+    data_offset_ = facts[0];
+    if (!nameless) break;
+    // Ranks in containers of their own do not see rank 0's descriptors.
+    struct stat seen {};
+    std::array<Word, 1> blind{stat(location.c_str(), &seen) != 0 || seen.st_dev != facts[1] ||
+                                      seen.st_ino != facts[2]
+                                  ? 1U
+                                  : 0U};
+    comm_->combine(blind, Combine::max);
+    if (blind[0] == 0) break;
+  }
+  comm_->together("open the output", [&] {
+    try {
+      writer_ = std::make_unique<Writer>(location, label);
+    } catch (const FileError& error) {
+      if (comm_->rank() == 0) throw;
+      throw FileError(concat(error.what(), ".\nAn output's folder must be shared by all ranks."));
+    }
+  });
+}
+
+void SharedOutput::commit() {
+  comm_->together("sync the output", [&] { writer_->finish(); });
+  comm_->together("publish the output", [&] {
+    if (draft_) draft_->publish();
+  });
+}
+
+}  // namespace spillway::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+
+#include "runtime/resources.hpp"
+#include "storage/draft.hpp"
+#include "storage/writer.hpp"
+
+namespace spillway::detail {
+
+/// A file that all ranks write and that rank 0 publishes. Making it and `commit` are collective.
+class SharedOutput {
+ public:
+  /// Runs on rank 0. It may write a header to the draft, and returns where the data starts.
+  using Header = std::function<std::uint64_t(const Draft&)>;
+
+  /// `needs_name` is for a `header` that opens the draft by its path.
+  SharedOutput(Resources& resources, const std::filesystem::path& path, SaveOptions options,
+               std::uint64_t data_bytes, const Header& header = {}, bool needs_name = false);
+
+  [[nodiscard]] std::uint64_t data_offset() const { return data_offset_; }
+  [[nodiscard]] std::uint64_t data_bytes() const { return data_bytes_; }
+  [[nodiscard]] const Writer& writer() const { return *writer_; }
+
+  void commit();
+
+ private:
+  Communicator* comm_;
+  std::uint64_t data_offset_ = 0;
+  std::uint64_t data_bytes_;
+  std::unique_ptr<Draft> draft_;
+  std::unique_ptr<Writer> writer_;
+};
+
+}  // namespace spillway::detail

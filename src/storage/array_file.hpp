@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "spillway/load.hpp"
+#include "storage/file.hpp"
+
+namespace spillway::detail {
+
+inline constexpr std::uint64_t max_array_bytes = std::uint64_t{1} << 50U;
+
+/// The size of an array. Empty if an extent is negative or the size is past `max_array_bytes`.
+[[nodiscard]] std::optional<std::uint64_t> array_bytes(const std::vector<std::int64_t>& shape,
+                                                       std::size_t cell_bytes);
+
+/// An open file and what its header says of an array in it.
+struct ArrayFile {
+  File file;
+  FileInfo info;
+  bool swap_bytes = false;
+  bool fortran_order = false;
+  std::uint64_t offset = 0;
+
+  /// Set if the cells do not simply follow each other from `offset`. It reads a box in C order, on
+  /// the calling thread only, and best in whole blocks of the shape `chunk`.
+  std::function<void(const Box3&, std::byte*)> read_box{};
+  Index3 chunk{1, 1, 1};
+};
+
+/// Opens a `.npy` or HDF5 file and checks that it holds what its header claims. Throws FileError.
+[[nodiscard]] ArrayFile open_array_file(const std::filesystem::path& path,
+                                        const std::string& dataset);
+
+}  // namespace spillway::detail

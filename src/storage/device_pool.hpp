@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "device/device.hpp"
+#include "plan/window.hpp"
+
+namespace spillway::detail {
+
+struct DeviceBuffer {
+  DeviceMemory memory;
+  plan::SlotSize size;
+};
+
+/// The device's memory, within a budget. Buffers that nobody holds are kept for reuse, since
+/// allocating waits for the whole GPU. Let go of a buffer only when the device is done with it.
+class DevicePool {
+ public:
+  DevicePool(Device& device, std::uint64_t budget) : device_(&device), budget_(budget) {}
+
+  [[nodiscard]] std::uint64_t peak() const { return peak_; }
+
+  /// How much more can be taken.
+  [[nodiscard]] std::uint64_t room() const;
+
+  /// One buffer for each size; null for a size of zero. Throws BudgetError.
+  [[nodiscard]] std::vector<std::shared_ptr<DeviceBuffer>> take(std::span<const plan::SlotSize> sizes);
+
+ private:
+  std::shared_ptr<DeviceBuffer> allocate(const plan::SlotSize& size);
+  bool drop_one();
+
+  Device* device_;
+  std::uint64_t budget_;
+  std::uint64_t allocated_ = 0;
+  std::uint64_t peak_ = 0;
+  std::vector<std::shared_ptr<DeviceBuffer>> buffers_;  ///< Least recently taken first.
+};
+
+}  // namespace spillway::detail

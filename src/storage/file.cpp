@@ -1,0 +1,120 @@
+#include "storage/file.hpp"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/resource.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "base/text.hpp"
+#include "spillway/size.hpp"
+
+namespace spillway::detail {
+
+FileError system_error(std::string_view verb, const std::string& what, int number) {
+  return FileError{concat("cannot ", verb, ' ', what, ": ", std::generic_category().message(number))};
+}
+
+std::string in_quotes(const std::filesystem::path& path) { return '"' + path.string() + '"'; }
+
+std::uint64_t free_space(const std::filesystem::path& path) {
+  struct statfs facts {};
+  if (statfs(path.c_str(), &facts) != 0 || facts.f_blocks == 0) return UINT64_MAX / 2;
+  return static_cast<std::uint64_t>(geteuid() == 0 ? facts.f_bfree : facts.f_bavail) * facts.f_bsize;
+}
+
+bool is_in_memory(const std::filesystem::path& path) {
+  struct statfs facts {};
+  return statfs(path.c_str(), &facts) == 0 &&
+         (facts.f_type == TMPFS_MAGIC || facts.f_type == RAMFS_MAGIC);
+}
+
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), label_(std::move(other.label_)) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(label_, other.label_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+File File::open_to_read(const std::filesystem::path& path) {
+  const std::string label = in_quotes(path);
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) throw system_error("open", label, errno);
+  File file(descriptor, label);
+  const mode_t mode = file.status().st_mode;
+  if (!S_ISREG(mode)) {
+    throw FileError(concat(label, S_ISDIR(mode) ? " is a folder, not a file" : " is not a regular file"));
+  }
+  fcntl(descriptor, F_SETFL, 0);
+  return file;
+}
+
+struct stat File::status() const {
+  struct stat facts {};
+  if (fstat(descriptor_, &facts) != 0) throw system_error("examine", label_, errno);
+  return facts;
+}
+
+std::filesystem::path File::proc_path() const {
+  return concat("/proc/", getpid(), "/fd/", descriptor_);
+}
+
+void File::read(std::uint64_t offset, std::byte* to, std::size_t bytes) const {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t got = pread(descriptor_, to + done, bytes - done, static_cast<off_t>(offset + done));
+    if (got == 0) throw FileError(concat(label_, " is truncated: it has no byte ", offset + done));
+    if (got < 0 && errno != EINTR) throw system_error("read", label_, errno);
+    if (got > 0) done += got;
+  }
+}
+
+void File::write(std::uint64_t offset, const std::byte* from, std::size_t bytes) const {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t put =
+        pwrite(descriptor_, from + done, bytes - done, static_cast<off_t>(offset + done));
+    if (put < 0 && errno != EINTR) throw system_error("write", label_, errno);
+    if (put > 0) done += put;
+  }
+}
+
+void File::grow(std::uint64_t bytes) const {
+  rlimit limit{};  // Going past it would end the process with a signal.
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur) {
+    throw FileError(concat("cannot write ", label_, ": it needs ", format_bytes(bytes),
+                           ", but files are limited to ", format_bytes(limit.rlim_cur),
+                           " (ulimit -f)"));
+  }
+  const struct stat facts = status();
+  const std::uint64_t held = std::uint64_t{512} * facts.st_blocks;
+  if (const std::uint64_t room = free_space(proc_path()); bytes > held + room) {
+    throw FileError(concat(system_error("write", label_, ENOSPC).what(), " (it needs ",
+                           format_bytes(bytes), ", and there is room for ",
+                           format_bytes(held + room), ")"));
+  }
+  // In memory, one thread would do here what the writers do in parallel.
+  if (bytes > 0 && !is_in_memory(proc_path()) &&
+      fallocate(descriptor_, 0, 0, static_cast<off_t>(bytes)) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
+    throw system_error("write", label_, errno);
+  }
+  if (std::cmp_less(facts.st_size, bytes) && ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0) {
+    throw system_error("write", label_, errno);
+  }
+}
+
+void File::finish() {
+  if (fsync(descriptor_) != 0 && errno != EINVAL) throw system_error("write", label_, errno);
+  if (close(std::exchange(descriptor_, -1)) != 0) throw system_error("write", label_, errno);
+}
+
+}  // namespace spillway::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+// HDF5 is not thread-safe, so it reads and writes only headers and chunked data, on the calling
+// thread. Contiguous data is reached at its offset like any other file's.
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "storage/array_file.hpp"
+
+namespace spillway::detail {
+
+/// Describes `dataset`, or if that is empty the file's only one.
+void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
+                      const std::string& dataset);
+
+/// Makes `path` an HDF5 file with one contiguous dataset, and returns where its cells go.
+/// The same arguments give the same bytes. `label` stands for the file in messages.
+[[nodiscard]] std::uint64_t lay_out_hdf5(const std::filesystem::path& path, const std::string& label,
+                                         const std::string& dataset, const FileInfo& info);
+
+}  // namespace spillway::detail

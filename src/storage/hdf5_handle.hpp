@@ -1,0 +1,65 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <string>
+#include <utility>
+
+#include "spillway/element.hpp"
+
+namespace spillway::detail::hdf5 {
+
+/// Any HDF5 identifier, closed on destruction.
+class Id {
+ public:
+  explicit Id(hid_t id = H5I_INVALID_HID) : id_(id) {}
+  Id(Id&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
+  Id& operator=(Id&& other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Id() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+
+  [[nodiscard]] hid_t get() const { return id_; }
+  [[nodiscard]] hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
+
+ private:
+  hid_t id_;
+};
+
+/// While it lives, HDF5 prints nothing, and its failures can be turned into FileErrors.
+class Calls {
+ public:
+  /// `failure` starts each message, as in `cannot read "a.h5"`.
+  explicit Calls(std::string failure);
+  ~Calls();
+  Calls(const Calls&) = delete;
+  Calls& operator=(const Calls&) = delete;
+
+  /// Returns `result`, or throws if it is negative.
+  template <class Result>
+  Result check(Result result) const {  // NOLINT(modernize-use-nodiscard)
+    if (result < 0) fail();
+    return result;
+  }
+
+  [[nodiscard]] Id own(hid_t id) const { return Id(check(id)); }
+
+  /// Access without file locks, which many cluster file systems lack.
+  [[nodiscard]] Id file_access() const;
+
+  /// The type that h5py uses for `element`.
+  [[nodiscard]] Id type_of(const Element& element, H5T_order_t order) const;
+
+ private:
+  [[noreturn]] void fail() const;
+  [[nodiscard]] Id real_type(std::size_t size, H5T_order_t order) const;
+
+  std::string failure_;
+  H5E_auto2_t handler_ = nullptr;
+  void* handler_data_ = nullptr;
+};
+
+}  // namespace spillway::detail::hdf5

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/strided.hpp"
+#include "storage/array_file.hpp"
+#include "storage/conversion.hpp"
+#include "storage/store.hpp"
+
+namespace spillway::detail {
+
+/// An array whose cells follow each other in a file in C order. Any thread may read it.
+class Source {
+ public:
+  /// The file has `bytes` of the array, from `offset`. What is missing at the end reads as zeros.
+  Source(File file, std::uint64_t offset, std::uint64_t bytes, const Index3& extent,
+         const Conversion& conversion);
+
+  /// Stores the converted cells of `box` in C order.
+  void read(const Box3& box, std::byte* to) const;
+
+  /// Throws FileError if the file has been written to since it was opened.
+  void check_unchanged() const;
+
+ private:
+  File file_;
+  struct stat opened_;
+  std::uint64_t offset_;
+  std::uint64_t bytes_;
+  Dense layout_;
+  Conversion conversion_;
+};
+
+/// Copies the cells `share.box` of an array that cannot be read plane by plane into `store`:
+/// one in Fortran order, or in chunks.
+void import_share(ArrayFile array, const Conversion& conversion, const Dense& share, Store& store,
+                  ThreadPool& threads);
+
+}  // namespace spillway::detail

@@ -1,0 +1,79 @@
+find_package(GTest 1.11 REQUIRED)
+find_package(MPI REQUIRED COMPONENTS C)
+
+# Oversubscribed ranks must yield, and Open MPI starts twice as fast if it need not look around.
+set(mpi_environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
+  OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+  OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_odls_base_sigkill_timeout=0)
+
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE spillway::spillway GTest::gtest)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  spillway_warnings(${name})
+endfunction()
+
+function(add_mpi_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "${mpi_environment};MPIEXEC=${MPIEXEC_EXECUTABLE};SPILLWAY_BUILD=${PROJECT_BINARY_DIR}")
+endfunction()
+
+add_test_program(unit-tests
+  base/box_test.cpp base/exact_sum_test.cpp base/machine_test.cpp base/options_test.cpp
+  base/strided_test.cpp base/thread_pool_test.cpp
+  device/device_test.cpp
+  plan/cut_test.cpp plan/partition_test.cpp plan/pass_test.cpp plan/random_plan_test.cpp
+  storage/conversion_test.cpp storage/store_test.cpp)
+target_link_libraries(unit-tests PRIVATE GTest::gtest_main)
+set_target_properties(unit-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+add_test(NAME unit COMMAND unit-tests)
+
+add_test_program(runtime-tests runtime/main.cpp runtime/host_only_test.cpp)
+spillway_kernel_sources(runtime-tests
+  runtime/file_test.cu runtime/launch_test.cu runtime/memory_test.cu runtime/random_chain_test.cu
+  runtime/reduce_test.cu)
+foreach(ranks 1 2 3 4 7)
+  add_mpi_test(runtime-${ranks}-ranks ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:runtime-tests>)
+endforeach()
+
+if(SPILLWAY_APPS)
+  add_test_program(aes-tests apps/ctr_test.cpp runtime/main.cpp)
+  find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+  target_link_libraries(aes-tests PRIVATE aes-kernels OpenSSL::Crypto)
+  add_mpi_test(aes-kernel ${MPIEXEC_EXECUTABLE} -n 1 $<TARGET_FILE:aes-tests>)
+
+  add_test_program(faulty apps/faulty.cpp)
+  target_link_libraries(faulty PRIVATE app-common)
+
+  function(has_test_modules result candidate)
+    execute_process(COMMAND ${candidate} -c "import h5py, numpy, pytest" RESULT_VARIABLE status
+                    OUTPUT_QUIET ERROR_QUIET)
+    if(NOT status EQUAL 0)
+      set(${result} FALSE PARENT_SCOPE)
+    endif()
+  endfunction()
+  find_program(SPILLWAY_PYTHON python3 VALIDATOR has_test_modules
+               DOC "A Python with h5py, numpy and pytest")
+  if(NOT SPILLWAY_PYTHON)
+    message(FATAL_ERROR "The tests need a python3 with h5py, numpy and pytest. "
+                        "scripts/test installs them; -DSPILLWAY_TESTS=OFF builds without tests.")
+  endif()
+
+  set(python_tests apps/aes apps/bench apps/examples apps/failures apps/formats apps/heat
+                   apps/heat_same_bytes apps/info apps/large apps/usage)
+  if(NOT SPILLWAY_SANITIZE)
+    list(APPEND python_tests package/package)
+  endif()
+  foreach(path ${python_tests})
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(GET path FILENAME name)
+    add_mpi_test(${name} ${SPILLWAY_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+                 ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/test_${name}.py)
+  endforeach()
+  set_tests_properties(large PROPERTIES TIMEOUT 3600 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+endif()

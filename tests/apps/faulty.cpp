@@ -1,0 +1,63 @@
+// A program whose last rank fails in a chosen way while it writes OUT.
+
+#include <fstream>
+#include <iostream>
+#include <thread>
+
+#include "common/program.hpp"
+#include "spillway/spillway.hpp"
+
+namespace spillway {
+namespace {
+
+using namespace std::chrono_literals;
+
+void misbehave(Runtime& runtime, const std::string& fault, const std::filesystem::path& output) {
+  const bool culprit = runtime.rank() == runtime.ranks() - 1;
+  Array<char, 1> u(runtime, {4'000'000});
+  OutputFile file(runtime, output, u.size(), {.replace = true});
+  if (fault == "in-a-long-pass") {
+    // Left alone, the other ranks would take minutes.
+    for_each_tile("slow", update(u), [culprit](const Tile<1>&, View<char, 1>) {
+      std::this_thread::sleep_for(100ms);
+      if (culprit) throw std::runtime_error("planted fault");
+    });
+  } else if (fault == "disk-fills-up") {
+    runtime.agree([&] {
+      if (!culprit) return;
+      std::ofstream filler(output.parent_path() / "filler");
+      for (int i = 0; i < 64 && filler << std::string(MiB, 'x'); ++i) filler.flush();
+    });
+  } else if (culprit) {
+    throw std::runtime_error("planted fault");
+  } else if (fault == "while-others-are-busy") {
+    std::this_thread::sleep_for(60s);
+  }
+  file.write(0, u);
+  file.commit();
+}
+
+/// As a program that knows nothing of `Runtime::fail` would do it.
+int run_plainly(const char* output) {
+  try {
+    Runtime runtime;
+    misbehave(runtime, "between-calls", output);
+  } catch (const std::exception& error) {
+    std::cerr << std::string("caught: ") + error.what() + '\n';
+    return 1;
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace spillway
+
+int main(int argc, char** argv) {
+  if (argc == 3 && std::string(argv[1]) == "unwinding") return spillway::run_plainly(argv[2]);
+  spillway::apps::Program program("faulty", "Fails on purpose.", "");
+  std::string fault;
+  std::string output;
+  program.add({"FAULT", "NAME", "How to fail", true}, fault);
+  program.add({"OUT", "FILE", "What to write", true}, output);
+  return program.run(argc, argv, [&](spillway::Runtime& runtime) { spillway::misbehave(runtime, fault, output); });
+}

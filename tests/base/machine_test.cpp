@@ -1,0 +1,42 @@
+#include "base/machine.hpp"
+
+#include <gtest/gtest.h>
+
+#include "support/folder.hpp"
+
+namespace spillway::detail {
+namespace {
+
+TEST(Allowance, IsTheTightestLimitAboveTheProcessWithTheCacheGivenBack) {
+  const test::Folder root;
+  test::write_file(root.path / "proc/meminfo", "MemTotal: 9000 kB\nMemAvailable:    8000 kB\n");
+  EXPECT_EQ(read_allowance(root.path).memory, 8000U * 1024);
+
+  test::write_file(root.path / "proc/self/cgroup", "0::/job/step\n");
+  const auto job = root.path / "sys/fs/cgroup/job";
+  test::write_file(job / "memory.max", "5000\n");
+  test::write_file(job / "memory.current", "3000\n");
+  test::write_file(job / "memory.stat", "anon 1000\ninactive_file 1500\nactive_file 500\n");
+  test::write_file(job / "cpu.max", "250000 100000\n");
+  test::write_file(job / "step/memory.max", "max\n");
+  test::write_file(job / "step/cpu.max", "max 100000\n");
+  EXPECT_EQ(read_allowance(root.path).memory, 4000U);
+  EXPECT_EQ(read_allowance(root.path).cores, 2.5);
+}
+
+TEST(Allowance, ReadsVersionOneGroups) {
+  const test::Folder root;
+  test::write_file(root.path / "proc/meminfo", "MemAvailable: 8000 kB\n");
+  test::write_file(root.path / "proc/self/cgroup", "4:memory:/job\n2:cpu,cpuacct:/\n");
+  test::write_file(root.path / "sys/fs/cgroup/memory/job/memory.limit_in_bytes", "7000\n");
+  test::write_file(root.path / "sys/fs/cgroup/memory/job/memory.usage_in_bytes", "1000\n");
+  test::write_file(root.path / "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+  test::write_file(root.path / "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(read_allowance(root.path).memory, 6000U);
+  EXPECT_EQ(read_allowance(root.path).cores, std::nullopt);
+}
+
+TEST(Cores, AreDescribedAsRanges) { EXPECT_EQ(describe(CoreSet(0b1011001111)), "0-3,6-7,9"); }
+
+}  // namespace
+}  // namespace spillway::detail

@@ -1,0 +1,106 @@
+// One suite for every implementation of Device.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/box.hpp"
+#include "device/cpu/cpu_device.hpp"
+#include "device/cuda/cuda_device.hpp"
+#include "storage/host_pool.hpp"
+#include "support/dice.hpp"
+
+namespace spillway::detail {
+namespace {
+
+void finish(Device& device, Queue queue) {
+  for (const Ticket ticket = device.ticket(queue); !device.done(ticket);) std::this_thread::yield();
+}
+
+class EveryDevice : public testing::TestWithParam<std::string> {
+ protected:
+  static constexpr std::size_t page_bytes = 8 * MiB;
+
+  void SetUp() override {
+    if (GetParam() == "cuda") {
+      if (count_gpus().count == 0) GTEST_SKIP() << count_gpus().why_none;
+      device = open_gpu(0).device;
+    } else {
+      device = make_cpu_device(2, GetParam() == "shuffled" ? std::optional(1) : std::nullopt);
+    }
+    pool = std::make_unique<HostPool>(*device, threads, 16 * page_bytes, page_bytes, false);
+    source = pool->take();
+    result = pool->take();
+    for (std::size_t i = 0; i < page_bytes; ++i) source[i] = static_cast<std::byte>(i % 251 + 1);
+  }
+
+  std::unique_ptr<Device> device;
+  ThreadPool threads{2};
+  std::unique_ptr<HostPool> pool;
+  std::byte* source = nullptr;
+  std::byte* result = nullptr;
+};
+
+TEST_P(EveryDevice, ARingContinuesPastItsEnd) {
+  const std::size_t bytes = device->facts().granularity;
+  const DeviceMemory ring = device->allocate(bytes, true);
+  device->copy(Queue::up, {.width = 1000}, ring.get() + bytes - 300, source, Toward::near);
+  device->wait(Queue::down, device->ticket(Queue::up));
+  device->copy(Queue::down, {.width = 700}, ring.get(), result, Toward::far);
+  finish(*device, Queue::down);
+  EXPECT_TRUE(std::equal(result, result + 700, source + 300));
+}
+
+TEST_P(EveryDevice, StridedCopiesMoveTheirBoxAndNothingElse) {
+  const Box3 whole{{}, {4, 300, 400}};
+  const DeviceMemory memory = device->allocate(page_bytes, false);
+  // Short and long rows, in one plane and in several, go by different routes on a GPU.
+  for (const Box3& box : {Box3{{1, 2, 3}, {3, 9, 6}}, Box3{{0, 1, 1}, {3, 299, 399}}, Box3{{2, 5, 0}, {3, 9, 350}}}) {
+    for (const std::size_t cell_bytes : {1, 4, 8, 16}) {
+      const Dense layout{whole, cell_bytes};
+      const Dense packed{box, cell_bytes};
+      device->fill(Queue::up, memory.get(), layout.bytes(), 0);
+      device->copy(Queue::up, block_of(box, layout, packed), memory.get() + layout.offset(box.lo), source, Toward::near);
+      device->copy(Queue::up, {.width = layout.bytes()}, memory.get(), result, Toward::far);
+      finish(*device, Queue::up);
+      std::vector<std::byte> expected(layout.bytes());
+      test::each_cell(box, [&](const Index3& cell) {
+        std::copy_n(source + packed.offset(cell), cell_bytes, &expected[layout.offset(cell)]);
+      });
+      EXPECT_TRUE(std::ranges::equal(expected, std::span(result, layout.bytes())));
+    }
+  }
+}
+
+TEST_P(EveryDevice, TicketsOrderTheQueues) {
+  const DeviceMemory memory = device->allocate(MiB, false);
+  for (std::uint8_t round = 0; round < 100; ++round) {
+    device->wait(Queue::compute, device->ticket(Queue::down));
+    device->fill(Queue::compute, memory.get(), MiB, round);
+    device->wait(Queue::down, device->ticket(Queue::compute));
+    device->copy(Queue::down, {.width = 1}, memory.get() + MiB - 1, result + round, Toward::far);
+  }
+  finish(*device, Queue::down);
+  for (int round = 0; round < 100; ++round) EXPECT_EQ(static_cast<int>(result[round]), round);
+}
+
+INSTANTIATE_TEST_SUITE_P(Devices, EveryDevice, testing::Values("cpu", "shuffled", "cuda"),
+                         [](const auto& instance) { return instance.param; });
+
+TEST(ShuffledCpu, ShowsAMissingTicket) {
+  std::set<int> outcomes;
+  for (int seed = 0; seed < 20; ++seed) {
+    const auto device = make_cpu_device(1, seed);
+    std::byte cell{};
+    device->fill(Queue::up, &cell, 1, 1);
+    device->fill(Queue::down, &cell, 1, 2);
+    finish(*device, Queue::up);
+    finish(*device, Queue::down);
+    outcomes.insert(static_cast<int>(cell));
+  }
+  EXPECT_EQ(outcomes, (std::set{1, 2}));
+}
+
+}  // namespace
+}  // namespace spillway::detail

@@ -1,0 +1,131 @@
+#include <gtest/gtest.h>
+
+#include <complex>
+
+#include "runtime/kernels.hpp"
+#include "support/errors.hpp"
+#include "support/world.hpp"
+
+namespace spillway::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path file_with(Runtime& runtime, const std::string& content) {
+  fs::path path = shared_folder() / "given.bin";
+  runtime.wait();
+  runtime.agree([&] {
+    if (runtime.rank() == 0) write_file(path, content);
+  });
+  return path;
+}
+
+template <class T>
+void expect_round_trip(Runtime& runtime) {
+  std::string bytes(sizeof(T) * 35, '\0');
+  for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(std::is_same_v<T, bool> ? i % 2 : i);
+  const auto u = load_raw<T, 2>(runtime, file_with(runtime, bytes), {5, 7});
+  for (const char* name : {"copy.npy", "copy.H5"}) {
+    save(u, shared_folder() / name, {.replace = true});
+    const FileInfo info = inspect(runtime, shared_folder() / name);
+    EXPECT_EQ(info.element, element_of<T>);
+    EXPECT_EQ(info.shape, (std::vector<std::int64_t>{5, 7}));
+    save(load<T, 2>(runtime, shared_folder() / name), shared_folder() / "back.raw", {.replace = true});
+    EXPECT_EQ(read_file(shared_folder() / "back.raw"), bytes) << name << " of " << info.element.name();
+  }
+}
+
+TEST(Files, KeepEveryKindOfCellBitForBit) {
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  expect_round_trip<bool>(runtime);
+  expect_round_trip<std::int16_t>(runtime);
+  expect_round_trip<std::uint64_t>(runtime);
+  expect_round_trip<float>(runtime);
+  expect_round_trip<std::complex<double>>(runtime);
+  expect_round_trip<std::array<char, 37>>(runtime);
+}
+
+TEST(Files, MayHoldNoCells) {
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  for (const char* name : {"empty.npy", "empty.h5"}) {
+    save(rolled(numbered(runtime, {0, 5})), shared_folder() / name);
+    EXPECT_EQ((load<double, 2>(runtime, shared_folder() / name).shape()), (Shape<2>{0, 5}));
+  }
+}
+
+TEST(Save, MayReplaceTheFileThatIsStillBeingLoaded) {
+  Runtime runtime(MPI_COMM_WORLD, streaming(3));
+  const fs::path path = shared_folder() / "u.npy";
+  save(numbered(runtime, {30, 4}), path);
+  const auto old = load<double, 2>(runtime, path);
+  EXPECT_TRUE(throws<FileError>("exists", [&] { save(rolled(old), path); }));
+  save(rolled(old), path, {.replace = true});
+  EXPECT_EQ(sample(load<double, 2>(runtime, path), {{5, 1}}).get()[0], 4001);
+  EXPECT_EQ(sample(old, {{5, 1}}).get()[0], 5001);
+}
+
+TEST(Save, StreamsFromFileToFileWithoutStoringAnything) {
+  const fs::path input = shared_folder() / "in.npy";
+  Options options = quiet();
+  options.host_memory = 256 * KiB;
+  Runtime runtime(MPI_COMM_WORLD, options);
+  save(numbered(runtime, {4000, 100}), input);
+  const auto u = load<double, 2>(runtime, input);
+  save(rolled(u), shared_folder() / "out.raw");
+  EXPECT_EQ(cells_in<double>(shared_folder() / "out.raw")[3], 3'999'003);
+  EXPECT_EQ(runtime.statistics().bytes_to_scratch, 0U);
+  EXPECT_EQ(runtime.statistics().bytes_between_ranks, 0U);
+}
+
+TEST(Load, RefusesWhatItCannotReadWithoutLoss) {
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  const fs::path path = shared_folder() / "u.npy";
+  save(numbered(runtime, {3, 4}), path);
+  EXPECT_TRUE(throws<FileError>("float64, which cannot be read as float32", [&] { std::ignore = load<float, 2>(runtime, path); }));
+  EXPECT_TRUE(throws<FileError>("2 axes, not 3", [&] { std::ignore = load<double, 3>(runtime, path); }));
+  EXPECT_TRUE(throws<FileError>("take 104", [&] { std::ignore = load_raw<double, 1>(runtime, path, {13}, {.offset = 128}); }));
+  EXPECT_TRUE(throws<FileError>("truncated", [&] { std::ignore = load_records<int>(runtime, path, {.offset = 999}); }));
+  EXPECT_EQ(cells_of(load_raw<double, 1>(runtime, path, {2}, {.offset = 136, .bytes = 16})), (std::vector{1.0, 2.0}));
+}
+
+TEST(Load, NoticesAFileThatChangesBeforeItIsRead) {
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  const auto data = load_records<char>(runtime, file_with(runtime, "0123456789"));
+  file_with(runtime, "0123456789 and more");
+  EXPECT_TRUE(throws<FileError>("was changed", [&] { cells_of(data.array); }));
+}
+
+using Three = std::array<char, 3>;
+using Four = std::array<char, 4>;
+
+Array<Four, 1> with_separators(const Array<Three, 1>& records) {
+  return map("separate", read(records), SPILLWAY_KERNEL((const Three& in) { return Four{in[0], in[1], in[2], '|'}; }));
+}
+
+TEST(OutputFile, JoinsAHeaderAndRecordsOfAnotherSizeWithAShortLastOne) {
+  Runtime runtime(MPI_COMM_WORLD, streaming(1));
+  const auto data = load_records<Three>(runtime, file_with(runtime, "..abcdefgh"), {.offset = 2});
+  EXPECT_EQ(data.bytes, 8U);
+  OutputFile file(runtime, shared_folder() / "joined", 13);
+  file.write(0, std::as_bytes(std::span(std::string_view("> "))));
+  file.write(2, with_separators(data.array), 11);
+  EXPECT_TRUE(throws<UsageError>("do not fit", [&] { file.write(5, data.array); }));
+  file.commit();
+  EXPECT_EQ(read_file(shared_folder() / "joined"), std::string("> abc|def|gh\0", 13));
+  EXPECT_TRUE(throws<UsageError>("after its commit", [&] { file.commit(); }));
+}
+
+TEST(OutputFile, LeavesNothingIfTheCommitIsWithheld) {
+  Runtime runtime(MPI_COMM_WORLD, streaming(4));
+  {
+    const auto u = numbered(runtime, {20, 2});
+    OutputFile file(runtime, shared_folder() / "withheld", 320);
+    file.write(0, u);
+    EXPECT_EQ(max(u).get(), 19'001);
+  }
+  runtime.wait();
+  EXPECT_TRUE(fs::is_empty(shared_folder()));
+}
+
+}  // namespace
+}  // namespace spillway::test

@@ -1,0 +1,333 @@
+// Random programs, run by the library and by a naive interpreter side by side.
+// SPILLWAY_TEST_SEEDS and SPILLWAY_TEST_FIRST_SEED choose which.
+
+#include <gtest/gtest.h>
+
+#include <numeric>
+
+#include "runtime/naive.hpp"
+#include "runtime/scramble.hpp"
+#include "spillway/spillway.hpp"
+#include "support/dice.hpp"
+#include "support/world.hpp"
+
+namespace spillway::test {
+namespace {
+
+template <const auto& Declared>
+using ReachOf = std::remove_cvref_t<decltype(Declared)>;
+using Near = ReachOf<star<1>>;
+using Far = ReachOf<star<3>>;
+using Cube = ReachOf<box<1>>;
+using Behind = ReachOf<reach<2, 0, 1, 0, 0, 2>>;
+using Ahead = ReachOf<reach<0, 3, 0, 1, 1, 0>>;
+
+template <class T, int N>
+struct Twin {
+  Array<T, N> real;
+  Naive<T, N> model;
+};
+
+template <int N>
+class RandomProgram {
+ public:
+  RandomProgram(Runtime& runtime, Dice dice, const Shape<N>& shape)
+      : runtime_(&runtime), dice_(dice), base_(shape), staggered_(dice_.one_in(3)), periodic_(dice_.one_in(3)) {
+    if (dice_.one_in(2)) {  // A grid of ranks that the library would not choose.
+      int left = runtime.ranks();
+      for (int axis = N - 1; axis >= 0; --axis) {
+        int ranks = axis == 0 ? left : dice_.between(1, left);
+        while (left % ranks != 0) ++ranks;
+        left /= layout_.ranks[axis] = ranks;
+      }
+    }
+    for (auto& array : arrays_) restart(array);
+    const Shape<N> shared = some_shape();
+    for (int k = 0; k < 2; ++k) {
+      pair_[k] = Array<Cell, N>(runtime, shared, layout_);
+      pair_model_[k] = Naive<Cell, N>(shared);
+    }
+    narrow();
+  }
+
+  void run(int steps) {
+    for (int step = 0; step < steps; ++step) {
+      switch (dice_.between(0, 15)) {
+        case 0: restart(any()); break;
+        case 1: narrow(); break;
+        case 2: widen(); break;
+        case 3: cross_pair(); break;
+        case 4: observe(); break;
+        case 5: snapshot(); break;
+        case 6:
+        case 7: on_tiles(); break;
+        case 8:
+        case 9:
+        case 10: stir(); break;
+        default: combine(); break;
+      }
+    }
+    for (auto& array : arrays_) {
+      if (dice_.one_in(3)) array.real = {};
+    }
+    for (const auto& check : checks_) check();
+    for (const auto& array : arrays_) {
+      if (array.real) {
+        EXPECT_TRUE(cells_of(array.real) == array.model.cells);
+      }
+    }
+    EXPECT_TRUE(cells_of(pair_[1]) == pair_model_[1].cells);
+    EXPECT_TRUE(cells_of(bytes_.real) == bytes_.model.cells);
+  }
+
+ private:
+  Twin<Cell, N>& any() { return arrays_[dice_.between(0, 2)]; }
+  Cell some_cell() { return static_cast<Cell>(dice_.bits()); }
+
+  Shape<N> some_shape() {
+    Shape<N> shape = base_;
+    for (int axis = 0; axis < N && staggered_; ++axis) shape[axis] += dice_.between(0, 1);
+    return shape;
+  }
+
+  Edge some_edge() { return periodic_ ? periodic : static_cast<Edge>(dice_.between(0, 3)); }
+
+  template <class T>
+  Edges<T> some_edges() {
+    const auto wall = [&]() -> Face<T> {
+      if (dice_.one_in(4)) return constant(some_cell());
+      return static_cast<Edge>(dice_.between(1, 3));
+    };
+    Edges<T> edges(periodic);
+    for (int axis = 0; axis < N; ++axis) {
+      if (periodic_ || dice_.one_in(3)) continue;
+      const Face<T> low = wall();
+      edges.set(axis, low, wall());
+    }
+    return edges;
+  }
+
+  Box<N> some_box(const Shape<N>& shape) {
+    Box<N> box{{}, shape};
+    for (int axis = 0; axis < N; ++axis) {
+      if (!dice_.one_in(3)) continue;
+      box.lo[axis] = dice_.between(0, static_cast<int>(shape[axis]) - 1);
+      box.hi[axis] = dice_.between(static_cast<int>(box.lo[axis]), static_cast<int>(shape[axis]));
+    }
+    return box;
+  }
+
+  template <class T, class Value>
+  static Naive<T, N> modelled(const Shape<N>& shape, const Value& value) {
+    Naive<T, N> model(shape);
+    each_cell(model.domain(), [&](const Index<N>& cell) { model[cell] = value(cell); });
+    return model;
+  }
+
+  std::filesystem::path new_path() { return shared_folder() / (std::to_string(files_++) + ".npy"); }
+
+  void restart(Twin<Cell, N>& array) {
+    const Shape<N> shape = some_shape();
+    if (dice_.one_in(6)) {
+      array = {Array<Cell, N>(*runtime_, shape, layout_), Naive<Cell, N>(shape)};
+      return;
+    }
+    const Noise<N> noise{some_cell()};
+    array = {generate("noise", *runtime_, shape, layout_, noise), modelled<Cell>(shape, noise)};
+    if (dice_.one_in(4)) {
+      const std::filesystem::path path = new_path();
+      save(std::move(array.real), path, {.replace = true});
+      array.real = load<Cell, N>(*runtime_, path, {.layout = layout_});
+    }
+  }
+
+  void combine() {
+    const Twin<Cell, N>& a = any();
+    const Twin<Cell, N>& b = any();
+    const Edges<Cell> first = some_edges<Cell>();
+    const Edge second = some_edge();
+    const Edges<Cell> second_edges(second);
+    const Scramble<N, Cell, Near, Behind> kernel{some_cell()};
+    const Shape<N> shape = some_shape();
+    any() = {map("combine", shape, read(a.real, Near{}, first), read(b.real, Behind{}, second), kernel),
+             modelled<Cell>(shape, [&](const Index<N>& cell) {
+               return kernel(a.model.around(cell, first), b.model.around(cell, second_edges));
+             })};
+  }
+
+  template <class To, class Reach, class From>
+  Twin<To, N> converted(const Twin<From, N>& from) {
+    const Edges<From> edges = some_edges<From>();
+    const Scramble<N, To, Reach> kernel{some_cell()};
+    return {map("convert", read(from.real, Reach{}, edges), kernel),
+            modelled<To>(from.model.shape, [&](const Index<N>& cell) { return kernel(from.model.around(cell, edges)); })};
+  }
+
+  void narrow() { bytes_ = converted<std::uint8_t, Ahead>(any()); }
+  void widen() { any() = converted<Cell, Cube>(bytes_); }
+
+  /// In place, on a box, perhaps reading the very array that it updates.
+  void stir() {
+    Twin<Cell, N>& target = any();
+    const Twin<Cell, N>& source = any();
+    const Edges<Cell> edges = some_edges<Cell>();
+    const Box<N> box = some_box(target.model.shape);
+    const std::vector<Cell> values{some_cell(), some_cell(), some_cell()};
+    const Stir<N, Far> kernel;
+    for_each("stir", box, update(target.real), read(source.real, Far{}, edges), position, table(values), kernel);
+    const Naive<Cell, N> old = source.model;
+    each_cell(box, [&](const Index<N>& cell) { kernel(target.model[cell], old.around(cell, edges), cell, values); });
+  }
+
+  void cross_pair() {
+    Twin<Cell, N>& third = any();
+    const Edge edge = some_edge();
+    const Edges<Cell> edges(edge);
+    const Box<N> box{{}, base_};
+    const CrossPair<N, Near> kernel;
+    for_each("pair", box, write(pair_), read(pair_, Near{}, edge), update(third.real), kernel);
+    const auto old = pair_model_;
+    each_cell(box, [&](const Index<N>& cell) {
+      std::array<Cell, 2> next{};
+      kernel(next, std::array{old[0].around(cell, edges), old[1].around(cell, edges)}, third.model[cell]);
+      for (int k = 0; k < 2; ++k) pair_model_[k][cell] = next[k];
+    });
+  }
+
+  void on_tiles() {
+    Twin<Cell, N>& target = any();
+    const Twin<Cell, N>& source = any();
+    const Edges<Cell> edges = some_edges<Cell>();
+    const Box<N> box = some_box(target.model.shape);
+    const auto total = for_each_tile("tiles", box, read(source.real, Cube{}, edges), write(target.real),
+                                     workspace(sizeof(Cell)), accumulators<std::uint64_t>(1), &scramble_tile<N, Cube>);
+    const Naive<Cell, N> old = source.model;
+    std::uint64_t expected = 0;
+    each_cell(box, [&](const Index<N>& cell) {
+      expected += target.model[cell] = mix_around<N, Cube>(mix(0, cell), old.around(cell, edges));
+    });
+    expect_later([=] { EXPECT_EQ(total.get()[0], expected); });
+  }
+
+  void observe() {
+    const Twin<Cell, N>& array = any();
+    const auto total = sum(array.real);
+    const auto expected = std::accumulate(array.model.cells.begin(), array.model.cells.end(), std::uint64_t{0});
+    std::vector<Index<N>> cells(3);
+    std::vector<Cell> values;
+    for (Index<N>& cell : cells) values.push_back(array.model[cell = some_box(array.model.shape).lo]);
+    const auto sampled = sample(array.real, cells);
+    expect_later([=] {
+      EXPECT_EQ(total.get(), expected);
+      EXPECT_EQ(sampled.get(), values);
+    });
+  }
+
+  void snapshot() {
+    const Twin<Cell, N>& array = any();
+    const std::filesystem::path path = new_path();
+    const auto saved = save_async(array.real, path, {.format = Format::raw, .replace = true});
+    expect_later([saved, path, expected = array.model.cells] {
+      saved.get();
+      EXPECT_TRUE(cells_in<Cell>(path) == expected);
+    });
+  }
+
+  void expect_later(const std::function<void()>& check) {
+    dice_.one_in(4) ? check() : checks_.push_back(check);
+  }
+
+  Runtime* runtime_;
+  Dice dice_;
+  Shape<N> base_;
+  bool staggered_;
+  bool periodic_;
+  Layout layout_;
+  int files_ = 0;
+  std::array<Twin<Cell, N>, 3> arrays_;
+  Twin<std::uint8_t, N> bytes_;
+  std::array<Array<Cell, N>, 2> pair_;
+  std::array<Naive<Cell, N>, 2> pair_model_;
+  std::vector<std::function<void()>> checks_;
+};
+
+/// From fewer cells than ranks to several times a ring, which on a GPU is 2 MiB.
+template <int N>
+Shape<N> some_shape(Dice& dice, bool large) {
+  Shape<N> shape;
+  const bool tiny = dice.one_in(3);
+  constexpr std::array<int, 3> across{1, 70, 13};
+  for (int axis = 1; axis < N; ++axis) {
+    shape[axis] = tiny && !large ? dice.between(1, 4) : dice.between(across[N - 1] / 2, across[N - 1]);
+  }
+  shape[0] = dice.between(1, 6);
+  if (tiny && !large) return shape;
+  shape[0] = 1;
+  const int cells = large ? dice.between(1'100'000, 1'400'000) : dice.between(300, 20'000);
+  if (large) shape[N - 1] *= N == 1 ? 1 : 8;
+  shape[0] = cells / Box<N>{{}, shape}.volume() + 1;
+  return shape;
+}
+
+Options some_options(Dice& dice, std::int64_t planes, bool large) {
+  Options options = quiet();
+  options.threads = dice.between(1, 3);
+  if (!dice.one_in(4)) options.shuffle = dice.bits();
+  if (!dice.one_in(3)) options.pass_launches = dice.between(1, 14);
+  const int mode = dice.between(large ? 1 : 0, 3);
+  if (mode == 1) options.device_memory = large ? 12 * MiB : dice.between(16, 200) * KiB;
+  if (mode > 1) options.tile_planes = std::max<std::int64_t>(planes / dice.between(3, 30), dice.between(1, 3));
+  if (dice.one_in(3)) options.host_memory = dice.between(64, 200) * (large ? 32 * KiB : KiB);
+  return options;
+}
+
+template <int N>
+void run_seed(int seed, bool large, Statistics& seen) {
+  Dice dice(3 * seed + N);
+  const Shape<N> shape = some_shape<N>(dice, large);
+  const int steps = dice.between(1, large ? 8 : 30);
+  for (Options options = some_options(dice, shape[0], large);;) {
+    Runtime runtime(MPI_COMM_WORLD, options);
+    try {
+      RandomProgram<N>(runtime, dice, shape).run(steps);
+    } catch (const BudgetError& error) {
+      if (std::string(error.what()).find("--device-memory") == std::string::npos) throw;
+      options.device_memory = 2 * runtime.info().device_budget;
+      continue;
+    }
+    const Statistics totals = runtime.statistics();
+    EXPECT_LE(totals.peak_device_bytes, options.device_memory.value_or(UINT64_MAX).bytes_of(0));
+    EXPECT_LE(totals.peak_host_bytes, options.host_memory.value_or(UINT64_MAX).bytes_of(0));
+    seen.bytes_to_scratch += totals.bytes_to_scratch;
+    return;
+  }
+}
+
+template <int N>
+void run_seeds(int count, bool large) {
+  const int first = from_environment("SPILLWAY_TEST_FIRST_SEED", 0);
+  Statistics seen;
+  for (int seed = first; seed < first + count; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed) + " on " + std::to_string(N) + " axes");
+    EXPECT_NO_THROW(run_seed<N>(seed, large, seen));
+  }
+  if (count >= 50) {
+    EXPECT_GT(seen.bytes_to_scratch, 0U) << "no seed reached the scratch file";
+  }
+}
+
+int seed_count() { return from_environment("SPILLWAY_TEST_SEEDS", on_gpu() ? 12 : 60); }
+
+TEST(RandomChains, MatchTheInterpreterOnOneAxis) { run_seeds<1>(seed_count(), false); }
+TEST(RandomChains, MatchTheInterpreterOnTwoAxes) { run_seeds<2>(seed_count(), false); }
+TEST(RandomChains, MatchTheInterpreterOnThreeAxes) { run_seeds<3>(seed_count(), false); }
+
+TEST(RandomChains, MatchTheInterpreterOnArraysLargerThanAGpuRing) {
+  if (!on_gpu()) GTEST_SKIP() << "the CPU's rings are so small that the other seeds wrap them";
+  run_seeds<1>(seed_count() / 6, true);
+  run_seeds<2>(seed_count() / 6, true);
+  run_seeds<3>(seed_count() / 6, true);
+}
+
+}  // namespace
+}  // namespace spillway::test
