@@ -28,6 +28,7 @@ add_library(spillway STATIC
   plan/validate.cpp
   plan/window.cpp
   runtime/backlog.cpp
+  runtime/bus_probe.cpp
   runtime/call.cpp
   runtime/engine.cpp
   runtime/exchange.cpp

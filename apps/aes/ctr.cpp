@@ -21,11 +21,12 @@ void ctr_on_cpu(Block* blocks, std::int64_t count, const Key& key, Counter start
   }
   const EVP_CIPHER* cipher = key.bytes().size() == 16 ? EVP_aes_128_ctr() : EVP_aes_256_ctr();
   if (key.bytes().size() == 24) cipher = EVP_aes_192_ctr();
-  const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> context(EVP_CIPHER_CTX_new(),
-                                                                                &EVP_CIPHER_CTX_free);
+  const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> context(
+      EVP_CIPHER_CTX_new(), &EVP_CIPHER_CTX_free);
   auto* bytes = reinterpret_cast<std::uint8_t*>(blocks);
   int length = static_cast<int>(count * sizeof(Block));
-  if (!context || EVP_EncryptInit_ex(context.get(), cipher, nullptr, key.bytes().data(), iv.data()) != 1 ||
+  if (!context ||
+      EVP_EncryptInit_ex(context.get(), cipher, nullptr, key.bytes().data(), iv.data()) != 1 ||
       EVP_EncryptUpdate(context.get(), bytes, &length, bytes, length) != 1) {
     throw Error("OpenSSL cannot run AES in CTR mode");
   }
@@ -51,8 +52,9 @@ void apply_ctr(Array<Block, 1>& blocks, const Key& key, Counter start) {
   });
 }
 
-void apply_ctr(Runtime& runtime, const std::filesystem::path& input, const std::filesystem::path& output,
-               const Key& key, Counter start, const SaveOptions& saving) {
+void apply_ctr(Runtime& runtime, const std::filesystem::path& input,
+               const std::filesystem::path& output, const Key& key, Counter start,
+               const SaveOptions& saving) {
   Records<Block> data = load_records<Block>(runtime, input, {.layout = {.scratch = false}});
   OutputFile file(runtime, output, data.bytes, saving);
   apply_ctr(data.array, key, start);

@@ -18,7 +18,8 @@ struct alignas(16) Block {
 void apply_ctr(Array<Block, 1>& blocks, const Key& key, Counter start);
 
 /// The same from file to file, in bounded memory and without scratch files.
-void apply_ctr(Runtime& runtime, const std::filesystem::path& input, const std::filesystem::path& output,
-               const Key& key, Counter start, const SaveOptions& saving);
+void apply_ctr(Runtime& runtime, const std::filesystem::path& input,
+               const std::filesystem::path& output, const Key& key, Counter start,
+               const SaveOptions& saving);
 
 }  // namespace spillway::aes

@@ -16,7 +16,7 @@ namespace spillway::aes {
 namespace {
 
 constexpr int threads = 1024;
-constexpr int lanes = 256;  // Threads that share a run: the values of the counter's last byte.
+constexpr int lanes = 256;      // Threads that share a run: the values of the counter's last byte.
 constexpr int run_length = 32;  // Values of the byte before it.
 constexpr int run_blocks = lanes * run_length;
 
@@ -42,8 +42,8 @@ class Tables {
   [[nodiscard]] __device__ std::uint32_t at(std::uint32_t column) const {
     constexpr int table = Row % Rotations;
     const std::uint32_t offset = __byte_perm(column, lane_offset_, 0x5504 | Row << 4);
-    const std::uint32_t entry =
-        *reinterpret_cast<const std::uint32_t*>(base_ + (table / 2 * 65536 + table % 2 * 128) + offset);
+    const std::uint32_t entry = *reinterpret_cast<const std::uint32_t*>(
+        base_ + (table / 2 * 65536 + table % 2 * 128) + offset);
     return Row == table ? entry : __byte_perm(entry, 0, 0x1032);
   }
 
@@ -51,7 +51,8 @@ class Tables {
     std::uint32_t next[4];
 #pragma unroll
     for (int c = 0; c < 4; ++c) {
-      next[c] = at<0>(s[c]) ^ at<1>(s[(c + 1) % 4]) ^ at<2>(s[(c + 2) % 4]) ^ at<3>(s[(c + 3) % 4]) ^ key[c];
+      next[c] = at<0>(s[c]) ^ at<1>(s[(c + 1) % 4]) ^ at<2>(s[(c + 2) % 4]) ^
+                at<3>(s[(c + 3) % 4]) ^ key[c];
     }
 #pragma unroll
     for (int c = 0; c < 4; ++c) s[c] = next[c];
@@ -80,14 +81,15 @@ __global__ void __launch_bounds__(threads)
   const Tables<Rotations> t(table);
   const std::uint32_t* key = keys.words.data();
   constexpr int runs_at_once = threads / lanes;
-  for (std::int64_t run = blockIdx.x * runs_at_once + threadIdx.x / lanes; run * run_blocks < skipped + count;
-       run += std::int64_t{gridDim.x} * runs_at_once) {
+  for (std::int64_t run = blockIdx.x * runs_at_once + threadIdx.x / lanes;
+       run * run_blocks < skipped + count; run += std::int64_t{gridDim.x} * runs_at_once) {
     const std::int64_t first = run * run_blocks + threadIdx.x % lanes;
     const Counter counter = aligned.plus(first);
-    std::uint32_t fixed[4] = {big_endian(counter.high >> 32U) ^ key[0], big_endian(counter.high) ^ key[1],
-                              big_endian(counter.low >> 32U) ^ key[2], big_endian(counter.low) ^ key[3]};
-    // The changing byte is row 2 of column 3. Round 1 spreads it over column 1, and round 2 over one
-    // look-up in each column. Those look-ups are taken out again here.
+    std::uint32_t fixed[4] = {
+        big_endian(counter.high >> 32U) ^ key[0], big_endian(counter.high) ^ key[1],
+        big_endian(counter.low >> 32U) ^ key[2], big_endian(counter.low) ^ key[3]};
+    // The changing byte is row 2 of column 3. Round 1 spreads it over column 1, and round 2 over
+    // one look-up in each column. Those look-ups are taken out again here.
     const std::uint32_t column3 = fixed[3];
     t.round(fixed, key + 4);
     const std::uint32_t column1 = fixed[1];
@@ -104,8 +106,9 @@ __global__ void __launch_bounds__(threads)
       if (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(count)) continue;
       const uint4 data = blocks[index];
       const std::uint32_t changed = rest_of_column1 ^ t.template at<2>(column3 ^ (step << 16U));
-      std::uint32_t s[4] = {fixed[0] ^ t.template at<1>(changed), fixed[1] ^ t.template at<0>(changed),
-                            fixed[2] ^ t.template at<3>(changed), fixed[3] ^ t.template at<2>(changed)};
+      std::uint32_t s[4] = {
+          fixed[0] ^ t.template at<1>(changed), fixed[1] ^ t.template at<0>(changed),
+          fixed[2] ^ t.template at<3>(changed), fixed[3] ^ t.template at<2>(changed)};
 #pragma unroll
       for (int round = 3; round < Rounds; ++round) t.round(s, key + 4 * round);
       constexpr int end = 4 * Rounds;
@@ -117,20 +120,21 @@ __global__ void __launch_bounds__(threads)
 
 /// False if the GPU has too little shared memory.
 template <int Rotations>
-bool launch(Block* blocks, std::int64_t count, const RoundKeys& keys, Counter start, cudaStream_t stream,
-            int multiprocessors) {
+bool launch(Block* blocks, std::int64_t count, const RoundKeys& keys, Counter start,
+            cudaStream_t stream, int multiprocessors) {
   auto* kernel = keys.rounds == 10 ? &ctr_kernel<10, Rotations> : &ctr_kernel<14, Rotations>;
   if (keys.rounds == 12) kernel = &ctr_kernel<12, Rotations>;
   constexpr int bytes = Tables<Rotations>::bytes;
-  if (cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes) != cudaSuccess) {
+  if (cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes) !=
+      cudaSuccess) {
     cudaGetLastError();
     return false;
   }
   const auto skipped = static_cast<int>(start.low % run_blocks);
   const std::int64_t wanted = (skipped + count - 1) / (std::int64_t{threads} * run_length) + 1;
   kernel<<<std::min<std::int64_t>(wanted, multiprocessors), threads, bytes, stream>>>(
-      reinterpret_cast<uint4*>(blocks), count, Counter{start.high, start.low - skipped}, skipped, keys,
-      round_table());
+      reinterpret_cast<uint4*>(blocks), count, Counter{start.high, start.low - skipped}, skipped,
+      keys, round_table());
   return true;
 }
 
@@ -140,15 +144,17 @@ void ctr_on_gpu(Block* blocks, std::int64_t count, const RoundKeys& keys, Counte
                 CUstream_st* stream, int multiprocessors, bool small_tables) {
   if ((small_tables || !launch<4>(blocks, count, keys, start, stream, multiprocessors)) &&
       !launch<2>(blocks, count, keys, start, stream, multiprocessors)) {
-    throw DeviceError("this GPU cannot run the AES kernel, which needs 64 KiB of shared memory and "
-                      "a build for its architecture");
+    throw DeviceError(
+        "this GPU cannot run the AES kernel, which needs 64 KiB of shared memory and "
+        "a build for its architecture");
   }
 }
 
 #else
 
-void ctr_on_gpu(Block* /*blocks*/, std::int64_t /*count*/, const RoundKeys& /*keys*/, Counter /*start*/,
-                CUstream_st* /*stream*/, int /*multiprocessors*/, bool /*small_tables*/) {
+void ctr_on_gpu(Block* /*blocks*/, std::int64_t /*count*/, const RoundKeys& /*keys*/,
+                Counter /*start*/, CUstream_st* /*stream*/, int /*multiprocessors*/,
+                bool /*small_tables*/) {
   throw DeviceError("this build has no CUDA");
 }
 

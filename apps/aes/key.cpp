@@ -27,7 +27,9 @@ struct Secret {
   Secret& operator=(const Secret&) = default;
   ~Secret() { OPENSSL_cleanse(bytes.data(), bytes.size()); }
 
-  [[nodiscard]] std::string_view text() const { return {reinterpret_cast<const char*>(bytes.data()), size}; }
+  [[nodiscard]] std::string_view text() const {
+    return {reinterpret_cast<const char*>(bytes.data()), size};
+  }
 };
 
 bool is_key_size(std::size_t bytes) { return bytes == 16 || bytes == 24 || bytes == 32; }
@@ -42,7 +44,8 @@ Secret read_secret(const std::filesystem::path& path, const std::string& label) 
   }
   const int number = errno;
   if (descriptor >= 0) close(descriptor);
-  if (got < 0) throw FileError("cannot read " + label + ": " + std::generic_category().message(number));
+  if (got < 0)
+    throw FileError("cannot read " + label + ": " + std::generic_category().message(number));
   return content;
 }
 
@@ -92,7 +95,8 @@ Key::~Key() { OPENSSL_cleanse(bytes_.data(), bytes_.size()); }
 Key Key::read(const std::filesystem::path& path) {
   const std::string label = "the key file \"" + path.string() + '"';
   const auto refuse = [&](const std::string& fault) {
-    return FileError(label + ' ' + fault + ".\nA key is 32, 48 or 64 hex digits, or 16, 24 or 32 raw bytes.");
+    return FileError(label + ' ' + fault +
+                     ".\nA key is 32, 48 or 64 hex digits, or 16, 24 or 32 raw bytes.");
   };
   const Secret content = read_secret(path, label);
   if (content.size > longest_key_file) throw refuse("is longer than 1 KiB");

@@ -34,7 +34,9 @@ struct Bench {
   std::optional<double> heat_in_core;
 
   [[nodiscard]] bool on_gpu() const { return machine.device == DeviceKind::cuda; }
-  [[nodiscard]] std::uint64_t sized(std::uint64_t bytes) const { return bytes / (shrink * shrink * shrink); }
+  [[nodiscard]] std::uint64_t sized(std::uint64_t bytes) const {
+    return bytes / (shrink * shrink * shrink);
+  }
 
   /// Targets are for a GPU at full size.
   [[nodiscard]] std::optional<Target> target(double value, bool at_most = false) const {
@@ -67,7 +69,9 @@ inline double median_seconds(const std::function<void()>& work, int runs = 5) {
 }
 
 /// GB/s.
-inline double rate(std::uint64_t bytes, double seconds) { return static_cast<double>(bytes) / seconds / 1e9; }
+inline double rate(std::uint64_t bytes, double seconds) {
+  return static_cast<double>(bytes) / seconds / 1e9;
+}
 
 // In GB/s: read plus written, and each way.
 double device_copy_rate(Bench& bench);

@@ -15,15 +15,17 @@ double host_copy_rate(const Bench& bench) {
   const HostBuffer from(bytes, bench.machine.threads);
   const HostBuffer to(bytes, bench.machine.threads);
   return rate(2 * bytes, median_seconds([&] {
-                in_threads(bench.machine.threads, static_cast<std::int64_t>(bytes / MiB), [&](std::size_t i) {
-                  std::memcpy(to.as() + i * MiB, from.as() + i * MiB, MiB);
-                });
+                in_threads(bench.machine.threads, static_cast<std::int64_t>(bytes / MiB),
+                           [&](std::size_t i) {
+                             std::memcpy(to.as() + i * MiB, from.as() + i * MiB, MiB);
+                           });
               }));
 }
 
 #if SPILLWAY_CUDA_SOURCE
 void check(cudaError_t status) {
-  if (status != cudaSuccess) throw DeviceError(std::string("CUDA failed: ") + cudaGetErrorString(status));
+  if (status != cudaSuccess)
+    throw DeviceError(std::string("CUDA failed: ") + cudaGetErrorString(status));
 }
 
 template <class T>
@@ -64,12 +66,13 @@ void measure_gpu(Bench& bench) {
   const Route up(bytes, bench.machine.threads);
   const Route down(bytes, bench.machine.threads);
   constexpr int copies = 20;
-  bench.device_copy = rate(bytes * 2 * copies, median_seconds([&] {
-                             for (int i = 0; i < copies; ++i) {
-                               check(cudaMemcpyAsync(down.device(), up.device(), bytes, cudaMemcpyDefault));
-                             }
-                             check(cudaDeviceSynchronize());
-                           }));
+  bench.device_copy =
+      rate(bytes * 2 * copies, median_seconds([&] {
+             for (int i = 0; i < copies; ++i) {
+               check(cudaMemcpyAsync(down.device(), up.device(), bytes, cudaMemcpyDefault));
+             }
+             check(cudaDeviceSynchronize());
+           }));
   const auto best_rate = [&](bool upward, bool downward) {
     double best = 0;
     for (const std::size_t piece : {16 * MiB, 256 * MiB}) {

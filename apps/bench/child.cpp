@@ -28,7 +28,8 @@ void remember_environment() {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
     // Under a launcher, a child would take itself for this rank.
-    if (!variable.starts_with("OMPI_") && !variable.starts_with("PMI") && !variable.starts_with("SLURM_")) {
+    if (!variable.starts_with("OMPI_") && !variable.starts_with("PMI") &&
+        !variable.starts_with("SLURM_")) {
       environment().emplace_back(variable);
     }
   }
@@ -43,8 +44,8 @@ ChildRun run_child(std::vector<std::string> command) {
   rusage usage{};
   const double seconds = seconds_of([&] {
     pid_t child = 0;
-    refusal = posix_spawnp(&child, command[0].c_str(), &actions, nullptr, pointers_to(command).data(),
-                           pointers_to(environment()).data());
+    refusal = posix_spawnp(&child, command[0].c_str(), &actions, nullptr,
+                           pointers_to(command).data(), pointers_to(environment()).data());
     if (refusal == 0) wait4(child, &status, 0, &usage);
   });
   posix_spawn_file_actions_destroy(&actions);
@@ -53,7 +54,8 @@ ChildRun run_child(std::vector<std::string> command) {
   return {seconds, static_cast<std::uint64_t>(usage.ru_maxrss) * KiB};
 }
 
-ChildRun run_program(const Bench& bench, const std::string& name, std::vector<std::string> arguments) {
+ChildRun run_program(const Bench& bench, const std::string& name,
+                     std::vector<std::string> arguments) {
   const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   arguments.insert(arguments.begin(), folder / ("spillway-" + name));
   arguments.insert(arguments.end(), {"--log", "quiet", "--force"});

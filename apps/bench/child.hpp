@@ -20,6 +20,7 @@ void remember_environment();
 ChildRun run_child(std::vector<std::string> command);
 
 /// Runs `spillway-<name>` from this program's folder, with the benchmark's device and threads.
-ChildRun run_program(const Bench& bench, const std::string& name, std::vector<std::string> arguments);
+ChildRun run_program(const Bench& bench, const std::string& name,
+                     std::vector<std::string> arguments);
 
 }  // namespace spillway::bench

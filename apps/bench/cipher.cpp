@@ -28,7 +28,11 @@ void measure_cipher(Bench& bench) {
       runtime.wait();
     });
     const double reached = rate(launches * bytes, seconds);
-    bench.figures.add({"AES-" + std::to_string(8 * key_bytes) + "-CTR in device memory", reached, "GB/s", "", {},
+    bench.figures.add({"AES-" + std::to_string(8 * key_bytes) + "-CTR in device memory",
+                       reached,
+                       "GB/s",
+                       "",
+                       {},
                        key_bytes == 16 ? bench.target(780) : std::nullopt,
                        rounded(100 * reached / ceiling) + "% of a device copy"});
   }
@@ -43,9 +47,10 @@ void measure_cipher_files(Bench& bench) {
   write_noise(folder / "plain", bytes, threads);
   std::ofstream(folder / "key") << key_hex;
 
-  const double openssl = rate(bytes, run_child({"openssl", "enc", "-aes-128-ctr", "-K", std::string(key_hex), "-iv",
-                                                std::string(iv_hex), "-in", folder / "plain", "-out", folder / "expected"})
-                                         .seconds);
+  const double openssl = rate(
+      bytes, run_child({"openssl", "enc", "-aes-128-ctr", "-K", std::string(key_hex), "-iv",
+                        std::string(iv_hex), "-in", folder / "plain", "-out", folder / "expected"})
+                 .seconds);
   const auto check_and_remove = [&] {
     if (!same_content(folder / "cipher", folder / "expected", threads)) {
       throw Error("the encrypted file differs from openssl's");
@@ -60,23 +65,27 @@ void measure_cipher_files(Bench& bench) {
   double in_process = 0;
   {
     Runtime runtime(MPI_COMM_SELF, bench.options);
-    in_process = rate(bytes, seconds_of([&] {
-                        aes::apply_ctr(runtime, folder / "plain", folder / "cipher", aes::Key::read(folder / "key"),
-                                       aes::Counter::parse(iv_hex), {});
-                      }));
+    in_process =
+        rate(bytes, seconds_of([&] {
+               aes::apply_ctr(runtime, folder / "plain", folder / "cipher",
+                              aes::Key::read(folder / "key"), aes::Counter::parse(iv_hex), {});
+             }));
   }
   check_and_remove();
   const double command =
-      rate(bytes, run_program(bench, "aes", {"encrypt", folder / "plain", folder / "cipher", "--format=ctr",
-                                             "--key-file", folder / "key", "--iv", std::string(iv_hex)})
+      rate(bytes, run_program(bench, "aes",
+                              {"encrypt", folder / "plain", folder / "cipher", "--format=ctr",
+                               "--key-file", folder / "key", "--iv", std::string(iv_hex)})
                       .seconds);
   check_and_remove();
 
   const std::string name = "AES file to file, " + format_bytes(bytes);
-  bench.figures.add({name + ", runtime already started", in_process, "GB/s", "best plain copy", copy.rate,
-                     bench.target(0.85), "baseline " + copy.method});
-  bench.figures.add({name + ", whole command", command, "GB/s", "best plain copy", copy.rate, bench.target(0.85)});
-  bench.figures.add({name + ", whole command", command, "GB/s", "openssl enc", openssl, bench.target(3), "same bytes"});
+  bench.figures.add({name + ", runtime already started", in_process, "GB/s", "best plain copy",
+                     copy.rate, bench.target(0.85), "baseline " + copy.method});
+  bench.figures.add({name + ", whole command", command, "GB/s", "best plain copy", copy.rate,
+                     bench.target(0.85)});
+  bench.figures.add({name + ", whole command", command, "GB/s", "openssl enc", openssl,
+                     bench.target(3), "same bytes"});
 }
 
 }  // namespace spillway::bench

@@ -11,17 +11,21 @@
 namespace spillway::bench {
 namespace {
 
-std::string ratio_text(double ratio) { return ratio < 2 ? rounded(100 * ratio) + '%' : rounded(ratio) + 'x'; }
+std::string ratio_text(double ratio) {
+  return ratio < 2 ? rounded(100 * ratio) + '%' : rounded(ratio) + 'x';
+}
 
 std::vector<std::string> row_of(const Figure& figure) {
-  std::vector<std::string> row{figure.name, rounded(figure.value) + ' ' + figure.unit, "", "", "", figure.note};
+  std::vector<std::string> row{figure.name, rounded(figure.value) + ' ' + figure.unit, "", "", "",
+                               figure.note};
   if (figure.baseline) {
     row[2] = rounded(*figure.baseline) + ' ' + figure.baseline_name;
     row[3] = ratio_text(figure.value / *figure.baseline);
   }
   if (figure.target) {
     const double goal = figure.target->value;
-    row[4] = (figure.target->at_most ? "<= " : ">= ") + (figure.baseline ? ratio_text(goal) : rounded(goal)) +
+    row[4] = (figure.target->at_most ? "<= " : ">= ") +
+             (figure.baseline ? ratio_text(goal) : rounded(goal)) +
              (figure.met() == true ? " met" : " MISSED");
   }
   return row;
@@ -50,7 +54,9 @@ void Figures::add(const Figure& figure) {
   figures_.push_back(figure);
 }
 
-void Figures::skip(const std::string& part, const std::string& why) { skipped_.emplace_back(part, why); }
+void Figures::skip(const std::string& part, const std::string& why) {
+  skipped_.emplace_back(part, why);
+}
 
 void Figures::print_table(std::ostream& out, const RankInfo& machine) const {
   out << machine.device_name << ", " << machine.threads << " threads\n\n";

@@ -48,11 +48,13 @@ std::vector<std::string> part_names() {
 
 bool is_wanted(const Request& request, const Part& part) {
   if (request.parts.empty()) return part.by_default;
-  return std::ranges::count(request.parts, part.name) + std::ranges::count(request.parts, "all") > 0;
+  return std::ranges::count(request.parts, part.name) + std::ranges::count(request.parts, "all") >
+         0;
 }
 
 void run(Request request, const Options& options) {
-  for (std::string& name : request.parts) name = part_names()[apps::parse_choice(name, part_names())];
+  for (std::string& name : request.parts)
+    name = part_names()[apps::parse_choice(name, part_names())];
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   if (ranks > 1) throw UsageError("the benchmark measures one device. Run it on one rank.");
@@ -103,14 +105,18 @@ int main(int argc, char** argv) {
   bench::remember_environment();
   std::string names;
   for (const std::string& name : bench::part_names()) names += ' ' + name;
-  apps::Program program("bench",
-                        "Measures this machine's ceilings, and Spillway beside them. A missed "
-                        "target is marked; a wrong result is an error.",
-                        "Parts:" + names + "\nWith none named, all run but oversize, which needs 100 GiB of host memory.");
+  apps::Program program(
+      "bench",
+      "Measures this machine's ceilings, and Spillway beside them. A missed "
+      "target is marked; a wrong result is an error.",
+      "Parts:" + names +
+          "\nWith none named, all run but oversize, which needs 100 GiB of host memory.");
   bench::Request request;
   program.add({"PARTS", "NAME", "What to measure"}, request.parts);
   program.add({"--json", "FILE", "Also write the figures as JSON"}, request.json);
-  program.add({"--memory-folder", "DIR", "A tmpfs for the file measurements [/dev/shm]"}, request.memory_folder);
+  program.add({"--memory-folder", "DIR", "A tmpfs for the file measurements [/dev/shm]"},
+              request.memory_folder);
   program.add_switch("--quick", "Use tiny sizes, to see that everything runs", request.quick);
-  return program.run_with_options(argc, argv, [&](const Options& options) { bench::run(request, options); });
+  return program.run_with_options(argc, argv,
+                                  [&](const Options& options) { bench::run(request, options); });
 }

@@ -25,7 +25,8 @@ void require(bool fine, const std::string& what) {
 
 class Descriptor {
  public:
-  Descriptor(const fs::path& path, int flags) : number_(open(path.c_str(), flags | O_CLOEXEC, 0600)) {
+  Descriptor(const fs::path& path, int flags)
+      : number_(open(path.c_str(), flags | O_CLOEXEC, 0600)) {
     require(number_ >= 0, "open " + path.string());
   }
   ~Descriptor() {
@@ -36,7 +37,9 @@ class Descriptor {
   Descriptor& operator=(const Descriptor&) = delete;
 
   void read(char* to, off_t at) const { require(pread(number_, to, piece, at) == piece, "read"); }
-  void write(const char* from, off_t at) const { require(pwrite(number_, from, piece, at) == piece, "write"); }
+  void write(const char* from, off_t at) const {
+    require(pwrite(number_, from, piece, at) == piece, "write");
+  }
 
   /// Also drops the file from the page cache, so that the next reader meets the disk.
   void flush() const {
@@ -118,15 +121,16 @@ Baseline best_copy(const fs::path& from, const fs::path& to, int threads) {
   });
   fs::remove(to);
   for (const bool populate : {false, true}) {
-    keep_best(best, bytes, populate ? "pread into a populated mapping" : "pread into a mapping", threads, [&] {
-      Descriptor target(to, O_RDWR | O_CREAT);
-      char* mapping = target.map(bytes);
-      each_piece(bytes, threads, [&](off_t at, char*) {
-        if (populate) madvise(mapping + at, piece, populate_for_writing);
-        source.read(mapping + at, at);
-        madvise(mapping + at, piece, MADV_DONTNEED);
-      });
-    });
+    keep_best(best, bytes, populate ? "pread into a populated mapping" : "pread into a mapping",
+              threads, [&] {
+                Descriptor target(to, O_RDWR | O_CREAT);
+                char* mapping = target.map(bytes);
+                each_piece(bytes, threads, [&](off_t at, char*) {
+                  if (populate) madvise(mapping + at, piece, populate_for_writing);
+                  source.read(mapping + at, at);
+                  madvise(mapping + at, piece, MADV_DONTNEED);
+                });
+              });
     fs::remove(to);
   }
   return best;

@@ -16,7 +16,9 @@ class TemporaryFolder {
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
 
-  [[nodiscard]] std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
+  [[nodiscard]] std::filesystem::path operator/(const std::string& name) const {
+    return path_ / name;
+  }
 
  private:
   std::filesystem::path path_;
@@ -40,6 +42,7 @@ void write_noise(const std::filesystem::path& path, std::uint64_t bytes, int thr
 /// The fastest of several ways to read a file from the disk and write it back.
 [[nodiscard]] Baseline best_disk_rewrite(const std::filesystem::path& folder, std::uint64_t bytes);
 
-[[nodiscard]] bool same_content(const std::filesystem::path& a, const std::filesystem::path& b, int threads);
+[[nodiscard]] bool same_content(const std::filesystem::path& a, const std::filesystem::path& b,
+                                int threads);
 
 }  // namespace spillway::bench

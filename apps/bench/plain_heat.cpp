@@ -19,8 +19,9 @@ namespace {
 constexpr std::int64_t rows_in_cache = 32;
 
 SPILLWAY_EVERY_VECTOR_WIDTH void step_block(const double* __restrict u, double* __restrict v,
-                                            std::int64_t n, std::int64_t first_plane, std::int64_t planes,
-                                            std::int64_t first_row, double alpha) {
+                                            std::int64_t n, std::int64_t first_plane,
+                                            std::int64_t planes, std::int64_t first_row,
+                                            double alpha) {
   for (std::int64_t i = first_plane; i < first_plane + planes; ++i) {
     for (std::int64_t j = first_row; j < first_row + rows_in_cache; ++j) {
       const double* here = u + (i * n + j) * n;
@@ -59,7 +60,8 @@ double plain_heat_rate(std::int64_t side, int steps, double alpha, int threads) 
       double* v = second.as<double>();
       for (int step = 0; step < steps; ++step, std::swap(u, v)) {
         for (std::int64_t block = next++; block < 8 * strips; block = next++) {
-          step_block(u, v, side, block / strips * planes, planes, block % strips * rows_in_cache, alpha);
+          step_block(u, v, side, block / strips * planes, planes, block % strips * rows_in_cache,
+                     alpha);
         }
         step_done.arrive_and_wait();
       }

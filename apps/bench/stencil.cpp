@@ -21,10 +21,13 @@ struct HeatRun {
 
 std::string text_of(const Shape<3>& shape) {
   if (shape[0] == shape[1] && shape[1] == shape[2]) return std::to_string(shape[0]) + "^3";
-  return std::to_string(shape[0]) + " x " + std::to_string(shape[1]) + " x " + std::to_string(shape[2]);
+  return std::to_string(shape[0]) + " x " + std::to_string(shape[1]) + " x " +
+         std::to_string(shape[2]);
 }
 
-std::uint64_t bytes_of(const Shape<3>& shape) { return Box<3>{{}, shape}.volume() * sizeof(double); }
+std::uint64_t bytes_of(const Shape<3>& shape) {
+  return Box<3>{{}, shape}.volume() * sizeof(double);
+}
 
 /// Times `steps` steps on an array that is already stored; with `repeats`, their median.
 HeatRun run_heat(const Options& options, const Shape<3>& shape, int steps, int repeats = 0) {
@@ -76,18 +79,20 @@ void measure_heat_in_core(Bench& bench) {
   Shape<3> slab = cube(bench, 2048);
   slab[0] /= 8;
   for (const Shape<3>& shape : {cube(bench, 1024), slab}) {
-    if (2 * bytes_of(shape) > bench.machine.device_budget) throw Skip("it needs 16 GiB of device memory");
+    if (2 * bytes_of(shape) > bench.machine.device_budget)
+      throw Skip("it needs 16 GiB of device memory");
     const HeatRun run = run_heat(bench.options, shape, static_cast<int>(32 / bench.shrink), 5);
     bench.heat_in_core = std::max(bench.heat_in_core.value_or(0), run.rate);
-    bench.figures.add({"heat " + text_of(shape) + " in core", 16 * run.rate, "GB/s", "device copy", ceiling,
-                       bench.target(0.8), rounded(run.rate) + " Gcell/s, " + run.note});
+    bench.figures.add({"heat " + text_of(shape) + " in core", 16 * run.rate, "GB/s", "device copy",
+                       ceiling, bench.target(0.8), rounded(run.rate) + " Gcell/s, " + run.note});
   }
 }
 
 void measure_heat_out_of_core(Bench& bench) {
   Options options = bench.options;
-  options.device_memory = bench.sized(8 * GiB);
-  compare_with_in_core(bench, "under " + format_bytes(bench.sized(8 * GiB)), options, cube(bench, 2048),
+  const std::uint64_t budget = std::max(bench.sized(8 * GiB), 8 * MiB);
+  options.device_memory = budget;
+  compare_with_in_core(bench, "under " + format_bytes(budget), options, cube(bench, 2048),
                        bench.target(0.9));
 }
 
@@ -106,7 +111,8 @@ void measure_heat_on_cpu(Bench& bench) {
   constexpr int steps = 8;
   const HeatRun run = run_heat(options, {side, side, side}, steps, 5);
   bench.figures.add({"heat " + std::to_string(side) + "^3 on the CPU device", run.rate, "Gcell/s",
-                     "hand-written loop", plain_heat_rate(side, steps, alpha, bench.machine.threads),
+                     "hand-written loop",
+                     plain_heat_rate(side, steps, alpha, bench.machine.threads),
                      side == 512 ? std::optional(Target{0.8}) : std::nullopt, run.note});
 }
 
@@ -114,7 +120,12 @@ void measure_launch(Bench& bench) {
   const Shape<3> shape{16, 16, 16};
   const HeatRun run = run_heat(bench.options, shape, static_cast<int>(4096 / bench.shrink), 5);
   const double microseconds = static_cast<double>(Box<3>{{}, shape}.volume()) / run.rate / 1e3;
-  bench.figures.add({"one launch of heat on 16^3", microseconds, "us", "", {}, bench.target(15, true),
+  bench.figures.add({"one launch of heat on 16^3",
+                     microseconds,
+                     "us",
+                     "",
+                     {},
+                     bench.target(15, true),
                      "recorded, planned and run"});
 }
 

@@ -27,12 +27,15 @@ Streamed stream_map(const Options& options, std::uint64_t bytes, int runs) {
     const auto start = std::chrono::steady_clock::now();
     u = map("increment", read(u), SPILLWAY_KERNEL((std::uint64_t value) { return value + 1; }));
     runtime.wait();
-    if (run > 0) times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    if (run > 0)
+      times.push_back(
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   const Statistics after = runtime.statistics();
-  const auto wrong = sum("check", read(u), position, SPILLWAY_KERNEL((std::uint64_t value, Index<1> i) {
-    return value != noise(i[0]) + runs + 1;
-  }));
+  const auto wrong =
+      sum("check", read(u), position, SPILLWAY_KERNEL((std::uint64_t value, Index<1> i) {
+            return value != noise(i[0]) + runs + 1;
+          }));
   if (wrong.get() != 0) throw Error("a streamed map gave wrong values");
   if (after.bytes_to_device - before.bytes_to_device != bytes * (runs + 1)) {
     throw Error("a map that should have streamed did not");
@@ -53,8 +56,10 @@ void measure_stream(Bench& bench) {
   bench.require_host_memory(bytes + bytes / 8);
   const double ceiling = two_way_bus_rate(bench);
   const Streamed run = stream_map(with_window(bench), bytes, 5);
-  bench.figures.add({"map of " + format_bytes(bytes) + ", pinned host to pinned host", rate(bytes, run.seconds),
-                     "GB/s", bench.on_gpu() ? "PCIe both ways" : "two memory copies", ceiling, bench.target(0.9)});
+  bench.figures.add({"map of " + format_bytes(bytes) + ", pinned host to pinned host",
+                     rate(bytes, run.seconds), "GB/s",
+                     bench.on_gpu() ? "PCIe both ways" : "two memory copies", ceiling,
+                     bench.target(0.9)});
 }
 
 void measure_scratch(Bench& bench) {
@@ -65,8 +70,9 @@ void measure_scratch(Bench& bench) {
   const Streamed run = stream_map(options, bytes, 3);
   const Baseline disk = best_disk_rewrite(bench.machine.scratch, bytes);
   bench.figures.add({"map of " + format_bytes(bytes) + " through scratch files",
-                     rate(run.bytes_to_scratch, run.seconds), "GB/s", "plain reads and writes", disk.rate,
-                     bench.target(0.8), "counts only what reached the disk; baseline " + disk.method});
+                     rate(run.bytes_to_scratch, run.seconds), "GB/s", "plain reads and writes",
+                     disk.rate, bench.target(0.8),
+                     "counts only what reached the disk; baseline " + disk.method});
 }
 
 }  // namespace spillway::bench

@@ -38,7 +38,8 @@ void print_error(std::string text) {
 
 }  // namespace
 
-Program::Program(const std::string& name, const std::string& description, const std::string& examples)
+Program::Program(const std::string& name, const std::string& description,
+                 const std::string& examples)
     : parser_(std::make_unique<CLI::App>(description, "spillway-" + name)) {
   parser_->footer(examples);
   parser_->set_version_flag("--version", SPILLWAY_VERSION);
@@ -74,7 +75,8 @@ void Program::add_switch(const std::string& name, const std::string& help, bool&
   parser_->add_flag(name, on, help);
 }
 
-int Program::run_with_options(int argc, char** argv, const std::function<void(const Options&)>& body) {
+int Program::run_with_options(int argc, char** argv,
+                              const std::function<void(const Options&)>& body) {
   for (const Options::Flag& flag : Options::flags()) {
     const std::string name = "--" + std::string(flag.name);
     const auto set = [this, flag](const std::string& text) { options_.set(flag.name, text); };
@@ -152,8 +154,9 @@ void Program::print_summary(Runtime& runtime) const {
   line << "spillway: done in " << std::fixed << std::setprecision(2) << totals.seconds << " s and "
        << totals.passes << (totals.passes == 1 ? " pass; " : " passes; ")
        << format_bytes(totals.bytes_to_device) << " to the device, "
-       << format_bytes(totals.bytes_from_device) << " back, " << format_bytes(totals.bytes_to_scratch)
-       << " to scratch; at most " << format_bytes(totals.peak_device_bytes) << " of device and "
+       << format_bytes(totals.bytes_from_device) << " back, "
+       << format_bytes(totals.bytes_to_scratch) << " to scratch; at most "
+       << format_bytes(totals.peak_device_bytes) << " of device and "
        << format_bytes(totals.peak_host_bytes) << " of host memory\n";
   std::cerr << line.str();
 }
@@ -173,7 +176,8 @@ double parse_real(const std::string& text) {
   const std::string digits = CLI::detail::trim_copy(text);
   const char* last = digits.data() + digits.size();
   double value = 0;
-  const auto [end, error] = std::from_chars(digits.data() + (digits.starts_with('+') ? 1 : 0), last, value);
+  const auto [end, error] =
+      std::from_chars(digits.data() + (digits.starts_with('+') ? 1 : 0), last, value);
   if (error != std::errc{} || end != last || !std::isfinite(value)) {
     throw UsageError('"' + text + "\" is not a finite number, such as 0.1 or 1e-3");
   }

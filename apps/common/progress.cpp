@@ -19,7 +19,8 @@ std::string duration_text(double seconds) {
 
 Progress::Progress(std::string label, ProgressStyle style)
     : label_(std::move(label)),
-      bar_(style == ProgressStyle::bar || (style == ProgressStyle::automatic && isatty(STDERR_FILENO) != 0)),
+      bar_(style == ProgressStyle::bar ||
+           (style == ProgressStyle::automatic && isatty(STDERR_FILENO) != 0)),
       asked_for_(style != ProgressStyle::automatic) {}
 
 Progress::~Progress() {
@@ -30,7 +31,8 @@ void Progress::update(double share) {
   using namespace std::chrono_literals;
   const Clock::time_point now = Clock::now();
   // A long job's log gets a line every tenth of the time so far, not thousands of them.
-  const auto interval = bar_ ? Clock::duration(200ms) : std::max<Clock::duration>(5s, (now - start_) / 10);
+  const auto interval =
+      bar_ ? Clock::duration(200ms) : std::max<Clock::duration>(5s, (now - start_) / 10);
   const bool last = share >= 1 && (drawn_ || asked_for_);
   if (complete_ || (now - shown_ < interval && !last)) return;
   share = std::min(share, 1.0);

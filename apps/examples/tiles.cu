@@ -33,12 +33,13 @@ void on_tile(const sw::Tile<1>& tile, In u, Out result) {
 int main(int argc, char** argv) {
   sw::Runtime runtime(argc, argv);
   const sw::Shape<1> shape{1'000'000};
-  const auto u = sw::generate("squares", runtime, shape, SPILLWAY_KERNEL((sw::Index<1> i) {
-    return static_cast<double>(i[0] * i[0]);
-  }));
+  const auto u =
+      sw::generate("squares", runtime, shape,
+                   SPILLWAY_KERNEL((sw::Index<1> i) { return static_cast<double>(i[0] * i[0]); }));
   sw::Array<double, 1> result(runtime, shape);
   const sw::Box<1> inner{1, shape[0] - 1};
-  sw::for_each_tile("curvature", inner, sw::read(u, sw::star<1>, sw::clamp), sw::write(result), &on_tile);
+  sw::for_each_tile("curvature", inner, sw::read(u, sw::star<1>, sw::clamp), sw::write(result),
+                    &on_tile);
   const double total = sw::sum(result).get();
   if (runtime.rank() == 0) std::cout << static_cast<std::int64_t>(total) << '\n';
 }

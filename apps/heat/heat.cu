@@ -15,7 +15,8 @@ template <int N>
 SPILLWAY_HOST_DEVICE double sine_at(const Index<N>& cell, const Shape<N>& shape) {
   double value = 1;
   for (int axis = 0; axis < N; ++axis) {
-    value *= std::sin(two_pi * static_cast<double>(cell[axis]) / static_cast<double>(shape[axis]) + 1);
+    value *=
+        std::sin(two_pi * static_cast<double>(cell[axis]) / static_cast<double>(shape[axis]) + 1);
   }
   return value;
 }
@@ -36,7 +37,8 @@ Array<T, 2> step(const Array<T, 2>& u, T alpha, const Edges& edges) {
 template <class T, class Edges>
 Array<T, 3> step(const Array<T, 3>& u, T alpha, const Edges& edges) {
   return map("heat", read(u, star<1>, edges), SPILLWAY_KERNEL((auto t) {
-               const T around = t(-1, 0, 0) + t(1, 0, 0) + t(0, -1, 0) + t(0, 1, 0) + t(0, 0, -1) + t(0, 0, 1);
+               const T around =
+                   t(-1, 0, 0) + t(1, 0, 0) + t(0, -1, 0) + t(0, 1, 0) + t(0, 0, -1) + t(0, 0, 1);
                return t(0, 0, 0) + alpha * (around - 6 * t(0, 0, 0));
              }));
 }
@@ -49,8 +51,9 @@ struct AsDouble {
 
 template <class T, int N>
 Array<T, N> Heat<T, N>::sine(Runtime& runtime, const Shape<N>& shape) {
-  return generate("sine", runtime, shape,
-                  SPILLWAY_KERNEL((Index<N> cell) { return static_cast<T>(sine_at(cell, shape)); }));
+  return generate("sine", runtime, shape, SPILLWAY_KERNEL((Index<N> cell) {
+                    return static_cast<T>(sine_at(cell, shape));
+                  }));
 }
 
 template <class T, int N>

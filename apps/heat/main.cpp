@@ -30,9 +30,11 @@ std::vector<std::int64_t> parse_shape(std::string text) {
   std::ranges::replace(text, 'x', ',');
   std::vector<std::int64_t> shape;
   std::istringstream extents(text);
-  for (std::string extent; std::getline(extents, extent, ',');) shape.push_back(apps::parse_count(extent));
+  for (std::string extent; std::getline(extents, extent, ',');)
+    shape.push_back(apps::parse_count(extent));
   if (shape.empty() || shape.size() > 3 || std::ranges::count(shape, 0) > 0) {
-    throw UsageError('"' + given + "\" is not one to three extents above zero, such as 512,512,512");
+    throw UsageError('"' + given +
+                     "\" is not one to three extents above zero, such as 512,512,512");
   }
   return shape;
 }
@@ -42,8 +44,9 @@ void solve(const apps::Program& program, Runtime& runtime, const Settings& setti
   const bool own_start = !settings.shape.empty();
   Shape<N> shape;
   for (int axis = 0; own_start && axis < N; ++axis) shape[axis] = settings.shape[axis];
-  Array<T, N> u = own_start ? Heat<T, N>::sine(runtime, shape)
-                            : load<T, N>(runtime, settings.first_file, {.dataset = settings.dataset});
+  Array<T, N> u = own_start
+                      ? Heat<T, N>::sine(runtime, shape)
+                      : load<T, N>(runtime, settings.first_file, {.dataset = settings.dataset});
 
   const std::string& output = own_start ? settings.first_file : settings.second_file;
   const SaveOptions saving{.dataset = settings.dataset.empty() ? "data" : settings.dataset};
@@ -88,12 +91,13 @@ void run(const apps::Program& program, Runtime& runtime, const Settings& setting
 int main(int argc, char** argv) {
   using namespace spillway;
   heat::Settings settings;
-  apps::Program program("heat",
-                        "Steps the heat equation on an array of 1 to 3 axes, and prints the "
-                        "result's least value, largest value and sum.",
-                        "Examples:\n"
-                        "  spillway-heat start.npy end.npy --steps 100\n"
-                        "  mpirun -n 2 --bind-to none spillway-heat --shape 512,512,512 end.h5 --steps 100");
+  apps::Program program(
+      "heat",
+      "Steps the heat equation on an array of 1 to 3 axes, and prints the "
+      "result's least value, largest value and sum.",
+      "Examples:\n"
+      "  spillway-heat start.npy end.npy --steps 100\n"
+      "  mpirun -n 2 --bind-to none spillway-heat --shape 512,512,512 end.h5 --steps 100");
   program.add({"IN", "FILE", "The start: a .npy or HDF5 file. Leave it out with --shape", true},
               settings.first_file);
   program.add({"OUT", "FILE", "The result: .npy, .h5 or .raw"}, settings.second_file);
@@ -112,6 +116,7 @@ int main(int argc, char** argv) {
               [&](const std::string& text) {
                 settings.single_precision = apps::parse_choice(text, {"float32", "float64"}) == 0;
               });
-  program.add({"--dataset", "NAME", "The dataset in HDF5 files [the only one; data]"}, settings.dataset);
+  program.add({"--dataset", "NAME", "The dataset in HDF5 files [the only one; data]"},
+              settings.dataset);
   return program.run(argc, argv, [&](Runtime& runtime) { heat::run(program, runtime, settings); });
 }

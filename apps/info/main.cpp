@@ -7,7 +7,9 @@
 namespace spillway {
 namespace {
 
-std::string kind_of(const RankInfo& info) { return info.device == DeviceKind::cuda ? "cuda" : "cpu"; }
+std::string kind_of(const RankInfo& info) {
+  return info.device == DeviceKind::cuda ? "cuda" : "cpu";
+}
 
 void print_json(const std::vector<RankInfo>& ranks) {
   nlohmann::ordered_json list;

@@ -10,7 +10,14 @@ namespace spillway {
 
 /// The type of an array's cells, as files describe it.
 struct Element {
-  enum class Kind : std::uint8_t { boolean, signed_integer, unsigned_integer, real, complex, bytes };
+  enum class Kind : std::uint8_t {
+    boolean,
+    signed_integer,
+    unsigned_integer,
+    real,
+    complex,
+    bytes
+  };
 
   Kind kind = Kind::bytes;
   std::size_t size = 0;

@@ -40,9 +40,10 @@ struct KernelResult;
 template <int N, class Kernel, class... Operands>
 struct KernelResult<N, Kernel, std::tuple<Operands...>> {
   using Host = typename KernelSides<Kernel>::Host;
-  static_assert(std::is_invocable_v<const Host&, cpu::ArgumentOf<Operands, N>...>,
-                "A kernel takes one argument for each read, write, update, position and table of "
-                "its launch, in order. Take a read with a reach as `auto`, and outputs by reference.");
+  static_assert(
+      std::is_invocable_v<const Host&, cpu::ArgumentOf<Operands, N>...>,
+      "A kernel takes one argument for each read, write, update, position and table of "
+      "its launch, in order. Take a read with a reach as `auto`, and outputs by reference.");
   using type = std::decay_t<std::invoke_result_t<const Host&, cpu::ArgumentOf<Operands, N>...>>;
 };
 
@@ -132,8 +133,8 @@ template <int N, class... Arguments>
   return detail::record_map<N>(name, &shape, arguments...);
 }
 
-/// `for_each(name, [box,] accesses..., kernel)`: runs the kernel on each cell of the box, or else of
-/// the first array that it writes or updates.
+/// `for_each(name, [box,] accesses..., kernel)`: runs the kernel on each cell of the box, or else
+/// of the first array that it writes or updates.
 template <class... Arguments>
 void for_each(std::string_view name, const Arguments&... arguments) {
   static_assert((detail::is_output<Arguments> || ...), "for_each needs a write or an update.");

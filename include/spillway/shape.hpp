@@ -76,7 +76,8 @@ struct Box {
 
 namespace detail {
 
-// Below the public templates everything has three axes; the missing ones, at the end, have one cell.
+// Below the public templates everything has three axes; the missing ones, at the end, have one
+// cell.
 using Index3 = Index<3>;
 using Box3 = Box<3>;
 

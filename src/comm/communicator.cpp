@@ -169,7 +169,8 @@ Verdict Communicator::agree(const Vote& vote) {
     return {.reached = false, .error = vote.error};
   }
   closed_ = ballot_[3] != 0;
-  if (ballot_[2] != 0) return {.error = share_error(vote.error, size_ - static_cast<int>(ballot_[2]))};
+  if (ballot_[2] != 0)
+    return {.error = share_error(vote.error, size_ - static_cast<int>(ballot_[2]))};
   if (ballot_[0] == ~ballot_[1]) return {};
   return {.error = make_error('U',
                               "the ranks made different calls. Every rank must make the same calls "
@@ -215,7 +216,8 @@ void Communicator::together(std::uint64_t topic, const std::function<void()>& wo
 
 void Communicator::raise_alarm() {
   for (int peer = 0; peer < size_; ++peer) {
-    if (peer != rank_) MPI_Isend(nullptr, 0, MPI_BYTE, peer, alarm_tag, all_, &alarms_.emplace_back());
+    if (peer != rank_)
+      MPI_Isend(nullptr, 0, MPI_BYTE, peer, alarm_tag, all_, &alarms_.emplace_back());
   }
 }
 
@@ -253,14 +255,16 @@ std::vector<std::string> Communicator::gather(const std::string& text) {
                  MPI_CHAR, all_);
   std::vector<std::string> texts;
   texts.reserve(size_);
-  for (int peer = 0; peer < size_; ++peer) texts.push_back(joined.substr(starts[peer], lengths[peer]));
+  for (int peer = 0; peer < size_; ++peer)
+    texts.push_back(joined.substr(starts[peer], lengths[peer]));
   return texts;
 }
 
 void Communicator::exchange(std::vector<Message> sends, std::vector<Message> receives) {
   // Both ends post by the distance round the ring of ranks. The nearest unfinished message is then
   // always posted at both, however few buffers there are, so nothing deadlocks.
-  std::ranges::stable_sort(sends, {}, [&](const Message& m) { return (m.peer + size_ - rank_) % size_; });
+  std::ranges::stable_sort(sends, {},
+                           [&](const Message& m) { return (m.peer + size_ - rank_) % size_; });
   std::ranges::stable_sort(receives, {},
                            [&](const Message& m) { return (rank_ + size_ - m.peer) % size_; });
   Postbox in(std::move(receives), false, all_);

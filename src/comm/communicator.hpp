@@ -42,8 +42,8 @@ struct Verdict {
 
 /// A private duplicate of a communicator.
 ///
-/// All communication starts with `agree`, and agreements all look alike to MPI. So a rank that fails
-/// anywhere can meet the others at whichever they reach next, and nobody is left waiting.
+/// All communication starts with `agree`, and agreements all look alike to MPI. So a rank that
+/// fails anywhere can meet the others at whichever they reach next, and nobody is left waiting.
 class Communicator {
  public:
   /// With `MPI_COMM_NULL`, uses the world, and starts and finalises MPI if nobody else has.

@@ -1,6 +1,7 @@
 #pragma once
 
-// The recorded launches, with all that planning needs and nothing else. It is the same on all ranks.
+// The recorded launches, with all that planning needs and nothing else. It is the same on all
+// ranks.
 
 #include <cstddef>
 #include <cstdint>

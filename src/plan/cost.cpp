@@ -6,9 +6,9 @@
 namespace spillway::detail::plan {
 namespace {
 
-constexpr double pass_seconds = 30e-6;      // Planning, and waiting for the device at the end.
+constexpr double pass_seconds = 30e-6;       // Planning, and waiting for the device at the end.
 constexpr double exchange_seconds = 150e-6;  // Agreements, packing and message latency.
-constexpr double tile_seconds = 60e-6;      // Events and polling.
+constexpr double tile_seconds = 60e-6;       // Events and polling.
 
 /// More workspace than this buys no speed, and would crowd arrays out of the device.
 constexpr double ample_workspace_cells = 1 << 25;
@@ -122,7 +122,8 @@ std::int64_t best_tile(const Pass& pass, const Index3& frame, const Machine& mac
   // Even a pass that moves nothing has no use for a window far larger than the caches.
   const double per_plane =
       std::max(transfer_seconds(pass, machine), 8 / machine.device_rate) * plane;
-  const double tile = std::sqrt(real(frame[0]) * seconds_per_tile(pass, plane, machine) / per_plane);
+  const double tile =
+      std::sqrt(real(frame[0]) * seconds_per_tile(pass, plane, machine) / per_plane);
   return std::max<std::int64_t>(std::llround(tile), 1);
 }
 

@@ -10,8 +10,8 @@
 namespace spillway::detail::plan {
 
 struct Cost {
-  double useful = 0;   ///< Seconds of computing owned cells.
-  double seconds = 0;  ///< With the rim, the transfers that are not hidden, and the overheads.
+  double useful = 0;      ///< Seconds of computing owned cells.
+  double seconds = 0;     ///< With the rim, the transfers that are not hidden, and the overheads.
   double live_bytes = 0;  ///< Of the versions that the pass leaves for later.
 
   [[nodiscard]] double efficiency() const { return useful / seconds; }

@@ -101,7 +101,8 @@ class Cutter {
     bool files = false;
     for (int v = 0; v < std::ssize(all->pass.versions); ++v) {
       const PassVersion& version = all->pass.versions[v];
-      const bool new_file = version.writer == none && all->pass.version(v).origin == Origin::new_file;
+      const bool new_file =
+          version.writer == none && all->pass.version(v).origin == Origin::new_file;
       if (version.writer == none ? !new_file : version.kept) return std::nullopt;
       files = files || new_file || version.saved;
     }
@@ -157,7 +158,8 @@ class Cutter {
       const int target = divide_up(ahead_, passes);
       for (int count = target; count <= std::min({ahead_, longest_pass, target + 16}); ++count) {
         std::optional<Candidate> candidate = evaluate(count, true);
-        if (!candidate || (count < ahead_ && candidate->cost.live_bytes > chosen->cost.live_bytes)) {
+        if (!candidate ||
+            (count < ahead_ && candidate->cost.live_bytes > chosen->cost.live_bytes)) {
           continue;
         }
         if (!even || better(*candidate, *even)) even = std::move(candidate);

@@ -33,8 +33,8 @@ class Replay {
 
   std::optional<std::string> run(bool eager_uploads) {
     const std::int64_t ahead = eager_uploads ? upload_after_compute - 1 : 0;
-    const std::int64_t behind = std::min<std::int64_t>(compute_after_download - 1,
-                                                       upload_after_download - 1 - ahead);
+    const std::int64_t behind =
+        std::min<std::int64_t>(compute_after_download - 1, upload_after_download - 1 - ahead);
     for (std::int64_t t = -ahead; t < sweep_.tiles() + behind && !hazard_; ++t) {
       upload(t + ahead);
       compute(t);
@@ -101,9 +101,9 @@ class Replay {
   void read(int v, const Box3& wanted, std::string_view reader) {
     const Box3 box = intersect(wanted, pass_->needed(v, rank_));
     if (box.empty() || (box.hi[0] <= written_[v] && box.lo[0] >= overwritten_[v])) return;
-    report(concat(reader, " reads planes ", box.lo[0], " to ", box.hi[0] - 1, " of version ", v,
-                  box.hi[0] > written_[v] ? " before they are written"
-                                          : " after they are overwritten"));
+    report(concat(
+        reader, " reads planes ", box.lo[0], " to ", box.hi[0] - 1, " of version ", v,
+        box.hi[0] > written_[v] ? " before they are written" : " after they are overwritten"));
   }
 
   void report(const std::string& hazard) {

@@ -57,7 +57,8 @@ Backlog::Snapshot Backlog::snapshot() const {
   std::unordered_map<const Version*, int> numbers;
   const auto number = [&](const std::shared_ptr<Version>& version) {
     if (!version) return plan::none;
-    const auto [known, added] = numbers.try_emplace(version.get(), static_cast<int>(numbers.size()));
+    const auto [known, added] =
+        numbers.try_emplace(version.get(), static_cast<int>(numbers.size()));
     if (added) {
       snapshot.versions.push_back(version);
       snapshot.chain.versions.push_back(

@@ -5,13 +5,15 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "plan/cut.hpp"
+#include "runtime/bus_probe.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/report.hpp"
 
 namespace spillway::detail {
 namespace {
 
-Options with_flags(Communicator& comm, Options options, const std::function<void(Options&)>& flags) {
+Options with_flags(Communicator& comm, Options options,
+                   const std::function<void(Options&)>& flags) {
   if (flags) comm.together("read the flags", [&] { flags(options); });
   return options;
 }
@@ -27,8 +29,9 @@ void check_shape(int axes, const Index3& extent, std::size_t cell_bytes) {
 std::int64_t distance(const Family& family, const Index3& extent) {
   std::int64_t nearest = INT64_MAX;
   for (const Index3& known : family.extents) {
-    nearest = std::min(nearest, std::max({std::abs(known[0] - extent[0]), std::abs(known[1] - extent[1]),
-                                          std::abs(known[2] - extent[2])}));
+    nearest =
+        std::min(nearest, std::max({std::abs(known[0] - extent[0]), std::abs(known[1] - extent[1]),
+                                    std::abs(known[2] - extent[2])}));
   }
   return nearest;
 }
@@ -47,8 +50,8 @@ void Engine::require_usable() const {
   if (comm_.closed()) throw UsageError("an array or a future is used after its Runtime has ended");
 }
 
-std::shared_ptr<Version> Engine::make_version(int axes, const Index3& extent, std::size_t cell_bytes,
-                                              const Layout& layout) {
+std::shared_ptr<Version> Engine::make_version(int axes, const Index3& extent,
+                                              std::size_t cell_bytes, const Layout& layout) {
   check_shape(axes, extent, cell_bytes);
   std::array<int, 3> ranks = layout.ranks;
   std::fill(ranks.begin() + axes, ranks.end(), 1);
@@ -123,8 +126,16 @@ void Engine::run(const std::function<bool(std::size_t)>& enough) {
   try {
     while (done < backlog_.records().size() && !enough(done)) {
       const Family& family = *backlog_.records()[done].uses[0].version().family;
-      plan::Pass pass =
-          plan::next_pass(builder, static_cast<int>(done), resources_.weakest, family.customary);
+      const auto next = [&] {
+        return plan::next_pass(builder, static_cast<int>(done), resources_.weakest,
+                               family.customary);
+      };
+      plan::Pass pass = next();
+      if (!bus_measured_ && depends_on_bus(pass, resources_)) {
+        measure_bus(resources_, residents_);
+        bus_measured_ = true;
+        pass = next();
+      }
       done += pass.size();
       run_pass(snapshot, std::move(pass));
     }
@@ -172,14 +183,15 @@ Statistics Engine::statistics() {
   std::array<Word, 2> peaks{resources_.device_pool.peak(), resources_.host.peak()};
   comm_.combine(sums, Combine::add);
   comm_.combine(peaks, Combine::max);
-  return {.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(),
-          .passes = mine.passes,
-          .bytes_to_device = sums[0],
-          .bytes_from_device = sums[1],
-          .bytes_to_scratch = sums[2],
-          .bytes_between_ranks = sums[3],
-          .peak_device_bytes = peaks[0],
-          .peak_host_bytes = peaks[1]};
+  return {
+      .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(),
+      .passes = mine.passes,
+      .bytes_to_device = sums[0],
+      .bytes_from_device = sums[1],
+      .bytes_to_scratch = sums[2],
+      .bytes_between_ranks = sums[3],
+      .peak_device_bytes = peaks[0],
+      .peak_host_bytes = peaks[1]};
 }
 
 void Engine::close() {
@@ -192,7 +204,8 @@ void Engine::close() {
       comm_.together("ask for a report");
       comm_.combine(wanted, Combine::max);
       const Statistics totals = wanted[0] != 0 ? statistics() : Statistics{};
-      if (comm_.rank() == 0) write_report(resources_.options, resources_.info, comm_.size(), totals);
+      if (comm_.rank() == 0)
+        write_report(resources_.options, resources_.info, comm_.size(), totals);
     }
   } catch (...) {
     vote.error = std::current_exception();

@@ -62,6 +62,7 @@ class Engine {
   Backlog backlog_;
   std::vector<std::weak_ptr<Family>> families_;
   std::uint64_t kernels_ = 0;
+  bool bus_measured_ = false;
   std::function<void(double)> listener_;
   std::exception_ptr broken_;
 };

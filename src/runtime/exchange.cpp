@@ -28,7 +28,8 @@ void run_copies(Resources& resources, const std::vector<HostCopy>& copies) {
       const HostCopy& copy = copies[i];
       const Dense share = copy.version->share(resources.comm.rank());
       const Block block = block_of(copy.box, {copy.box, share.cell_bytes}, share);
-      copy.version->store->read(block, share.offset(copy.box.lo), packed, pages[2 * worker + 1].get());
+      copy.version->store->read(block, share.offset(copy.box.lo), packed,
+                                pages[2 * worker + 1].get());
       copy.parcel->write({.width = block.bytes()}, copy.offset, packed);
     }
   });
@@ -91,7 +92,9 @@ std::vector<Exchange::Arrival> Exchange::lay_out(Resources& resources, const Job
                                                  const std::vector<plan::Move>& moves,
                                                  Parcels& parcels) {
   const int rank = resources.comm.rank();
-  const auto peer_of = [rank](const plan::Move& move) { return move.from == rank ? move.to : move.from; };
+  const auto peer_of = [rank](const plan::Move& move) {
+    return move.from == rank ? move.to : move.from;
+  };
   std::vector<Arrival> placed;
   std::map<int, std::size_t> sizes;
   bool may_spill = true;

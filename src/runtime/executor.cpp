@@ -13,7 +13,8 @@ namespace {
 std::string names_of(const Job& job) {
   std::vector<std::string_view> names;
   for (const Record& record : job.records) {
-    if (std::ranges::find(names, record.call.name) == names.end()) names.emplace_back(record.call.name);
+    if (std::ranges::find(names, record.call.name) == names.end())
+      names.emplace_back(record.call.name);
   }
   std::string text;
   for (std::size_t i = 0; i < std::min<std::size_t>(names.size(), 6); ++i) {
@@ -48,11 +49,12 @@ class Run {
     pipeline_ = std::make_unique<Pipeline>(*job_, *sweep_, *traffic_, *launcher_, up_, down_);
     if (!pass.streamed && exchange_.receives()) pipeline_->start_interior();
     if (resources_->log.debugging()) {
-      resources_->log.debug(concat("pass ", resources_->counts.passes, ": ", pass.size(),
-                                   " launches (", names_of(*job_), "), ",
-                                   pass.streamed ? concat(sweep_->tiles(), " tiles of ", memory_->window().tile, " planes")
-                                                 : "in core",
-                                   ", ", format_bytes(memory_->window().bytes())));
+      resources_->log.debug(concat(
+          "pass ", resources_->counts.passes, ": ", pass.size(), " launches (", names_of(*job_),
+          "), ",
+          pass.streamed ? concat(sweep_->tiles(), " tiles of ", memory_->window().tile, " planes")
+                        : "in core",
+          ", ", format_bytes(memory_->window().bytes())));
     }
   }
 
@@ -93,7 +95,8 @@ class Run {
       const Record& record = job_->records[j];
       const std::span<Word> words = launcher_->words(j);
       if (!words.empty()) resources_->comm.combine(words, record.call.combine);
-      if (const auto outcome = record.outcome.lock()) outcome->words.assign(words.begin(), words.end());
+      if (const auto outcome = record.outcome.lock())
+        outcome->words.assign(words.begin(), words.end());
     }
   }
 
@@ -120,7 +123,8 @@ void execute(Resources& resources, Residents& residents, const Job& job,
   ++resources.counts.passes;
   {
     Run run(resources, residents, job);
-    const std::uint64_t topic = comm.size() > 1 ? plan::fingerprint(*pass.chain, pass.first, pass.size()) : 0;
+    const std::uint64_t topic =
+        comm.size() > 1 ? plan::fingerprint(*pass.chain, pass.first, pass.size()) : 0;
     comm.together(topic, [&] { run.prepare(); });
     comm.together(topic + 1, [&] { run.sweep(progress); });
     run.conclude();

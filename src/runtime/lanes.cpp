@@ -47,7 +47,8 @@ bool Lane::poll() {
     }
     copying_.pop_front();
   }
-  const std::size_t written = writing_.remove_if([](Item& item) { return is_finished(item.file_work); });
+  const std::size_t written =
+      writing_.remove_if([](Item& item) { return is_finished(item.file_work); });
   staged_ -= written;
   for (; toward_ == Toward::near && started_ < waiting_.size(); ++started_) {
     Item& item = waiting_[started_];

@@ -52,8 +52,12 @@ class Lane {
   [[nodiscard]] std::optional<Ticket> issue();
 
   /// True if more batches would let it read further ahead.
-  [[nodiscard]] bool hungry() const { return staged_ > 0 && has_page() && started_ == waiting_.size(); }
-  [[nodiscard]] bool idle() const { return waiting_.empty() && copying_.empty() && writing_.empty(); }
+  [[nodiscard]] bool hungry() const {
+    return staged_ > 0 && has_page() && started_ == waiting_.size();
+  }
+  [[nodiscard]] bool idle() const {
+    return waiting_.empty() && copying_.empty() && writing_.empty();
+  }
 
   /// Ends the batch and waits until everything is done.
   void finish();

@@ -89,7 +89,8 @@ Piece Launcher::make_piece(int j, const Box3& box, const Index3& by) const {
   const Record& record = job_->records[j];
   Piece piece;
   piece.geometry = {box, memory_->strides()};
-  const Box3 owned = intersect(box, pass.partition().share(resources_->comm.rank(), pass.frame.extent));
+  const Box3 owned =
+      intersect(box, pass.partition().share(resources_->comm.rank(), pass.frame.extent));
   piece.owned = by == Index3{} && !owned.empty() ? owned : Box3{box.lo, box.lo};
 
   piece.arrays.reserve(record.uses.size());
@@ -130,7 +131,9 @@ void Launcher::fill_edges(const Record& record, const Piece& piece) const {
       continue;
     }
     EdgeFill fill;
-    for (; k < record.uses.size() && fill.arrays < EdgeFill::most_arrays && fill_alike(use, record.uses[k]); ++k) {
+    for (; k < record.uses.size() && fill.arrays < EdgeFill::most_arrays &&
+           fill_alike(use, record.uses[k]);
+         ++k) {
       fill.data[fill.arrays++] = piece.arrays[k].data;
     }
     for (const Box3& slab : missing_cells(piece.geometry.box, *use.stencil, array)) {
@@ -155,19 +158,21 @@ void Launcher::run(const Record& record, Piece piece) const {
                        piece.arrays[1].data, piece.arrays[0].data, Toward::near);
   }
   if (record.kind == Record::Kind::sample) {
-    return device.gather({.geometry = piece.geometry,
-                          .data = piece.arrays[0].data,
-                          .cell_bytes = cell_bytes,
-                          .cells = reinterpret_cast<const Index3*>(piece.tables[0]),
-                          .count = static_cast<std::int64_t>(record.call.tables[0].size() / sizeof(Index3)),
-                          .list = piece.words});
+    return device.gather(
+        {.geometry = piece.geometry,
+         .data = piece.arrays[0].data,
+         .cell_bytes = cell_bytes,
+         .cells = reinterpret_cast<const Index3*>(piece.tables[0]),
+         .count = static_cast<std::int64_t>(record.call.tables[0].size() / sizeof(Index3)),
+         .list = piece.words});
   }
   try {
     device.launch([&record, piece = std::move(piece)](const Processor& processor) {
       try {
         record.call.run(piece, processor);
       } catch (...) {
-        throw Error(concat('"', record.call.name, "\" failed: ", describe(std::current_exception())));
+        throw Error(
+            concat('"', record.call.name, "\" failed: ", describe(std::current_exception())));
       }
     });
   } catch (const DeviceError& error) {

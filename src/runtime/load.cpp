@@ -23,7 +23,8 @@ void open_together(Engine& engine, const std::filesystem::path& path,
   }
 }
 
-ArrayFile open_array(Engine& engine, const std::filesystem::path& path, const std::string& dataset) {
+ArrayFile open_array(Engine& engine, const std::filesystem::path& path,
+                     const std::string& dataset) {
   ArrayFile array;
   open_together(engine, path, [&] {
     array = open_array_file(path, dataset);
@@ -53,7 +54,8 @@ std::pair<File, std::uint64_t> open_raw(Engine& engine, const std::filesystem::p
 Handle read_lazily(Runtime& runtime, const std::shared_ptr<Version>& version, File file,
                    std::uint64_t offset, std::uint64_t bytes, const Conversion& conversion) {
   version->origin = plan::Origin::new_file;
-  version->source = std::make_unique<Source>(std::move(file), offset, bytes, version->extent, conversion);
+  version->source =
+      std::make_unique<Source>(std::move(file), offset, bytes, version->extent, conversion);
   return {runtime.engine(), version};
 }
 
@@ -70,8 +72,8 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
   }
   const auto conversion = Conversion::between(info.element, array.swap_bytes, element);
   if (!conversion) {
-    throw FileError(concat(in_quotes(path), " holds ", info.element.name(), ", which cannot be read as ",
-                           element.name(), " without loss"));
+    throw FileError(concat(in_quotes(path), " holds ", info.element.name(),
+                           ", which cannot be read as ", element.name(), " without loss"));
   }
   Index3 extent{1, 1, 1};
   for (int axis = 0; axis < axes; ++axis) extent[axis] = info.shape[axis];
@@ -80,7 +82,8 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
   const bool transposed =
       array.fortran_order && std::ranges::count_if(info.shape, [](auto n) { return n > 1; }) > 1;
   if (!transposed && !array.read_box) {
-    return read_lazily(runtime, version, std::move(array.file), array.offset, UINT64_MAX, *conversion);
+    return read_lazily(runtime, version, std::move(array.file), array.offset, UINT64_MAX,
+                       *conversion);
   }
   engine.comm().together("import", [&] {
     Resources& resources = engine.resources();
@@ -91,8 +94,8 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
   return {runtime.engine(), version};
 }
 
-Handle load_raw(Runtime& runtime, const std::filesystem::path& path, const Element& element, int axes,
-                const Index3& extent, const RawOptions& options) {
+Handle load_raw(Runtime& runtime, const std::filesystem::path& path, const Element& element,
+                int axes, const Index3& extent, const RawOptions& options) {
   const auto version = runtime.engine()->make_version(axes, extent, element.size, options.layout);
   auto [file, bytes] = open_raw(*runtime.engine(), path, options);
   if (const std::uint64_t wanted = Dense{{{}, extent}, element.size}.bytes(); bytes != wanted) {
@@ -100,7 +103,8 @@ Handle load_raw(Runtime& runtime, const std::filesystem::path& path, const Eleme
                            " bytes of data, but ", describe(extent, axes), " cells of ",
                            element.name(), " take ", wanted));
   }
-  return read_lazily(runtime, version, std::move(file), options.offset, bytes, Conversion(element.size));
+  return read_lazily(runtime, version, std::move(file), options.offset, bytes,
+                     Conversion(element.size));
 }
 
 std::pair<Handle, std::uint64_t> load_records(Runtime& runtime, const std::filesystem::path& path,
@@ -108,7 +112,8 @@ std::pair<Handle, std::uint64_t> load_records(Runtime& runtime, const std::files
   auto [file, bytes] = open_raw(*runtime.engine(), path, options);
   const Index3 extent{divide_up<std::uint64_t>(bytes, record_bytes), 1, 1};
   const auto version = runtime.engine()->make_version(1, extent, record_bytes, options.layout);
-  return {read_lazily(runtime, version, std::move(file), options.offset, bytes, Conversion(record_bytes)),
+  return {read_lazily(runtime, version, std::move(file), options.offset, bytes,
+                      Conversion(record_bytes)),
           bytes};
 }
 

@@ -58,10 +58,12 @@ bool Pipeline::finished() {
 
 double Pipeline::progress() {
   std::int64_t tiles = launches_.count();
-  while (tiles > std::max<std::int64_t>(launches_.count() - 4, 0) && !device_->done(launches_[tiles - 1])) {
+  while (tiles > std::max<std::int64_t>(launches_.count() - 4, 0) &&
+         !device_->done(launches_[tiles - 1])) {
     --tiles;
   }
-  return static_cast<double>(tiles) / static_cast<double>(std::max<std::int64_t>(sweep_->tiles(), 1));
+  return static_cast<double>(tiles) /
+         static_cast<double>(std::max<std::int64_t>(sweep_->tiles(), 1));
 }
 
 bool Pipeline::upload() {
@@ -108,7 +110,8 @@ bool Pipeline::compute() {
 }
 
 bool Pipeline::retire() {
-  if (uploads_retired_ == uploads_.count() || !device_->done(uploads_[uploads_retired_])) return false;
+  if (uploads_retired_ == uploads_.count() || !device_->done(uploads_[uploads_retired_]))
+    return false;
   traffic_->retire_upload(uploads_retired_++);
   return true;
 }

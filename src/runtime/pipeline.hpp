@@ -33,7 +33,9 @@ class Pipeline {
    public:
     [[nodiscard]] std::int64_t count() const { return count_; }
     void push(Ticket ticket) { recent_[count_++ % recent_.size()] = ticket; }
-    Ticket operator[](std::int64_t t) const { return t < 0 ? Ticket{} : recent_[t % recent_.size()]; }
+    Ticket operator[](std::int64_t t) const {
+      return t < 0 ? Ticket{} : recent_[t % recent_.size()];
+    }
 
    private:
     std::array<Ticket, 8> recent_{};

@@ -14,8 +14,9 @@ class CallChecker {
   CallChecker(const Call& call, const Engine& engine)
       : call_(&call), first_(call.arrays.front().array->version().get()) {
     if (engine.on_gpu() && !call.runs_on_gpu) {
-      throw refuse("was compiled without nvcc, so it cannot run on a GPU.\nCompile its file as "
-                   "CUDA (spillway_kernel_sources in CMake), or pass --device cpu.");
+      throw refuse(
+          "was compiled without nvcc, so it cannot run on a GPU.\nCompile its file as "
+          "CUDA (spillway_kernel_sources in CMake), or pass --device cpu.");
     }
     for (const Access& access : call.arrays) {
       if (access.array->engine().get() != &engine) throw refuse("uses arrays of two runtimes");
@@ -31,13 +32,15 @@ class CallChecker {
     const WorkspaceSize& workspace = call.workspace;
     if (call.words > max_table_bytes || workspace.margin < 0 || workspace.margin > 1024 ||
         workspace.per_cell > MiB || workspace.fixed > max_array_bytes) {
-      throw refuse("is past a limit: 2^24 accumulators, and a workspace of 1 MiB a cell with a "
-                   "margin of 0 to 1024");
+      throw refuse(
+          "is past a limit: 2^24 accumulators, and a workspace of 1 MiB a cell with a "
+          "margin of 0 to 1024");
     }
   }
 
   [[nodiscard]] Box3 box() const {
-    const auto output = std::ranges::find_if(call_->arrays, [](auto& a) { return a.mode != Mode::read; });
+    const auto output =
+        std::ranges::find_if(call_->arrays, [](auto& a) { return a.mode != Mode::read; });
     const Box3 box = call_->box.value_or(
         Box3{{}, output != call_->arrays.end() ? output->array->extent() : first_->extent});
     Index3 largest;
@@ -67,7 +70,8 @@ class CallChecker {
     for (int axis = 0; axis < first_->family->partition.axes(); ++axis) {
       ranges += concat(axis > 0 ? " x [" : "[", box.lo[axis], ", ", box.hi[axis], ")");
     }
-    throw refuse("runs over ", ranges, ", which is not inside its array of ", shape(extent), " cells");
+    throw refuse("runs over ", ranges, ", which is not inside its array of ", shape(extent),
+                 " cells");
   }
 
   void check_family(const Version& version) const {
@@ -77,17 +81,20 @@ class CallChecker {
                    " cells, but extents may differ by at most ", max_stagger);
     }
     if (version.family != first_->family) {
-      throw refuse("uses arrays that are split differently among the ranks. Give them the same "
-                   "Layout, or make one from the other with Array(other, shape).");
+      throw refuse(
+          "uses arrays that are split differently among the ranks. Give them the same "
+          "Layout, or make one from the other with Array(other, shape).");
     }
   }
 
   void check_aliases(const Access& access) const {
     for (const Access* other = call_->arrays.data(); other != &access; ++other) {
       if (other->array != access.array) continue;
-      if (other->mode != Mode::read && access.mode != Mode::read) throw refuse("writes one array twice");
+      if (other->mode != Mode::read && access.mode != Mode::read)
+        throw refuse("writes one array twice");
       if (call_->fills_edges && other->stencil && access.stencil &&
-          (other->stencil->rules != access.stencil->rules || other->constants != access.constants)) {
+          (other->stencil->rules != access.stencil->rules ||
+           other->constants != access.constants)) {
         throw refuse("reads one array with two kinds of edges, and a tile can hold only one");
       }
     }
@@ -123,7 +130,8 @@ std::vector<Record> make_records(Call call, const Engine& engine) {
   launch.call.box = box;
   launch.uses.reserve(arrays.size());
 
-  const bool may_spill = std::ranges::all_of(arrays, [](auto& a) { return a.array->version()->may_spill; });
+  const bool may_spill =
+      std::ranges::all_of(arrays, [](auto& a) { return a.array->version()->may_spill; });
   for (const Access& access : arrays) {
     const std::shared_ptr<Version>& old = access.array->version();
     Record::Use& use = launch.uses.emplace_back(Record::Use{old, nullptr, access.stencil});
@@ -137,7 +145,8 @@ std::vector<Record> make_records(Call call, const Engine& engine) {
     use.output->may_spill = may_spill;
     if (access.mode == Mode::write && covers(box, {{}, old->extent})) {
       use.input = nullptr;
-    } else if (old->pending_saves > 0 || std::ranges::count(arrays, access.array, &Access::array) > 1) {
+    } else if (old->pending_saves > 0 ||
+               std::ranges::count(arrays, access.array, &Access::array) > 1) {
       // The old cells are still wanted, so the launch works in place on a copy.
       use.input = old->successor();
       records.push_back(make_reading(Record::Kind::copy, launch.call.name, old));

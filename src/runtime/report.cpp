@@ -27,23 +27,24 @@ void check_report_path(const Options& options) {
   const Draft trial(*options.report, save_options(*options.report, options), true);
 }
 
-void write_report(const Options& options, const RankInfo& info, int ranks, const Statistics& totals) {
+void write_report(const Options& options, const RankInfo& info, int ranks,
+                  const Statistics& totals) {
   if (!options.report) return;
-  const nlohmann::ordered_json report{
-      {"version", report_version},
-      {"device", info.device == DeviceKind::cuda ? "cuda" : "cpu"},
-      {"device_name", info.device_name},
-      {"ranks", ranks},
-      {"transport", info.transport},
-      {"seconds", totals.seconds},
-      {"passes", totals.passes},
-      {"bytes_to_device", totals.bytes_to_device},
-      {"bytes_from_device", totals.bytes_from_device},
-      {"bytes_to_scratch", totals.bytes_to_scratch},
-      {"bytes_between_ranks", totals.bytes_between_ranks},
-      {"peak_device_bytes", totals.peak_device_bytes},
-      {"peak_host_bytes", totals.peak_host_bytes}};
-  const std::string text = report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+  const nlohmann::ordered_json report{{"version", report_version},
+                                      {"device", info.device == DeviceKind::cuda ? "cuda" : "cpu"},
+                                      {"device_name", info.device_name},
+                                      {"ranks", ranks},
+                                      {"transport", info.transport},
+                                      {"seconds", totals.seconds},
+                                      {"passes", totals.passes},
+                                      {"bytes_to_device", totals.bytes_to_device},
+                                      {"bytes_from_device", totals.bytes_from_device},
+                                      {"bytes_to_scratch", totals.bytes_to_scratch},
+                                      {"bytes_between_ranks", totals.bytes_between_ranks},
+                                      {"peak_device_bytes", totals.peak_device_bytes},
+                                      {"peak_host_bytes", totals.peak_host_bytes}};
+  const std::string text =
+      report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
   Draft draft(*options.report, save_options(*options.report, options), true);
   draft.file().write(0, reinterpret_cast<const std::byte*>(text.data()), text.size());
   draft.publish();

@@ -7,6 +7,7 @@ namespace spillway::detail {
 // Both do nothing unless `options.report` is set. An earlier report is replaced without asking.
 
 void check_report_path(const Options& options);
-void write_report(const Options& options, const RankInfo& info, int ranks, const Statistics& totals);
+void write_report(const Options& options, const RankInfo& info, int ranks,
+                  const Statistics& totals);
 
 }  // namespace spillway::detail

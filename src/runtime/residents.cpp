@@ -19,7 +19,8 @@ void Residents::make_room(Lane& down, std::uint64_t bytes) {
   Resources& resources = down.resources();
   if (resources.device_pool.room() >= bytes) return;
   std::erase_if(versions_, [](const auto& known) { return known.expired(); });
-  std::ranges::stable_sort(versions_, {}, [](const auto& known) { return known.lock()->last_pass; });
+  std::ranges::stable_sort(versions_, {},
+                           [](const auto& known) { return known.lock()->last_pass; });
   for (const auto& known : versions_) {
     Version& version = *known.lock();
     constexpr long pool_and_version = 2;  // NOLINT(google-runtime-int): the type of use_count.

@@ -35,7 +35,8 @@ class Surveyor {
   void open_device(const Options& given) {
     const Options& options = setup_.options = given.with_environment();
     if (options.transport == Transport::nccl) {
-      throw UsageError("--transport nccl: this version moves ghost cells with MPI only. Use auto or mpi.");
+      throw UsageError(
+          "--transport nccl: this version moves ghost cells with MPI only. Use auto or mpi.");
     }
     info().host = host_name();
     info().transport = "mpi";
@@ -80,17 +81,28 @@ class Surveyor {
   Setup compare_ranks() && {
     const plan::Machine& mine = setup_.mine;
     const Word gpu = info().gpu >= 0 ? 1 : 0;
-    const Word tuning = Hash().add(mine.tile_planes ? 1 : 0).add(mine.tile_planes.value_or(0))
-                            .add(mine.pass_launches.value_or(0)).value();
+    const Word tuning = Hash()
+                            .add(mine.tile_planes ? 1 : 0)
+                            .add(mine.tile_planes.value_or(0))
+                            .add(mine.pass_launches.value_or(0))
+                            .value();
     // The largest of each; a complement gives the least.
-    std::array<Word, 8> most{~mine.device_bytes, ~mine.host_bytes, mine.granularity,
-                             static_cast<Word>(mine.device_rate), gpu, ~gpu, tuning, ~tuning};
+    std::array<Word, 8> most{~mine.device_bytes,
+                             ~mine.host_bytes,
+                             mine.granularity,
+                             static_cast<Word>(mine.device_rate),
+                             gpu,
+                             ~gpu,
+                             tuning,
+                             ~tuning};
     comm_->combine(most, Combine::max);
     if (most[4] != ~most[5]) {
-      throw DeviceError("some ranks have a GPU and some do not, and the two round differently.\n"
-                        "Pass --device cuda to see which lack one, or --device cpu.");
+      throw DeviceError(
+          "some ranks have a GPU and some do not, and the two round differently.\n"
+          "Pass --device cuda to see which lack one, or --device cpu.");
     }
-    if (most[6] != ~most[7]) throw UsageError("--tile-planes or --pass-launches differs between ranks");
+    if (most[6] != ~most[7])
+      throw UsageError("--tile-planes or --pass-launches differs between ranks");
     setup_.weakest = mine;
     setup_.weakest.device_bytes = ~most[0];
     setup_.weakest.host_bytes = ~most[1];
@@ -110,7 +122,8 @@ class Surveyor {
       sharers += (other.cores & me_.cores).any() ? 1 : 0;
     }
     double cores = static_cast<double>(me_.cores.count()) / std::max(sharers, 1);
-    if (allowance_.cores) cores = std::min(cores, std::ceil(*allowance_.cores / comm_->node_size()));
+    if (allowance_.cores)
+      cores = std::min(cores, std::ceil(*allowance_.cores / comm_->node_size()));
     info().threads = setup_.options.threads.value_or(std::max(static_cast<int>(cores), 1));
     info().cores = describe(me_.cores);
     const auto online = static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN));
@@ -128,8 +141,9 @@ class Surveyor {
     const std::uint64_t bytes = wanted->bytes_of(available);
     if (bytes <= available) return bytes;
     const auto lowered = static_cast<std::uint64_t>(share * static_cast<double>(available));
-    setup_.warnings.push_back(concat(flag, " is ", format_bytes(bytes), ", but only ", format_bytes(available),
-                                     " is free for this rank; using ", format_bytes(lowered), '.'));
+    setup_.warnings.push_back(concat(flag, " is ", format_bytes(bytes), ", but only ",
+                                     format_bytes(available), " is free for this rank; using ",
+                                     format_bytes(lowered), '.'));
     return lowered;
   }
 
@@ -147,15 +161,17 @@ class Surveyor {
       }
       if (sharers > 1) {
         device_free /= sharers;
-        setup_.warnings.push_back(concat(sharers, " ranks share one GPU and split its memory. "
-                                                  "One rank for each GPU is faster."));
+        setup_.warnings.push_back(concat(sharers,
+                                         " ranks share one GPU and split its memory. "
+                                         "One rank for each GPU is faster."));
       }
     }
     const Options& options = setup_.options;
-    info().device_budget =
-        budget(options.device_memory, device_free, gpu ? gpu_share : cpu_device_share, "--device-memory");
-    info().host_budget = budget(options.host_memory, host_free,
-                                gpu ? host_share_beside_gpu : host_share_beside_cpu, "--host-memory");
+    info().device_budget = budget(options.device_memory, device_free,
+                                  gpu ? gpu_share : cpu_device_share, "--device-memory");
+    info().host_budget =
+        budget(options.host_memory, host_free, gpu ? host_share_beside_gpu : host_share_beside_cpu,
+               "--host-memory");
     if (info().host_budget < HostPool::least_budget) {
       throw BudgetError(concat("the host budget is ", format_bytes(info().host_budget),
                                ", but at least ", format_bytes(HostPool::least_budget),
@@ -193,7 +209,8 @@ Resources::Resources(Communicator& ranks, Setup setup)
                   info.device == DeviceKind::cuda ? "cuda (" : "cpu (", info.device_name, "), ",
                   info.threads, info.threads == 1 ? " thread, " : " threads, ",
                   format_bytes(weakest.device_bytes), " of device and ",
-                  format_bytes(weakest.host_bytes), " of host memory", comm.size() > 1 ? " each" : ""));
+                  format_bytes(weakest.host_bytes), " of host memory",
+                  comm.size() > 1 ? " each" : ""));
   for (const std::string& warning : warnings) log.warning(warning);
 }
 

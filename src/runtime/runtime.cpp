@@ -24,8 +24,9 @@ Runtime::Runtime(const Options& options)
     : engine_(std::make_shared<detail::Engine>(MPI_COMM_NULL, options)) {}
 
 Runtime::Runtime(int& argc, char** argv, Options options)
-    : engine_(std::make_shared<detail::Engine>(MPI_COMM_NULL, std::move(options),
-                                               [&](Options& given) { given.take_flags(argc, argv); })) {}
+    : engine_(std::make_shared<detail::Engine>(
+          MPI_COMM_NULL, std::move(options),
+          [&](Options& given) { given.take_flags(argc, argv); })) {}
 
 Runtime::Runtime(MPI_Comm communicator, const Options& options)
     : engine_(std::make_shared<detail::Engine>(checked(communicator), options)) {}
@@ -35,7 +36,8 @@ Runtime::~Runtime() noexcept(false) {
     engine_->close();
     return;
   }
-  static_cast<void>(engine_->leave(std::make_exception_ptr(Error("an exception ended its Runtime"))));
+  static_cast<void>(
+      engine_->leave(std::make_exception_ptr(Error("an exception ended its Runtime"))));
   engine_->comm().release();
 }
 

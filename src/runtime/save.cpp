@@ -52,8 +52,9 @@ Promise record_save(const Handle& array, const Element& element, const std::file
     return text.size();
   };
   array.engine()->make_room_to_record();
-  const auto file = std::make_shared<SharedOutput>(array.engine()->resources(), path, options,
-                                                   bytes_of(version), header, format == Format::hdf5);
+  const auto file =
+      std::make_shared<SharedOutput>(array.engine()->resources(), path, options, bytes_of(version),
+                                     header, format == Format::hdf5);
   return record_sink(array, {file, file->data_offset(), file->data_bytes(), file});
 }
 
@@ -93,7 +94,8 @@ void OutputFile::write_cells(std::uint64_t offset, const detail::Handle& array,
                              std::optional<std::uint64_t> bytes) {
   const std::uint64_t all = detail::bytes_of(*array.version());
   check_range(offset, bytes.value_or(all));
-  if (array.engine() != engine_) throw UsageError("an OutputFile is given an array of another runtime");
+  if (array.engine() != engine_)
+    throw UsageError("an OutputFile is given an array of another runtime");
   if (bytes > all) throw UsageError(detail::concat("the array has only ", all, " bytes to write"));
   engine_->make_room_to_record();
   last_write_ = detail::record_sink(array, {file_, offset, bytes.value_or(all)});

@@ -19,7 +19,8 @@ SharedOutput::SharedOutput(Resources& resources, const std::filesystem::path& pa
       if (comm_->rank() != 0) return;
       draft_.reset();
       draft_ = std::make_unique<Draft>(path, options, nameless);
-      draft_->file().grow(data_bytes);  // Refuses a file that cannot fit before anything is written.
+      draft_->file().grow(
+          data_bytes);  // Refuses a file that cannot fit before anything is written.
       const std::uint64_t offset = header ? header(*draft_) : 0;
       draft_->file().grow(offset + data_bytes);
       facts = {offset, draft_->file().status().st_dev, draft_->file().status().st_ino};
@@ -30,7 +31,7 @@ SharedOutput::SharedOutput(Resources& resources, const std::filesystem::path& pa
     data_offset_ = facts[0];
     if (!nameless) break;
     // Ranks in containers of their own do not see rank 0's descriptors.
-    struct stat seen {};
+    struct stat seen{};
     std::array<Word, 1> blind{stat(location.c_str(), &seen) != 0 || seen.st_dev != facts[1] ||
                                       seen.st_ino != facts[2]
                                   ? 1U

@@ -13,7 +13,11 @@ std::size_t bytes_below(const Dense& share, std::int64_t plane) {
 
 Traffic::Traffic(Resources& resources, const Job& job, const WindowMemory& memory,
                  const Exchange& exchange, const plan::Sweep& sweep)
-    : rank_(resources.comm.rank()), job_(&job), memory_(&memory), exchange_(&exchange), sweep_(&sweep) {
+    : rank_(resources.comm.rank()),
+      job_(&job),
+      memory_(&memory),
+      exchange_(&exchange),
+      sweep_(&sweep) {
   for (int v = 0; v < std::ssize(job.versions); ++v) {
     const plan::PassVersion& planned = job.pass.versions[v];
     Version& version = *job.versions[v];
@@ -50,7 +54,9 @@ void Traffic::describe_upload(Lane& up, std::int64_t t, Cells which) const {
     if (part.empty()) continue;
     if (version.origin == plan::Origin::blank) {
       const std::span<std::byte> bytes = memory_->planes_of(v, part);
-      up.add({.route = Transfer::Route::zeros, .block = {.width = bytes.size()}, .near = bytes.data()});
+      up.add({.route = Transfer::Route::zeros,
+              .block = {.width = bytes.size()},
+              .near = bytes.data()});
       continue;
     }
     for (const Image& image : images(part, version.extent)) {

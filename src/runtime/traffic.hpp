@@ -13,8 +13,8 @@ class Traffic {
  public:
   enum class Cells : std::uint8_t { all, own, others };
 
-  Traffic(Resources& resources, const Job& job, const WindowMemory& memory, const Exchange& exchange,
-          const plan::Sweep& sweep);
+  Traffic(Resources& resources, const Job& job, const WindowMemory& memory,
+          const Exchange& exchange, const plan::Sweep& sweep);
 
   /// `own` is all that does not come from other ranks.
   void describe_upload(Lane& up, std::int64_t t, Cells which) const;

@@ -10,14 +10,16 @@ namespace {
 using Route = Transfer::Route;
 
 /// Passes the cells through staging pages. `io(part, page)` gets each part in C order.
-void stage(Lane& lane, const OnDevice& cells, const std::function<void(const Box3&, std::byte*)>& io) {
+void stage(Lane& lane, const OnDevice& cells,
+           const std::function<void(const Box3&, std::byte*)>& io) {
   const std::size_t cell_bytes = cells.layout.cell_bytes;
   const auto most = static_cast<std::int64_t>(lane.resources().host.page_bytes() / cell_bytes);
   for (const Box3& part : split(cells.box, most)) {
-    lane.add({.route = Route::staged,
-              .block = block_of(part, cells.layout, {part, cell_bytes}),
-              .near = cells.first + (cells.layout.offset(part.lo) - cells.layout.offset(cells.box.lo)),
-              .io = [io, part](std::byte* page) { io(part, page); }});
+    lane.add(
+        {.route = Route::staged,
+         .block = block_of(part, cells.layout, {part, cell_bytes}),
+         .near = cells.first + (cells.layout.offset(part.lo) - cells.layout.offset(cells.box.lo)),
+         .io = [io, part](std::byte* page) { io(part, page); }});
   }
 }
 
@@ -28,24 +30,27 @@ OnDevice in_buffer(const Version& version, const Box3& box) {
   return {box, version.buffer->memory.get() + layout.offset(box.lo), layout};
 }
 
-void transfer(Lane& lane, const OnDevice& cells, Store& store, const Dense& layout, std::size_t base) {
+void transfer(Lane& lane, const OnDevice& cells, Store& store, const Dense& layout,
+              std::size_t base) {
   const Block block = block_of(cells.box, cells.layout, layout);
   const std::size_t start = base + layout.offset(cells.box.lo);
   const bool up = lane.toward() == Toward::near;
   if (!up) store.reserve(start, start + block.bytes());
   Scratch* scratch = &lane.resources().scratch;
-  split_at_pages(block, start, store.page_bytes(), [&](const Block& part, std::size_t near, std::size_t far) {
-    const Store::Spot spot = store.find(far);
-    Transfer transfer{.block = part, .near = cells.first + near, .far = spot.memory};
-    if (spot.memory == nullptr) {
-      const std::size_t at = transfer.staged_at = far % store.page_bytes();
-      transfer.route = Route::staged;
-      transfer.io = [=, bytes = part.far_span()](std::byte* page) {
-        up ? scratch->read(spot.on_disk, bytes, page) : scratch->write(spot.on_disk, page + at, bytes);
-      };
-    }
-    lane.add(std::move(transfer));
-  });
+  split_at_pages(block, start, store.page_bytes(),
+                 [&](const Block& part, std::size_t near, std::size_t far) {
+                   const Store::Spot spot = store.find(far);
+                   Transfer transfer{.block = part, .near = cells.first + near, .far = spot.memory};
+                   if (spot.memory == nullptr) {
+                     const std::size_t at = transfer.staged_at = far % store.page_bytes();
+                     transfer.route = Route::staged;
+                     transfer.io = [=, bytes = part.far_span()](std::byte* page) {
+                       up ? scratch->read(spot.on_disk, bytes, page)
+                          : scratch->write(spot.on_disk, page + at, bytes);
+                     };
+                   }
+                   lane.add(std::move(transfer));
+                 });
 }
 
 void upload(Lane& lane, const OnDevice& cells, const OnDevice& from) {
@@ -62,13 +67,15 @@ void upload(Lane& lane, const OnDevice& cells, const Source& source) {
 void download(Lane& lane, const OnDevice& cells, const Sink& sink, const Index3& extent) {
   const Writer* writer = &sink.file.lock()->writer();
   const Dense whole{{{}, extent}, cells.layout.cell_bytes};
-  stage(lane, cells, [=, offset = sink.offset, bytes = sink.bytes](const Box3& part, std::byte* page) {
-    const Block block = block_of(part, {part, whole.cell_bytes}, whole);
-    for_each_row(block, [&](std::size_t near, std::size_t far) {
-      const std::uint64_t at = whole.offset(part.lo) + far;
-      if (at < bytes) writer->write(offset + at, page + near, std::min(block.width, bytes - at));
-    });
-  });
+  stage(lane, cells,
+        [=, offset = sink.offset, bytes = sink.bytes](const Box3& part, std::byte* page) {
+          const Block block = block_of(part, {part, whole.cell_bytes}, whole);
+          for_each_row(block, [&](std::size_t near, std::size_t far) {
+            const std::uint64_t at = whole.offset(part.lo) + far;
+            if (at < bytes)
+              writer->write(offset + at, page + near, std::min(block.width, bytes - at));
+          });
+        });
 }
 
 void transfer(Lane& lane, std::byte* device, std::span<std::byte> host) {

@@ -13,7 +13,8 @@ WindowMemory::WindowMemory(const Job& job, Residents& residents, Lane& down)
   Resources& resources = down.resources();
   const plan::Pass& pass = job.pass;
   const auto window = plan::fit_window(pass, extents(frame_), resources.mine);
-  if (!window) throw Error("internal error: a pass that fits the weakest rank does not fit this one");
+  if (!window)
+    throw Error("internal error: a pass that fits the weakest rank does not fit this one");
   window_ = *window;
   const bool testing = resources.options.shuffle.has_value();
   if (const auto hazard = testing ? plan::find_hazard(pass, window_, rank_) : std::nullopt) {
@@ -76,7 +77,8 @@ void WindowMemory::hand_over(Residents& residents) const {
   for (std::size_t v = 0; v < job_->versions.size(); ++v) {
     const plan::PassVersion& planned = job_->pass.versions[v];
     const std::shared_ptr<Version>& version = job_->versions[v];
-    if (planned.kept && version->origin != plan::Origin::blank && !version->share(rank_).box.empty()) {
+    if (planned.kept && version->origin != plan::Origin::blank &&
+        !version->share(rank_).box.empty()) {
       residents.admit(version, buffers_[planned.slot], frame_);
     }
   }

@@ -20,7 +20,9 @@ class WindowMemory {
   [[nodiscard]] Index3 strides() const;
 
   /// The buffer for tables, accumulators and workspace.
-  [[nodiscard]] std::byte* extra() const { return buffers_.back() ? buffers_.back()->memory.get() : nullptr; }
+  [[nodiscard]] std::byte* extra() const {
+    return buffers_.back() ? buffers_.back()->memory.get() : nullptr;
+  }
 
   /// True if this rank's share of input `v` needs no upload.
   [[nodiscard]] bool in_place(int v) const;

@@ -34,7 +34,8 @@ std::string_view what_else(const std::string& start) {
 
 void check_size(const ArrayFile& array) {
   std::string claim;
-  for (const std::int64_t extent : array.info.shape) claim += concat(claim.empty() ? "" : " x ", extent);
+  for (const std::int64_t extent : array.info.shape)
+    claim += concat(claim.empty() ? "" : " x ", extent);
   claim += " cells of " + array.info.element.name();
   const auto bytes = array_bytes(array.info.shape, array.info.element.size);
   if (!bytes) {
@@ -68,7 +69,8 @@ ArrayFile open_array_file(const std::filesystem::path& path, const std::string& 
   const std::string start = bytes_at(array.file, 0);
   if (start.starts_with(npy_magic)) {
     if (!dataset.empty()) {
-      throw FileError(concat(array.file.label(), " is a .npy file, so it has no dataset \"", dataset, '"'));
+      throw FileError(
+          concat(array.file.label(), " is a .npy file, so it has no dataset \"", dataset, '"'));
     }
     read_npy_header(array);
   } else if (is_hdf5(array.file)) {

@@ -46,13 +46,15 @@ std::shared_ptr<DeviceBuffer> DevicePool::allocate(const plan::SlotSize& size) {
     if (allocated_ + size.bytes <= budget_) memory = device_->allocate(size.bytes, size.ring);
   } while (!memory && drop_one());
   if (!memory) {
-    throw BudgetError(concat("the device has no room for ", format_bytes(size.bytes), " more after ",
-                             format_bytes(allocated_), " of a budget of ", format_bytes(budget_),
+    throw BudgetError(concat("the device has no room for ", format_bytes(size.bytes),
+                             " more after ", format_bytes(allocated_), " of a budget of ",
+                             format_bytes(budget_),
                              ".\nIf another program is using its memory, lower --device-memory."));
   }
   allocated_ += size.bytes;
   peak_ = std::max(peak_, allocated_);
-  return buffers_.emplace_back(std::make_shared<DeviceBuffer>(DeviceBuffer{std::move(memory), size}));
+  return buffers_.emplace_back(
+      std::make_shared<DeviceBuffer>(DeviceBuffer{std::move(memory), size}));
 }
 
 bool DevicePool::drop_one() {

@@ -27,7 +27,8 @@ class DevicePool {
   [[nodiscard]] std::uint64_t room() const;
 
   /// One buffer for each size; null for a size of zero. Throws BudgetError.
-  [[nodiscard]] std::vector<std::shared_ptr<DeviceBuffer>> take(std::span<const plan::SlotSize> sizes);
+  [[nodiscard]] std::vector<std::shared_ptr<DeviceBuffer>> take(
+      std::span<const plan::SlotSize> sizes);
 
  private:
   std::shared_ptr<DeviceBuffer> allocate(const plan::SlotSize& size);

@@ -36,7 +36,7 @@ Draft::Draft(const fs::path& path, const SaveOptions& options, bool nameless)
   if (path.empty()) throw FileError("the name of the output is empty");
   target_ = follow_links(fs::absolute(path));
   mode_t mode = options.mode;
-  if (struct stat old {}; stat(path.c_str(), &old) == 0) {
+  if (struct stat old{}; stat(path.c_str(), &old) == 0) {
     if (!S_ISREG(old.st_mode)) {
       throw FileError(concat("cannot write ", label, ": it is ",
                              S_ISDIR(old.st_mode) ? "a folder" : "not a regular file"));
@@ -76,7 +76,8 @@ void Draft::publish() {
   const std::string label = file_.label();
   if (final_mode_) fchmod(file_.descriptor(), *final_mode_);
   if (!named_) {
-    if (linkat(AT_FDCWD, file_.proc_path().c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    if (linkat(AT_FDCWD, file_.proc_path().c_str(), AT_FDCWD, temporary_.c_str(),
+               AT_SYMLINK_FOLLOW) != 0) {
       throw system_error("write", label, errno);
     }
     named_ = true;
@@ -86,7 +87,8 @@ void Draft::publish() {
       renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, target_.c_str(), RENAME_NOREPLACE) != 0) {
     // Not every file system has the flag.
     if (!replace_ && access(target_.c_str(), F_OK) == 0) throw exists_already(label);
-    if (std::rename(temporary_.c_str(), target_.c_str()) != 0) throw system_error("write", label, errno);
+    if (std::rename(temporary_.c_str(), target_.c_str()) != 0)
+      throw system_error("write", label, errno);
   }
   named_ = false;
   File folder(open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), label);

@@ -16,19 +16,21 @@
 namespace spillway::detail {
 
 FileError system_error(std::string_view verb, const std::string& what, int number) {
-  return FileError{concat("cannot ", verb, ' ', what, ": ", std::generic_category().message(number))};
+  return FileError{
+      concat("cannot ", verb, ' ', what, ": ", std::generic_category().message(number))};
 }
 
 std::string in_quotes(const std::filesystem::path& path) { return '"' + path.string() + '"'; }
 
 std::uint64_t free_space(const std::filesystem::path& path) {
-  struct statfs facts {};
+  struct statfs facts{};
   if (statfs(path.c_str(), &facts) != 0 || facts.f_blocks == 0) return UINT64_MAX / 2;
-  return static_cast<std::uint64_t>(geteuid() == 0 ? facts.f_bfree : facts.f_bavail) * facts.f_bsize;
+  return static_cast<std::uint64_t>(geteuid() == 0 ? facts.f_bfree : facts.f_bavail) *
+         facts.f_bsize;
 }
 
 bool is_in_memory(const std::filesystem::path& path) {
-  struct statfs facts {};
+  struct statfs facts{};
   return statfs(path.c_str(), &facts) == 0 &&
          (facts.f_type == TMPFS_MAGIC || facts.f_type == RAMFS_MAGIC);
 }
@@ -53,14 +55,15 @@ File File::open_to_read(const std::filesystem::path& path) {
   File file(descriptor, label);
   const mode_t mode = file.status().st_mode;
   if (!S_ISREG(mode)) {
-    throw FileError(concat(label, S_ISDIR(mode) ? " is a folder, not a file" : " is not a regular file"));
+    throw FileError(
+        concat(label, S_ISDIR(mode) ? " is a folder, not a file" : " is not a regular file"));
   }
   fcntl(descriptor, F_SETFL, 0);
   return file;
 }
 
 struct stat File::status() const {
-  struct stat facts {};
+  struct stat facts{};
   if (fstat(descriptor_, &facts) != 0) throw system_error("examine", label_, errno);
   return facts;
 }
@@ -71,7 +74,8 @@ std::filesystem::path File::proc_path() const {
 
 void File::read(std::uint64_t offset, std::byte* to, std::size_t bytes) const {
   for (std::size_t done = 0; done < bytes;) {
-    const ssize_t got = pread(descriptor_, to + done, bytes - done, static_cast<off_t>(offset + done));
+    const ssize_t got =
+        pread(descriptor_, to + done, bytes - done, static_cast<off_t>(offset + done));
     if (got == 0) throw FileError(concat(label_, " is truncated: it has no byte ", offset + done));
     if (got < 0 && errno != EINTR) throw system_error("read", label_, errno);
     if (got > 0) done += got;
@@ -107,7 +111,8 @@ void File::grow(std::uint64_t bytes) const {
       (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
     throw system_error("write", label_, errno);
   }
-  if (std::cmp_less(facts.st_size, bytes) && ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0) {
+  if (std::cmp_less(facts.st_size, bytes) &&
+      ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0) {
     throw system_error("write", label_, errno);
   }
 }

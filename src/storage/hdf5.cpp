@@ -71,15 +71,16 @@ Element element_in(const Calls& calls, const Id& type, const std::string& label)
       if (H5Tequal(type.get(), calls.type_of(element, order).get()) > 0) return element;
     }
   }
-  throw FileError(concat(label, " holds ", group == H5T_STRING ? "text" : "cells of another type",
-                         ". Only integers, floats up to float64, complex numbers and booleans can be read."));
+  throw FileError(
+      concat(label, " holds ", group == H5T_STRING ? "text" : "cells of another type",
+             ". Only integers, floats up to float64, complex numbers and booleans can be read."));
 }
 
 void require_filters(const Calls& calls, const Id& creation, const std::string& label) {
   for (int i = 0; i < calls.check(H5Pget_nfilters(creation.get())); ++i) {
     std::array<char, 64> name{};
-    const H5Z_filter_t filter = calls.check(H5Pget_filter2(creation.get(), i, nullptr, nullptr,
-                                                           nullptr, name.size() - 1, name.data(), nullptr));
+    const H5Z_filter_t filter = calls.check(H5Pget_filter2(
+        creation.get(), i, nullptr, nullptr, nullptr, name.size() - 1, name.data(), nullptr));
     if (H5Zfilter_avail(filter) <= 0) {
       throw FileError(concat(label, " needs the HDF5 filter \"", name.data(), "\" (", filter,
                              "), which is not installed.\nSet HDF5_PLUGIN_PATH, or rewrite the "
@@ -175,7 +176,8 @@ std::uint64_t lay_out_hdf5(const std::filesystem::path& path, const std::string&
   calls.check(H5Pset_fill_time(creation.get(), H5D_FILL_TIME_NEVER));
   calls.check(H5Pset_obj_track_times(creation.get(), false));
   const std::vector<hsize_t> extents(info.shape.begin(), info.shape.end());
-  const Id space = calls.own(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
+  const Id space =
+      calls.own(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
   Id cells = calls.own(H5Dcreate2(file.get(), dataset.c_str(),
                                   calls.type_of(info.element, native_order).get(), space.get(),
                                   links.get(), creation.get(), H5P_DEFAULT));

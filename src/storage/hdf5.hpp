@@ -17,7 +17,8 @@ void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
 
 /// Makes `path` an HDF5 file with one contiguous dataset, and returns where its cells go.
 /// The same arguments give the same bytes. `label` stands for the file in messages.
-[[nodiscard]] std::uint64_t lay_out_hdf5(const std::filesystem::path& path, const std::string& label,
-                                         const std::string& dataset, const FileInfo& info);
+[[nodiscard]] std::uint64_t lay_out_hdf5(const std::filesystem::path& path,
+                                         const std::string& label, const std::string& dataset,
+                                         const FileInfo& info);
 
 }  // namespace spillway::detail

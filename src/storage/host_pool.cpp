@@ -16,8 +16,8 @@ std::size_t HostPool::page_bytes_for(std::uint64_t budget) {
   return std::clamp(std::bit_floor(budget / 128), 4 * KiB, 8 * MiB);
 }
 
-HostPool::HostPool(Device& device, ThreadPool& threads, std::uint64_t budget, std::size_t page_bytes,
-                   bool poison)
+HostPool::HostPool(Device& device, ThreadPool& threads, std::uint64_t budget,
+                   std::size_t page_bytes, bool poison)
     : device_(&device),
       threads_(&threads),
       page_bytes_(page_bytes),
@@ -28,9 +28,8 @@ HostPool::HostPool(Device& device, ThreadPool& threads, std::uint64_t budget, st
 HostPool::~HostPool() {
   for (const std::span<std::byte> slab : slabs_) device_->unpin(slab.data());
   // Giving back a hundred gigabytes takes one thread seconds.
-  parallel_for(*threads_, std::ssize(slabs_), [&](std::int64_t i) {
-    madvise(slabs_[i].data(), slabs_[i].size(), MADV_DONTNEED);
-  });
+  parallel_for(*threads_, std::ssize(slabs_),
+               [&](std::int64_t i) { madvise(slabs_[i].data(), slabs_[i].size(), MADV_DONTNEED); });
   for (const std::span<std::byte> slab : slabs_) munmap(slab.data(), slab.size());
 }
 
@@ -60,8 +59,8 @@ void HostPool::give_back_staging(std::byte* page) {
 
 /// Huge pages touched by many threads and then registered pin six times faster than cudaHostAlloc.
 void HostPool::grow() {
-  const std::size_t pages = std::min(
-      {std::max<std::size_t>(pinned_pages_ / 2, 1), 512 * MiB / page_bytes_, pages_ - pinned_pages_});
+  const std::size_t pages = std::min({std::max<std::size_t>(pinned_pages_ / 2, 1),
+                                      512 * MiB / page_bytes_, pages_ - pinned_pages_});
   const std::size_t bytes = pages * page_bytes_;
   void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) {
@@ -73,11 +72,12 @@ void HostPool::grow() {
     madvise(slab, bytes, MADV_HUGEPAGE);
     if (device_->facts().kind != DeviceKind::cpu) {
       constexpr std::size_t each = 2 * MiB;
-      parallel_for(*threads_, static_cast<std::int64_t>(divide_up(bytes, each)), [&](std::size_t i) {
-        for (std::size_t at = i * each; at < std::min(bytes, (i + 1) * each); at += 4 * KiB) {
-          slab[at] = std::byte{0};
-        }
-      });
+      parallel_for(
+          *threads_, static_cast<std::int64_t>(divide_up(bytes, each)), [&](std::size_t i) {
+            for (std::size_t at = i * each; at < std::min(bytes, (i + 1) * each); at += 4 * KiB) {
+              slab[at] = std::byte{0};
+            }
+          });
     }
     device_->pin(slab, bytes);
   } catch (...) {

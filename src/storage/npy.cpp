@@ -71,7 +71,8 @@ class HeaderParser {
 
   void element() {
     if (accept("[")) {
-      throw FileError(array_->file.label() + " holds records with named fields. Save each field as an array.");
+      throw FileError(array_->file.label() +
+                      " holds records with named fields. Save each field as an array.");
     }
     const std::string_view descr = quoted();
     std::string_view code = descr;
@@ -89,8 +90,9 @@ class HeaderParser {
     }
     std::string shown(descr.substr(0, 16));
     std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
-    throw FileError(concat(array_->file.label(), " holds cells of the type '", shown,
-                           "'. Only integers, floats up to float64, complex numbers and booleans can be read."));
+    throw FileError(concat(
+        array_->file.label(), " holds cells of the type '", shown,
+        "'. Only integers, floats up to float64, complex numbers and booleans can be read."));
   }
 
   void shape() {
@@ -99,7 +101,8 @@ class HeaderParser {
     while (!accept(")")) {
       std::int64_t extent = 0;
       const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), extent);
-      if (error == std::errc::result_out_of_range) throw damaged("an extent is past the limit of 2^63");
+      if (error == std::errc::result_out_of_range)
+        throw damaged("an extent is past the limit of 2^63");
       if (error != std::errc{} || extent < 0) throw damaged("its shape is not a list of extents");
       if (array_->info.shape.size() == 64) throw damaged("it has more than 64 axes");
       array_->info.shape.push_back(extent);
@@ -121,7 +124,8 @@ void read_npy_header(ArrayFile& array) {
   file.read(0, reinterpret_cast<std::byte*>(start.data()), start.size());
   const int version = start[6];
   if (version < 1 || version > 3) {
-    throw FileError(concat(file.label(), " has .npy format version ", version, "; 1 to 3 can be read"));
+    throw FileError(
+        concat(file.label(), " has .npy format version ", version, "; 1 to 3 can be read"));
   }
   const std::size_t text_at = version == 1 ? 10 : 12;
   std::size_t length = 0;

@@ -32,7 +32,8 @@ fs::path choose_scratch_folder(const std::optional<fs::path>& wanted) {
     }
     return fs::absolute(*wanted);
   }
-  for (const char* folder : {static_cast<const char*>(std::getenv("TMPDIR")), "/var/tmp", "/tmp", "."}) {
+  for (const char* folder :
+       {static_cast<const char*>(std::getenv("TMPDIR")), "/var/tmp", "/tmp", "."}) {
     if (folder != nullptr && *folder != '\0' && obstacle(folder) == 0 && !is_in_memory(folder)) {
       return fs::absolute(folder);
     }
@@ -40,7 +41,9 @@ fs::path choose_scratch_folder(const std::optional<fs::path>& wanted) {
   return {};
 }
 
-std::uint64_t Scratch::capacity() const { return folder_.empty() ? 0 : size_ + free_space(folder_); }
+std::uint64_t Scratch::capacity() const {
+  return folder_.empty() ? 0 : size_ + free_space(folder_);
+}
 
 void Scratch::create() {
   if (folder_.empty()) {
@@ -74,7 +77,8 @@ std::uint64_t Scratch::take() {
       try {
         cached_.grow(size);
       } catch (const FileError& error) {
-        throw FileError(concat(error.what(), ".\nName a larger disk with --scratch, or raise --host-memory."));
+        throw FileError(
+            concat(error.what(), ".\nName a larger disk with --scratch, or raise --host-memory."));
       }
     }
     for (; size_ < size; size_ += page_bytes_) free_.insert(free_.end(), size_);

@@ -50,7 +50,8 @@ void import_fortran(ArrayFile array, const Conversion& conversion, const Dense& 
                       conversion);
 
   const std::size_t block_bytes = std::min<std::size_t>(8 * MiB, 128 * MiB / threads.size());
-  const auto cells = static_cast<std::int64_t>(std::max<std::size_t>(block_bytes / share.cell_bytes, 1));
+  const auto cells =
+      static_cast<std::int64_t>(std::max<std::size_t>(block_bytes / share.cell_bytes, 1));
   const auto within = [&](int axis, std::int64_t most) {
     return std::clamp<std::int64_t>(most, 1, share.box.extent(axis));
   };
@@ -78,7 +79,8 @@ void import_chunked(const ArrayFile& array, const Conversion& conversion, const 
                     Store& store) {
   Index3 block = array.chunk;
   for (int axis = 2; axis >= 0; --axis) {
-    const auto room = static_cast<std::int64_t>(64 * MiB / Dense{{{}, block}, share.cell_bytes}.bytes());
+    const auto room =
+        static_cast<std::int64_t>(64 * MiB / Dense{{{}, block}, share.cell_bytes}.bytes());
     block[axis] *= std::clamp<std::int64_t>(room, 1, divide_up(share.box.hi[axis], block[axis]));
   }
   std::vector<std::byte> cells;

@@ -61,24 +61,27 @@ Store::Spot Store::find(std::size_t offset) const {
 
 void Store::read(const Block& block, std::size_t offset, std::byte* to,
                  std::byte* spare_page) const {
-  split_at_pages(block, offset, page_bytes(), [&](const Block& part, std::size_t near, std::size_t far) {
-    Spot spot = find(far);
-    if (spot.memory == nullptr) {
-      scratch_->read(spot.on_disk, part.far_span(), spare_page);
-      spot.memory = spare_page + far % page_bytes();
-    }
-    copy_block(part, to + near, spot.memory, Toward::near);
-  });
+  split_at_pages(block, offset, page_bytes(),
+                 [&](const Block& part, std::size_t near, std::size_t far) {
+                   Spot spot = find(far);
+                   if (spot.memory == nullptr) {
+                     scratch_->read(spot.on_disk, part.far_span(), spare_page);
+                     spot.memory = spare_page + far % page_bytes();
+                   }
+                   copy_block(part, to + near, spot.memory, Toward::near);
+                 });
 }
 
 void Store::write(const Block& block, std::size_t offset, std::byte* from) const {
-  split_at_pages(block, offset, page_bytes(), [&](const Block& part, std::size_t near, std::size_t far) {
-    const Spot spot = find(far);
-    if (spot.memory != nullptr) return copy_block(part, from + near, spot.memory, Toward::far);
-    for_each_row(part, [&](std::size_t row_near, std::size_t row_far) {
-      scratch_->write(spot.on_disk + row_far, from + near + row_near, part.width);
-    });
-  });
+  split_at_pages(block, offset, page_bytes(),
+                 [&](const Block& part, std::size_t near, std::size_t far) {
+                   const Spot spot = find(far);
+                   if (spot.memory != nullptr)
+                     return copy_block(part, from + near, spot.memory, Toward::far);
+                   for_each_row(part, [&](std::size_t row_near, std::size_t row_far) {
+                     scratch_->write(spot.on_disk + row_far, from + near + row_near, part.width);
+                   });
+                 });
 }
 
 }  // namespace spillway::detail

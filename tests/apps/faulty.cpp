@@ -59,5 +59,6 @@ int main(int argc, char** argv) {
   std::string output;
   program.add({"FAULT", "NAME", "How to fail", true}, fault);
   program.add({"OUT", "FILE", "What to write", true}, output);
-  return program.run(argc, argv, [&](spillway::Runtime& runtime) { spillway::misbehave(runtime, fault, output); });
+  return program.run(
+      argc, argv, [&](spillway::Runtime& runtime) { spillway::misbehave(runtime, fault, output); });
 }

@@ -34,7 +34,9 @@ def test_writes_what_openssl_writes(programs, size, bits, iv, ranks, budgets):
     openssl = ["openssl", "enc", f"-aes-{bits}-ctr", "-K", key, "-iv", iv, "-in", "plain"]
     expected = subprocess.run(openssl, capture_output=True, check=True).stdout
 
-    _, report = programs.report("aes", "encrypt", "plain", "cipher", *flags(iv), *budgets, ranks=ranks)
+    _, report = programs.report(
+        "aes", "encrypt", "plain", "cipher", *flags(iv), *budgets, ranks=ranks
+    )
     assert Path("cipher").read_bytes() == expected
     assert report["bytes_to_scratch"] == 0
     programs.run("aes", "decrypt", "cipher", "back", *flags(iv))
@@ -73,7 +75,9 @@ def test_key_files_as_people_save_them(programs, content):
 def test_a_wrong_key_is_refused_and_not_shown(programs, cause, content):
     Path("key").write_bytes(content)
     Path("plain").write_bytes(PLAIN)
-    assert KEY[:8] not in programs.fails(cause, "aes", "encrypt", "plain", "cipher", *flags()).stderr
+    assert (
+        KEY[:8] not in programs.fails(cause, "aes", "encrypt", "plain", "cipher", *flags()).stderr
+    )
 
 
 def test_missing_files_and_a_short_iv(programs):

@@ -83,7 +83,9 @@ def test_hdf5_links_and_unwritten_datasets(programs):
         file["linked"] = h5py.ExternalLink("other.h5", "u")
         file.create_dataset("unwritten", (4, 3), "f8", fillvalue=2.5)
     assert np.array_equal(copied(programs, "in.h5", "--dataset", "linked"), CELLS)
-    assert np.array_equal(copied(programs, "in.h5", "--dataset", "/unwritten"), np.full((4, 3), 2.5))
+    assert np.array_equal(
+        copied(programs, "in.h5", "--dataset", "/unwritten"), np.full((4, 3), 2.5)
+    )
 
 
 def test_outputs_open_elsewhere_and_have_the_same_bytes_on_any_ranks(programs):

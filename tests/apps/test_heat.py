@@ -16,7 +16,12 @@ def serial_heat(u, steps, alpha, edge):
 @pytest.mark.parametrize("edge", PAD_MODES)
 @pytest.mark.parametrize(
     ("shape", "dtype", "tolerance"),
-    [((1001,), "f4", 2e-6), ((37, 131), "f8", 1e-14), ((19, 7, 67), "f8", 1e-14), ((9, 1, 35), "f4", 2e-6)],
+    [
+        ((1001,), "f4", 2e-6),
+        ((37, 131), "f8", 1e-14),
+        ((19, 7, 67), "f8", 1e-14),
+        ((9, 1, 35), "f4", 2e-6),
+    ],
 )
 def test_equals_a_serial_loop(programs, shape, dtype, tolerance, edge):
     start = np.random.default_rng(1).random(shape).astype(dtype)
@@ -24,12 +29,16 @@ def test_equals_a_serial_loop(programs, shape, dtype, tolerance, edge):
     programs.run("heat", "in.npy", "out.npy", "--steps", 12, "--alpha", 0.15, "--edge", edge)
     result = np.load("out.npy")
     assert result.dtype == start.dtype
-    np.testing.assert_allclose(result, serial_heat(start.astype("f8"), 12, 0.15, edge), 0, tolerance)
+    np.testing.assert_allclose(
+        result, serial_heat(start.astype("f8"), 12, 0.15, edge), 0, tolerance
+    )
 
 
 def test_its_own_start_decays_as_a_sine_does(programs):
     shape = (24, 10, 36)
-    programs.run("heat", "--shape", "24,10,36", "out.npy", "--steps", 1500, "--alpha", 0.01, ranks=2)
+    programs.run(
+        "heat", "--shape", "24,10,36", "out.npy", "--steps", 1500, "--alpha", 0.01, ranks=2
+    )
     waves = [np.sin(2 * np.pi * np.arange(n) / n + 1) for n in shape]
     decay = (1 - 0.04 * sum(np.sin(np.pi / n) ** 2 for n in shape)) ** 1500
     np.testing.assert_allclose(np.load("out.npy"), decay * np.einsum("i,j,k", *waves), 0, 1e-14)

@@ -12,7 +12,8 @@ TIERS = {
 
 
 @pytest.mark.parametrize(
-    ("shape", "edge", "with_nan"), [((630, 67, 71), "periodic", False), ((1400, 2103), "mirror", True)]
+    ("shape", "edge", "with_nan"),
+    [((630, 67, 71), "periodic", False), ((1400, 2103), "mirror", True)],
 )
 def test_ranks_and_tiers_change_no_byte(programs, shape, edge, with_nan):
     random = np.random.default_rng(2)

@@ -25,7 +25,9 @@ def _remove_large_files(programs):
     [((2**32 + 1000,), 1, []), ((1030, 2050, 2040), 2, ["--device-memory=2GiB"])],
 )
 def test_heat_spreads_spikes_on_both_sides_of_2_to_the_32(programs, shape, ranks, flags):
-    start = np.lib.format.open_memmap("in.npy", "w+", "u1", shape)  # Sparse, and widened on the way.
+    start = np.lib.format.open_memmap(
+        "in.npy", "w+", "u1", shape
+    )  # Sparse, and widened on the way.
     spikes = [0, 2**31 + 5, 2**32 - 1, start.size - 500]
     start.flat[spikes] = 64
     start.flush()
@@ -48,6 +50,8 @@ def test_aes_past_4_gib_equals_openssl(programs):
         plain.seek(2**32)
         plain.write(os.urandom(100_001))
     flags = ["--format=ctr", "--key-file=key", f"--iv={iv}"]
-    programs.run("aes", "encrypt", "plain", "cipher", *flags, ranks=2, env=ALL_THREADS, timeout=3000)
+    programs.run(
+        "aes", "encrypt", "plain", "cipher", *flags, ranks=2, env=ALL_THREADS, timeout=3000
+    )
     compare = f"openssl enc -aes-128-ctr -K {key} -iv {iv} -in plain | cmp - cipher"
     assert subprocess.run(compare, shell=True, check=False).returncode == 0

@@ -23,7 +23,9 @@ def test_wrong_usage_has_status_2(programs, cause, arguments):
 
 def test_ranks_say_it_once(programs):
     programs.fails("is required", "heat", status=2, ranks=3)
-    programs.fails("SPILLWAY_HOST_MEMORY", "info", status=2, ranks=2, env={"SPILLWAY_HOST_MEMORY": "x"})
+    programs.fails(
+        "SPILLWAY_HOST_MEMORY", "info", status=2, ranks=2, env={"SPILLWAY_HOST_MEMORY": "x"}
+    )
     assert programs.run("heat", "--help", ranks=2).stdout.count("Usage:") == 1
 
 

@@ -23,7 +23,8 @@ TEST(ExactSum, OfTwoValuesIsWhatTheProcessorGives) {
   test::Dice dice(5);
   for (int round = 0; round < 20'000; ++round) {
     const auto a = std::bit_cast<double>(dice.bits());
-    const double b = std::ldexp(static_cast<double>(dice.between(-9999, 9999)), std::ilogb(a) - dice.between(0, 70));
+    const double b = std::ldexp(static_cast<double>(dice.between(-9999, 9999)),
+                                std::ilogb(a) - dice.between(0, 70));
     if (!std::isfinite(a) || !std::isfinite(b)) continue;
     ASSERT_EQ(exact_sum({a, b}), a + b) << std::hexfloat << a << ' ' << b;
   }

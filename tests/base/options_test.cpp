@@ -30,7 +30,8 @@ TEST(Sizes, AreWrittenWithThreeDigits) {
 }
 
 TEST(Options, TakeTheirFlagsAndLeaveTheRest) {
-  std::vector<std::string> words{"program", "--threads", "3", "in", "--force", "--device=CPU", "--mine", "--", "--log"};
+  std::vector<std::string> words{"program",      "--threads", "3",  "in",   "--force",
+                                 "--device=CPU", "--mine",    "--", "--log"};
   std::vector<char*> argv;
   argv.reserve(words.size());
   for (std::string& word : words) argv.push_back(word.data());
@@ -49,7 +50,8 @@ TEST(Options, ComeFromTheEnvironmentUnlessSet) {
   Options options;
   EXPECT_EQ(options.with_environment().pass_launches, 7);
   setenv("SPILLWAY_PASS_LAUNCHES", "many", 1);
-  EXPECT_TRUE(test::throws<UsageError>("SPILLWAY_PASS_LAUNCHES: \"many\"", [&] { std::ignore = options.with_environment(); }));
+  EXPECT_TRUE(test::throws<UsageError>("SPILLWAY_PASS_LAUNCHES: \"many\"",
+                                       [&] { std::ignore = options.with_environment(); }));
   options.pass_launches = 2;
   EXPECT_EQ(options.with_environment().pass_launches, 2);
   unsetenv("SPILLWAY_PASS_LAUNCHES");

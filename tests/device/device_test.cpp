@@ -56,12 +56,14 @@ TEST_P(EveryDevice, StridedCopiesMoveTheirBoxAndNothingElse) {
   const Box3 whole{{}, {4, 300, 400}};
   const DeviceMemory memory = device->allocate(page_bytes, false);
   // Short and long rows, in one plane and in several, go by different routes on a GPU.
-  for (const Box3& box : {Box3{{1, 2, 3}, {3, 9, 6}}, Box3{{0, 1, 1}, {3, 299, 399}}, Box3{{2, 5, 0}, {3, 9, 350}}}) {
+  for (const Box3& box :
+       {Box3{{1, 2, 3}, {3, 9, 6}}, Box3{{0, 1, 1}, {3, 299, 399}}, Box3{{2, 5, 0}, {3, 9, 350}}}) {
     for (const std::size_t cell_bytes : {1, 4, 8, 16}) {
       const Dense layout{whole, cell_bytes};
       const Dense packed{box, cell_bytes};
       device->fill(Queue::up, memory.get(), layout.bytes(), 0);
-      device->copy(Queue::up, block_of(box, layout, packed), memory.get() + layout.offset(box.lo), source, Toward::near);
+      device->copy(Queue::up, block_of(box, layout, packed), memory.get() + layout.offset(box.lo),
+                   source, Toward::near);
       device->copy(Queue::up, {.width = layout.bytes()}, memory.get(), result, Toward::far);
       finish(*device, Queue::up);
       std::vector<std::byte> expected(layout.bytes());

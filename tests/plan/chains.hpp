@@ -20,11 +20,13 @@ class ChainMaker {
 
   static Operand around(int input, int reach, Rule rule = Rule::clamp) {
     const AxisRules rules{rule, rule};
-    return {input, none, Stencil{{{reach, reach, reach}, {reach, reach, reach}}, {rules, rules, rules}}};
+    return {input, none,
+            Stencil{{{reach, reach, reach}, {reach, reach, reach}}, {rules, rules, rules}}};
   }
 
   Launch& launch(std::vector<Operand> operands) {
-    return chain.launches.emplace_back(Launch{"launch", &partition, {{}, extent_}, std::move(operands)});
+    return chain.launches.emplace_back(
+        Launch{"launch", &partition, {{}, extent_}, std::move(operands)});
   }
 
   /// Returns the new version. With `updated`, it is made in place of that one.

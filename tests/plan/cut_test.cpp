@@ -70,8 +70,9 @@ TEST(Cut, NamesTheBudgetThatOneWindowNeeds) {
   ChainMaker maker({1024, 1024, 1024});
   maker.steps(1);
   // Four planes of 8 MiB of the old array, and two of the new.
-  EXPECT_TRUE(test::throws<BudgetError>("at least 48 MiB of device memory for one window (planes of 1024 x 1024 cells)",
-                                        [&] { std::ignore = maker.passes(large_gpu(47 * MiB)); }));
+  EXPECT_TRUE(test::throws<BudgetError>(
+      "at least 48 MiB of device memory for one window (planes of 1024 x 1024 cells)",
+      [&] { std::ignore = maker.passes(large_gpu(47 * MiB)); }));
   EXPECT_EQ(maker.passes(large_gpu(48 * MiB)).size(), 1U);
 }
 

@@ -7,7 +7,9 @@
 namespace spillway::detail::plan {
 namespace {
 
-Index3 grid_of(const Partition& partition) { return {partition.ranks(0), partition.ranks(1), partition.ranks(2)}; }
+Index3 grid_of(const Partition& partition) {
+  return {partition.ranks(0), partition.ranks(1), partition.ranks(2)};
+}
 
 TEST(Partition, SharesTileEverySimilarExtentAndOwnersFindsThem) {
   test::Dice dice(6);

@@ -19,7 +19,8 @@ Operand some_read(test::Dice& dice, int input) {
     stencil.reach.below[axis] = dice.between(0, 3);
     stencil.reach.above[axis] = dice.between(0, 3);
     const auto wall = [&] { return static_cast<Rule>(dice.between(1, 4)); };
-    stencil.rules[axis] = dice.one_in(2) ? AxisRules{Rule::periodic, Rule::periodic} : AxisRules{wall(), wall()};
+    stencil.rules[axis] =
+        dice.one_in(2) ? AxisRules{Rule::periodic, Rule::periodic} : AxisRules{wall(), wall()};
   }
   return {input, none, stencil};
 }
@@ -52,7 +53,9 @@ void make_random_chain(test::Dice& dice, ChainMaker& maker) {
 /// What each rank expects from another is what that one sends, and together it is all it needs.
 void check_moves(const Pass& pass) {
   using Key = std::tuple<int, std::int64_t, std::int64_t, std::int64_t, std::int64_t>;
-  const auto key = [](const Move& m) { return Key{m.version, m.box.volume(), m.box.lo[0], m.box.lo[1], m.shift[2]}; };
+  const auto key = [](const Move& m) {
+    return Key{m.version, m.box.volume(), m.box.lo[0], m.box.lo[1], m.shift[2]};
+  };
   std::map<std::pair<int, int>, std::vector<Key>> sent;
   std::map<std::pair<int, int>, std::vector<Key>> expected;
   for (int rank = 0; rank < pass.partition().ranks(); ++rank) {
@@ -77,7 +80,9 @@ TEST(RandomPlans, FitTheirBudgetHaveNoHazardsAndAgreeOnGhosts) {
     test::Dice dice(seed);
     const int across = dice.one_in(4) ? 6 : 400;
     const int ranks = dice.between(1, 12);
-    ChainMaker maker({dice.between(1, dice.one_in(4) ? 6 : 300), dice.between(2, across), dice.between(2, across)}, ranks);
+    ChainMaker maker({dice.between(1, dice.one_in(4) ? 6 : 300), dice.between(2, across),
+                      dice.between(2, across)},
+                     ranks);
     make_random_chain(dice, maker);
     Machine machine = large_gpu(dice.between(16, 200) * MiB);
     if (dice.one_in(2)) machine.granularity = 1;
@@ -94,7 +99,8 @@ TEST(RandomPlans, FitTheirBudgetHaveNoHazardsAndAgreeOnGhosts) {
     for (const Pass& pass : passes) {
       check_moves(pass);
       for (int rank = 0; rank < ranks; ++rank) {
-        const auto window = fit_window(pass, extents(pass.storage.box(maker.partition, rank)), machine);
+        const auto window =
+            fit_window(pass, extents(pass.storage.box(maker.partition, rank)), machine);
         if (!window) FAIL() << "rank " << rank << " has no window";
         EXPECT_LE(window->bytes(), machine.device_bytes);
         EXPECT_EQ(find_hazard(pass, *window, rank), std::nullopt);

@@ -23,15 +23,18 @@ fs::path file_with(Runtime& runtime, const std::string& content) {
 template <class T>
 void expect_round_trip(Runtime& runtime) {
   std::string bytes(sizeof(T) * 35, '\0');
-  for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(std::is_same_v<T, bool> ? i % 2 : i);
+  for (std::size_t i = 0; i < bytes.size(); ++i)
+    bytes[i] = static_cast<char>(std::is_same_v<T, bool> ? i % 2 : i);
   const auto u = load_raw<T, 2>(runtime, file_with(runtime, bytes), {5, 7});
   for (const char* name : {"copy.npy", "copy.H5"}) {
     save(u, shared_folder() / name, {.replace = true});
     const FileInfo info = inspect(runtime, shared_folder() / name);
     EXPECT_EQ(info.element, element_of<T>);
     EXPECT_EQ(info.shape, (std::vector<std::int64_t>{5, 7}));
-    save(load<T, 2>(runtime, shared_folder() / name), shared_folder() / "back.raw", {.replace = true});
-    EXPECT_EQ(read_file(shared_folder() / "back.raw"), bytes) << name << " of " << info.element.name();
+    save(load<T, 2>(runtime, shared_folder() / name), shared_folder() / "back.raw",
+         {.replace = true});
+    EXPECT_EQ(read_file(shared_folder() / "back.raw"), bytes)
+        << name << " of " << info.element.name();
   }
 }
 
@@ -81,11 +84,17 @@ TEST(Load, RefusesWhatItCannotReadWithoutLoss) {
   Runtime runtime(MPI_COMM_WORLD, quiet());
   const fs::path path = shared_folder() / "u.npy";
   save(numbered(runtime, {3, 4}), path);
-  EXPECT_TRUE(throws<FileError>("float64, which cannot be read as float32", [&] { std::ignore = load<float, 2>(runtime, path); }));
-  EXPECT_TRUE(throws<FileError>("2 axes, not 3", [&] { std::ignore = load<double, 3>(runtime, path); }));
-  EXPECT_TRUE(throws<FileError>("take 104", [&] { std::ignore = load_raw<double, 1>(runtime, path, {13}, {.offset = 128}); }));
-  EXPECT_TRUE(throws<FileError>("truncated", [&] { std::ignore = load_records<int>(runtime, path, {.offset = 999}); }));
-  EXPECT_EQ(cells_of(load_raw<double, 1>(runtime, path, {2}, {.offset = 136, .bytes = 16})), (std::vector{1.0, 2.0}));
+  EXPECT_TRUE(throws<FileError>("float64, which cannot be read as float32",
+                                [&] { std::ignore = load<float, 2>(runtime, path); }));
+  EXPECT_TRUE(
+      throws<FileError>("2 axes, not 3", [&] { std::ignore = load<double, 3>(runtime, path); }));
+  EXPECT_TRUE(throws<FileError>("take 104", [&] {
+    std::ignore = load_raw<double, 1>(runtime, path, {13}, {.offset = 128});
+  }));
+  EXPECT_TRUE(throws<FileError>(
+      "truncated", [&] { std::ignore = load_records<int>(runtime, path, {.offset = 999}); }));
+  EXPECT_EQ(cells_of(load_raw<double, 1>(runtime, path, {2}, {.offset = 136, .bytes = 16})),
+            (std::vector{1.0, 2.0}));
 }
 
 TEST(Load, NoticesAFileThatChangesBeforeItIsRead) {
@@ -99,7 +108,8 @@ using Three = std::array<char, 3>;
 using Four = std::array<char, 4>;
 
 Array<Four, 1> with_separators(const Array<Three, 1>& records) {
-  return map("separate", read(records), SPILLWAY_KERNEL((const Three& in) { return Four{in[0], in[1], in[2], '|'}; }));
+  return map("separate", read(records),
+             SPILLWAY_KERNEL((const Three& in) { return Four{in[0], in[1], in[2], '|'}; }));
 }
 
 TEST(OutputFile, JoinsAHeaderAndRecordsOfAnotherSizeWithAShortLastOne) {

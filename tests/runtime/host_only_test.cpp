@@ -23,7 +23,8 @@ TEST(HostOnlyKernels, RunOnTheCpuDevice) {
 TEST(HostOnlyKernels, AreRefusedByNameOnAGpu) {
   if (!on_gpu()) GTEST_SKIP() << "there is no GPU";
   Runtime runtime(MPI_COMM_WORLD, quiet());
-  EXPECT_TRUE(throws<UsageError>("\"count\" was compiled without nvcc", [&] { sum_of_indices(runtime); }));
+  EXPECT_TRUE(
+      throws<UsageError>("\"count\" was compiled without nvcc", [&] { sum_of_indices(runtime); }));
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ struct FromBelow {
   }
 };
 
-inline Array<double, 2> numbered(Runtime& runtime, const Shape<2>& shape, const Layout& layout = {}) {
+inline Array<double, 2> numbered(Runtime& runtime, const Shape<2>& shape,
+                                 const Layout& layout = {}) {
   return generate("number", runtime, shape, layout, Numbering{});
 }
 

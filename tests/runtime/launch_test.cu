@@ -11,8 +11,10 @@ namespace spillway::test {
 namespace {
 
 std::vector<int> padded(Runtime& runtime, const Edges<int>& edges) {
-  const auto u = generate("count", runtime, Shape<1>{3}, SPILLWAY_KERNEL((Index<1> i) { return static_cast<int>(i[0]) + 1; }));
-  return cells_of(map("pad", Shape<1>{11}, read(u, reach<4, 0>, edges), SPILLWAY_KERNEL((auto t) { return t(-4); })));
+  const auto u = generate("count", runtime, Shape<1>{3},
+                          SPILLWAY_KERNEL((Index<1> i) { return static_cast<int>(i[0]) + 1; }));
+  return cells_of(map("pad", Shape<1>{11}, read(u, reach<4, 0>, edges),
+                      SPILLWAY_KERNEL((auto t) { return t(-4); })));
 }
 
 TEST(Edges, PadAsNumpyDoes) {  // numpy.pad([1, 2, 3], 4, mode)
@@ -34,10 +36,12 @@ struct Particle {
 
 std::vector<Particle> neighbours_of_particles(Runtime& runtime) {
   const auto u = generate("particles", runtime, Shape<1>{500}, SPILLWAY_KERNEL((Index<1> i) {
-    return Particle{{0, 0, 0, 0, 0, 0, 0, static_cast<float>(i[0])}, static_cast<std::int32_t>(i[0])};
-  }));
+                            return Particle{{0, 0, 0, 0, 0, 0, 0, static_cast<float>(i[0])},
+                                            static_cast<std::int32_t>(i[0])};
+                          }));
   runtime.wait();
-  return cells_of(map("next", read(u, star<1>, periodic), SPILLWAY_KERNEL((auto t) { return t(1); })));
+  return cells_of(
+      map("next", read(u, star<1>, periodic), SPILLWAY_KERNEL((auto t) { return t(1); })));
 }
 
 TEST(Cells, MayBeStructsOfAnySize) {
@@ -71,15 +75,21 @@ struct Add {
 TEST(Launches, RefuseArraysThatDoNotGoTogetherAndChangeNothing) {
   Runtime runtime(MPI_COMM_WORLD, quiet());
   auto u = numbered(runtime, {20, 20});
-  const auto add = [&](const Array<double, 2>& term) { for_each("add", update(u), read(term), Add{}); };
+  const auto add = [&](const Array<double, 2>& term) {
+    for_each("add", update(u), read(term), Add{});
+  };
   EXPECT_TRUE(throws<UsageError>("20 x 20 and 20 x 40", [&] { add(numbered(runtime, {20, 40})); }));
-  EXPECT_TRUE(throws<UsageError>("not inside its array of 19 x 20", [&] { add(numbered(runtime, {19, 20})); }));
-  EXPECT_TRUE(throws<UsageError>("split differently", [&] { add(numbered(runtime, {20, 20}, {.ranks = {1, 0}})); }));
+  EXPECT_TRUE(throws<UsageError>("not inside its array of 19 x 20",
+                                 [&] { add(numbered(runtime, {19, 20})); }));
+  EXPECT_TRUE(throws<UsageError>("split differently",
+                                 [&] { add(numbered(runtime, {20, 20}, {.ranks = {1, 0}})); }));
   EXPECT_TRUE(throws<UsageError>("moved from", [&] { add({}); }));
-  EXPECT_TRUE(throws<UsageError>("[0, 21)", [&] { for_each("add", Box<2>{{}, {21, 5}}, update(u), read(u), Add{}); }));
+  EXPECT_TRUE(throws<UsageError>(
+      "[0, 21)", [&] { for_each("add", Box<2>{{}, {21, 5}}, update(u), read(u), Add{}); }));
   EXPECT_TRUE(throws<UsageError>("twice", [&] { for_each("add", update(u), update(u), Add{}); }));
   EXPECT_TRUE(throws<UsageError>("negative", [&] { numbered(runtime, {-1, 5}); }));
-  EXPECT_TRUE(throws<UsageError>("limit of 1 PiB", [&] { numbered(runtime, {1LL << 40, 1LL << 40}); }));
+  EXPECT_TRUE(
+      throws<UsageError>("limit of 1 PiB", [&] { numbered(runtime, {1LL << 40, 1LL << 40}); }));
   EXPECT_TRUE(throws<UsageError>("both faces", [] { Edges<int>(clamp).set(0, periodic, clamp); }));
   Runtime other(MPI_COMM_WORLD, quiet());
   EXPECT_TRUE(throws<UsageError>("two runtimes", [&] { add(numbered(other, {20, 20})); }));
@@ -141,9 +151,10 @@ TEST(Handles, ThatOutliveTheirRuntimeGiveAnError) {
 }
 
 void fail_on_last_cell(Array<double, 2>& u) {
-  for_each_tile("fragile", update(u), [last = u.shape()[0] - 1](const Tile<2>& tile, View<double, 2>) {
-    if (tile.owned().contains({last, 0})) throw std::runtime_error("it broke");
-  });
+  for_each_tile("fragile", update(u),
+                [last = u.shape()[0] - 1](const Tile<2>& tile, View<double, 2>) {
+                  if (tile.owned().contains({last, 0})) throw std::runtime_error("it broke");
+                });
 }
 
 TEST(Errors, OfOneRankInAPassAreThrownOnAllAndEndTheRuntime) {

@@ -29,7 +29,8 @@ Options budgets(std::uint64_t device, std::uint64_t host) {
 }
 
 /// What `steps` steps on a stored array add to the statistics; peaks are those of the whole run.
-Statistics roll_large_array(const Options& options, int steps, Edge edge, const Layout& layout = slabs) {
+Statistics roll_large_array(const Options& options, int steps, Edge edge,
+                            const Layout& layout = slabs) {
   Runtime runtime(MPI_COMM_WORLD, options);
   auto u = numbered(runtime, large_shape(), layout);
   runtime.wait();

@@ -62,7 +62,9 @@ struct Naive {
       return array->beyond(cell, *edges);
     }
   };
-  [[nodiscard]] Around around(const Index<N>& cell, const Edges<T>& edges) const { return {this, cell, &edges}; }
+  [[nodiscard]] Around around(const Index<N>& cell, const Edges<T>& edges) const {
+    return {this, cell, &edges};
+  }
 };
 
 }  // namespace spillway::test

@@ -32,7 +32,11 @@ template <int N>
 class RandomProgram {
  public:
   RandomProgram(Runtime& runtime, Dice dice, const Shape<N>& shape)
-      : runtime_(&runtime), dice_(dice), base_(shape), staggered_(dice_.one_in(3)), periodic_(dice_.one_in(3)) {
+      : runtime_(&runtime),
+        dice_(dice),
+        base_(shape),
+        staggered_(dice_.one_in(3)),
+        periodic_(dice_.one_in(3)) {
     if (dice_.one_in(2)) {  // A grid of ranks that the library would not choose.
       int left = runtime.ranks();
       for (int axis = N - 1; axis >= 0; --axis) {
@@ -149,10 +153,11 @@ class RandomProgram {
     const Edges<Cell> second_edges(second);
     const Scramble<N, Cell, Near, Behind> kernel{some_cell()};
     const Shape<N> shape = some_shape();
-    any() = {map("combine", shape, read(a.real, Near{}, first), read(b.real, Behind{}, second), kernel),
-             modelled<Cell>(shape, [&](const Index<N>& cell) {
-               return kernel(a.model.around(cell, first), b.model.around(cell, second_edges));
-             })};
+    any() = {
+        map("combine", shape, read(a.real, Near{}, first), read(b.real, Behind{}, second), kernel),
+        modelled<Cell>(shape, [&](const Index<N>& cell) {
+          return kernel(a.model.around(cell, first), b.model.around(cell, second_edges));
+        })};
   }
 
   template <class To, class Reach, class From>
@@ -160,7 +165,9 @@ class RandomProgram {
     const Edges<From> edges = some_edges<From>();
     const Scramble<N, To, Reach> kernel{some_cell()};
     return {map("convert", read(from.real, Reach{}, edges), kernel),
-            modelled<To>(from.model.shape, [&](const Index<N>& cell) { return kernel(from.model.around(cell, edges)); })};
+            modelled<To>(from.model.shape, [&](const Index<N>& cell) {
+              return kernel(from.model.around(cell, edges));
+            })};
   }
 
   void narrow() { bytes_ = converted<std::uint8_t, Ahead>(any()); }
@@ -174,9 +181,12 @@ class RandomProgram {
     const Box<N> box = some_box(target.model.shape);
     const std::vector<Cell> values{some_cell(), some_cell(), some_cell()};
     const Stir<N, Far> kernel;
-    for_each("stir", box, update(target.real), read(source.real, Far{}, edges), position, table(values), kernel);
+    for_each("stir", box, update(target.real), read(source.real, Far{}, edges), position,
+             table(values), kernel);
     const Naive<Cell, N> old = source.model;
-    each_cell(box, [&](const Index<N>& cell) { kernel(target.model[cell], old.around(cell, edges), cell, values); });
+    each_cell(box, [&](const Index<N>& cell) {
+      kernel(target.model[cell], old.around(cell, edges), cell, values);
+    });
   }
 
   void cross_pair() {
@@ -189,7 +199,8 @@ class RandomProgram {
     const auto old = pair_model_;
     each_cell(box, [&](const Index<N>& cell) {
       std::array<Cell, 2> next{};
-      kernel(next, std::array{old[0].around(cell, edges), old[1].around(cell, edges)}, third.model[cell]);
+      kernel(next, std::array{old[0].around(cell, edges), old[1].around(cell, edges)},
+             third.model[cell]);
       for (int k = 0; k < 2; ++k) pair_model_[k][cell] = next[k];
     });
   }
@@ -199,8 +210,9 @@ class RandomProgram {
     const Twin<Cell, N>& source = any();
     const Edges<Cell> edges = some_edges<Cell>();
     const Box<N> box = some_box(target.model.shape);
-    const auto total = for_each_tile("tiles", box, read(source.real, Cube{}, edges), write(target.real),
-                                     workspace(sizeof(Cell)), accumulators<std::uint64_t>(1), &scramble_tile<N, Cube>);
+    const auto total = for_each_tile("tiles", box, read(source.real, Cube{}, edges),
+                                     write(target.real), workspace(sizeof(Cell)),
+                                     accumulators<std::uint64_t>(1), &scramble_tile<N, Cube>);
     const Naive<Cell, N> old = source.model;
     std::uint64_t expected = 0;
     each_cell(box, [&](const Index<N>& cell) {
@@ -212,10 +224,12 @@ class RandomProgram {
   void observe() {
     const Twin<Cell, N>& array = any();
     const auto total = sum(array.real);
-    const auto expected = std::accumulate(array.model.cells.begin(), array.model.cells.end(), std::uint64_t{0});
+    const auto expected =
+        std::accumulate(array.model.cells.begin(), array.model.cells.end(), std::uint64_t{0});
     std::vector<Index<N>> cells(3);
     std::vector<Cell> values;
-    for (Index<N>& cell : cells) values.push_back(array.model[cell = some_box(array.model.shape).lo]);
+    for (Index<N>& cell : cells)
+      values.push_back(array.model[cell = some_box(array.model.shape).lo]);
     const auto sampled = sample(array.real, cells);
     expect_later([=] {
       EXPECT_EQ(total.get(), expected);
@@ -258,7 +272,8 @@ Shape<N> some_shape(Dice& dice, bool large) {
   const bool tiny = dice.one_in(3);
   constexpr std::array<int, 3> across{1, 70, 13};
   for (int axis = 1; axis < N; ++axis) {
-    shape[axis] = tiny && !large ? dice.between(1, 4) : dice.between(across[N - 1] / 2, across[N - 1]);
+    shape[axis] =
+        tiny && !large ? dice.between(1, 4) : dice.between(across[N - 1] / 2, across[N - 1]);
   }
   shape[0] = dice.between(1, 6);
   if (tiny && !large) return shape;
@@ -276,7 +291,8 @@ Options some_options(Dice& dice, std::int64_t planes, bool large) {
   if (!dice.one_in(3)) options.pass_launches = dice.between(1, 14);
   const int mode = dice.between(large ? 1 : 0, 3);
   if (mode == 1) options.device_memory = large ? 12 * MiB : dice.between(16, 200) * KiB;
-  if (mode > 1) options.tile_planes = std::max<std::int64_t>(planes / dice.between(3, 30), dice.between(1, 3));
+  if (mode > 1)
+    options.tile_planes = std::max<std::int64_t>(planes / dice.between(3, 30), dice.between(1, 3));
   if (dice.one_in(3)) options.host_memory = dice.between(64, 200) * (large ? 32 * KiB : KiB);
   return options;
 }

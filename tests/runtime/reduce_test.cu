@@ -46,7 +46,8 @@ std::vector<double> cancelling(const std::vector<double>& rest) {
     const auto value = std::bit_cast<double>(dice.bits());
     if (std::isfinite(value)) values.insert(values.end(), {value, -value});
   }
-  for (int i = static_cast<int>(values.size()) - 1; i > 0; --i) std::swap(values[i], values[dice.between(0, i)]);
+  for (int i = static_cast<int>(values.size()) - 1; i > 0; --i)
+    std::swap(values[i], values[dice.between(0, i)]);
   return values;
 }
 
@@ -66,7 +67,8 @@ TEST(Sum, AndHistogramKnowInfinitiesAndNan) {
       EXPECT_EQ(std::bit_cast<std::uint64_t>(sum(stored(runtime, cancelling(odd))).get()),
                 std::bit_cast<std::uint64_t>(nan));
     }
-    const std::vector<double> values = cancelling({nan, -nan, infinity, -infinity, 2, -2, 1, -1, 0});
+    const std::vector<double> values =
+        cancelling({nan, -nan, infinity, -infinity, 2, -2, 1, -1, 0});
     Histogram expected{{0, 0, 0, 0}};
     for (const double value : values) {
       if (std::isnan(value)) {
@@ -134,7 +136,8 @@ TEST(Histogram, PutsAValueOnAnEdgeInTheBinAbove) {
   Runtime runtime(MPI_COMM_WORLD, quiet());
   std::vector<double> edges(49);
   for (int i = 0; i < 49; ++i) edges[i] = 0.1 + i * ((0.8 - 0.1) / 49);
-  EXPECT_EQ(histogram(array_of(runtime, edges), 49, 0.1, 0.8).get().counts, std::vector<std::uint64_t>(49, 1));
+  EXPECT_EQ(histogram(array_of(runtime, edges), 49, 0.1, 0.8).get().counts,
+            std::vector<std::uint64_t>(49, 1));
 }
 
 TEST(Reductions, RefuseBadArguments) {

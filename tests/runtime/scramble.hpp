@@ -111,7 +111,8 @@ struct TileWork {
     }
     out[cell] = workspace[item];
     if (owned.contains(cell)) {
-      detail::deposit<detail::Combine::add>(*reinterpret_cast<detail::Word*>(total), workspace[item]);
+      detail::deposit<detail::Combine::add>(*reinterpret_cast<detail::Word*>(total),
+                                            workspace[item]);
     }
   }
 };
@@ -128,7 +129,8 @@ template <int N, class Reach>
 void scramble_tile(const Tile<N>& tile, View<const Cell, N> in, View<Cell, N> out,
                    std::span<std::uint64_t> total) {
   const TileWork<N, Reach> work{
-      tile.box(), tile.owned(), in, out, reinterpret_cast<Cell*>(tile.workspace().data()), total.data()};
+      tile.box(),  tile.owned(), in, out, reinterpret_cast<Cell*>(tile.workspace().data()),
+      total.data()};
   const std::int64_t items = work.box.volume();
   for (const int phase : {0, 1}) {
 #if SPILLWAY_CUDA_SOURCE

@@ -33,7 +33,8 @@ TEST_F(Tiers, AStoreReadsBackAnyWritesAcrossMemoryAndDisk) {
   for (int round = 0; round < 300; ++round) {
     // At the same place in a page as in the store, which is what lets whole sectors go directly.
     const std::size_t at = dice.between(0, bytes - 1);
-    const std::size_t length = dice.between(1, static_cast<int>(std::min(page - at % page, bytes - at)));
+    const std::size_t length =
+        dice.between(1, static_cast<int>(std::min(page - at % page, bytes - at)));
     for (std::size_t i = at; i < at + length; ++i) {
       from.get()[i % page] = expected[i] = static_cast<std::byte>(dice.bits());
     }
@@ -56,13 +57,16 @@ TEST_F(Tiers, AStoreReleasesOnlyWholePages) {
 }
 
 TEST_F(Tiers, AnAbsurdStoreIsRefusedBeforeAnythingIsTaken) {
-  EXPECT_TRUE(test::throws<BudgetError>("1 PiB", [&] { Store(host, scratch, std::size_t{1} << 50U, true); }));
+  EXPECT_TRUE(test::throws<BudgetError>(
+      "1 PiB", [&] { Store(host, scratch, std::size_t{1} << 50U, true); }));
   EXPECT_EQ(host.peak(), 0U);
 }
 
 TEST_F(Tiers, TheDevicePoolReusesBuffersAndDropsSparesToStayInBudget) {
   DevicePool pool(*device, 10 * page);
-  const auto take = [&](std::size_t pages) { return pool.take(std::array{plan::SlotSize{pages * page}})[0]; };
+  const auto take = [&](std::size_t pages) {
+    return pool.take(std::array{plan::SlotSize{pages * page}})[0];
+  };
   const std::byte* first = take(6)->memory.get();
   EXPECT_EQ(take(6)->memory.get(), first);
   const auto held = take(7);

@@ -22,7 +22,8 @@ inline bool tile_exactly(const std::vector<Box<3>>& parts, const Box<3>& whole) 
   for (const Box<3>& part : parts) volume += part.volume();
   bool exact = volume == whole.volume();
   each_cell(whole, [&](const Index<3>& cell) {
-    exact = exact && std::ranges::any_of(parts, [&](const Box<3>& part) { return part.contains(cell); });
+    exact = exact &&
+            std::ranges::any_of(parts, [&](const Box<3>& part) { return part.contains(cell); });
   });
   return exact;
 }

@@ -77,8 +77,8 @@ struct Row<StencilOperand<T, N, Count, List, ReachType, Constants>, N> {
   }
 
   void narrow(Clearing& clearing) const {
-    if (Constants && (std::ranges::any_of(terms0, is_constant) ||
-                      std::ranges::any_of(terms1, is_constant))) {
+    if (Constants &&
+        (std::ranges::any_of(terms0, is_constant) || std::ranges::any_of(terms1, is_constant))) {
       clearing.end = clearing.begin;
     } else if (operand.rules[last].low != Rule::open) {
       const std::int64_t lo = geometry.box.lo[last];

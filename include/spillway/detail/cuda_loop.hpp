@@ -1,8 +1,8 @@
 #pragma once
 
 // Runs a kernel over a box on a GPU. Threads lie across the later axes and march along axis 0, a
-// few planes at a step: each step issues all its loads, then computes, then stores. A thread keeps
-// its own column of a stencil in registers and applies the edge rules of the other axes once.
+// few planes at a step, prefetching some steps ahead. A thread keeps its own column of a stencil in
+// registers and applies the edge rules of the other axes once.
 
 #include "spillway/detail/operands.hpp"
 
@@ -35,6 +35,23 @@ inline constexpr int depth_for = [] {
   return bytes <= 64 ? 2 : 1;
 }();
 
+template <class Operand>
+inline constexpr int stencil_cells = 0;
+template <class T, int N, int Count, bool List, class ReachType, bool Constants>
+inline constexpr int stencil_cells<StencilOperand<T, N, Count, List, ReachType, Constants>> = [] {
+  using Operand = StencilOperand<T, N, Count, List, ReachType, Constants>;
+  return Count * (Operand::corners ? Operand::width(0) * Operand::width(1) * Operand::width(2)
+                                   : Operand::width(0) + Operand::width(1) + Operand::width(2) - 2);
+}();
+
+/// A small stencil is bound by memory, and gains more from a fourth block on each multiprocessor
+/// than from the registers that this costs it. Anything else is left to the compiler.
+template <class... Operands>
+inline constexpr int least_blocks = [] {
+  constexpr int cells = (stencil_cells<Operands> + ... + 0);
+  return cells > 0 && cells <= 9 && (Operands::bytes + ... + 0) <= 16 ? 4 : 0;
+}();
+
 inline Tiling make_tiling(const Box3& box, int axes, int depth, int multiprocessors) {
   const auto parts = [](std::int64_t cells, std::int64_t each) {
     return static_cast<unsigned>((cells + each - 1) / each);
@@ -59,9 +76,10 @@ inline Tiling make_tiling(const Box3& box, int axes, int depth, int multiprocess
   tiling.threads[2] = block_threads / (tiling.threads[0] * tiling.threads[1]);
   tiling.blocks[0] = parts(columns, tiling.threads[0]);
   tiling.blocks[1] = parts(rows, tiling.threads[1]);
-  // Long runs read the fewest planes twice; short ones fill the GPU when the box is small.
+  // Long runs read the fewest planes twice, until blocks drift apart and stop sharing their rims
+  // in L2. Short ones fill the GPU when the box is small.
   const std::int64_t across = std::int64_t{tiling.blocks[0]} * tiling.blocks[1];
-  for (int longest = 32;; longest /= 2) {
+  for (int longest = 40;; longest /= 2) {
     const unsigned runs = parts(box.extent(0), longest);
     tiling.run = static_cast<int>(parts(parts(box.extent(0), runs), depth)) * depth;
     tiling.blocks[2] = parts(box.extent(0), std::int64_t{tiling.run} * tiling.threads[2]);
@@ -76,30 +94,69 @@ struct Place {
   std::int64_t offset;
   std::int64_t stride;  ///< From one cell of a step to the next, as an offset...
   int spacing;          ///< ...and along axis 0.
+  int left;             ///< The cells that it has still to do.
 };
 
-/// An operand as one thread sees it during steps of up to `Depth` cells.
+/// The compiler interleaves loads with the arithmetic that waits for them, so loads alone keep too
+/// few bytes in flight. A prefetch takes no register, and nothing waits for it.
+inline constexpr int prefetch_distance = 4;
+
+/// Prefetches the cells `first` to `first + Count - 1` of the march, `lead` planes further on.
+template <int Count, class Operand>
+__device__ void prefetch(const Operand& operand, const Place& place, int first, int lead = 0) {
+  SPILLWAY_UNROLL
+  for (int i = first; i < first + Count; ++i) {
+    SPILLWAY_UNROLL
+    for (const auto* data : operand.data) {
+      const auto* cell = data + place.offset + (i + lead) * place.stride;
+      if (i < place.left) asm volatile("prefetch.global.L2 [%0];" ::"l"(cell));
+    }
+  }
+}
+
+/// An operand as one thread sees it. A step is either `Depth` cells that are `Clear` of the edges
+/// of axis 0, or one cell anywhere.
 template <class Operand, int N, int Depth>
 struct Cursor;
 
+/// What a cursor does unless it says otherwise.
+struct Passive {
+  [[nodiscard]] __device__ static bool is_clear(const Place& /*place*/) { return true; }
+  template <int Steps, bool Clear>
+  __device__ void load(const Place& /*place*/) const {}
+  template <int Steps>
+  __device__ void finish(const Place& /*place*/) const {}
+};
+
 template <class T, int Count, bool List, Mode M, int N, int Depth>
-struct Cursor<CellOperand<T, Count, List, M>, N, Depth> {
+struct Cursor<CellOperand<T, Count, List, M>, N, Depth> : Passive {
   using Operand = CellOperand<T, Count, List, M>;
   const Operand& operand;
   typename Operand::Values values[Depth];
 
-  __device__ Cursor(const Operand& cells, const Geometry& /*geometry*/, const Place& /*place*/)
-      : operand(cells) {}
-  __device__ void load(const Place& place, int step) {
-    operand.load(values[step], place.offset + step * place.stride);
+  static constexpr bool prefetches = N > 1 && M != Mode::write;
+
+  __device__ Cursor(const Operand& cells, const Geometry& /*geometry*/, const Place& place)
+      : operand(cells) {
+    if constexpr (prefetches) prefetch<prefetch_distance>(operand, place, 0);
   }
+
+  template <int Steps, bool Clear>
+  __device__ void load(const Place& place) {
+    if constexpr (prefetches) prefetch<Steps>(operand, place, prefetch_distance);
+    SPILLWAY_UNROLL
+    for (int i = 0; i < Steps; ++i) operand.load(values[i], place.offset + i * place.stride);
+  }
+
   __device__ typename Operand::Argument argument(const Place& /*place*/, int step) {
     return values[step];
   }
-  __device__ void store(const Place& place, int step) const {
-    operand.store(values[step], place.offset + step * place.stride);
+
+  template <int Steps>
+  __device__ void finish(const Place& place) const {
+    SPILLWAY_UNROLL
+    for (int i = 0; i < Steps; ++i) operand.store(values[i], place.offset + i * place.stride);
   }
-  __device__ void advance(int /*steps*/) {}
 };
 
 template <class T, int Count, bool List, class ReachType, bool Constants, int N, int Depth>
@@ -108,11 +165,13 @@ struct Cursor<StencilOperand<T, N, Count, List, ReachType, Constants>, N, Depth>
   static constexpr int width = Operand::width(0);
   // In one axis a thread's cells lie a block apart, so that they share no neighbours.
   static constexpr int pitch = N == 1 ? width : 1;
-  static constexpr int length = width + (Depth - 1) * pitch;
+  static constexpr int carried = width - pitch;  // Cells of the column that the next step reuses.
+  static constexpr int length = carried + Depth * pitch;
   static constexpr bool keeps_column = sizeof(T) * Count * length <= 256;
 
   const Operand& operand;
   const Geometry& geometry;
+  int lead;  ///< How far above its cell a step reads, unless the march ends at an edge.
   std::int64_t terms0[length];
   std::int64_t terms1[Operand::width(1)];
   std::int64_t terms2[Operand::width(2)];
@@ -120,27 +179,42 @@ struct Cursor<StencilOperand<T, N, Count, List, ReachType, Constants>, N, Depth>
 
   __device__ Cursor(const Operand& stencil, const Geometry& cells, const Place& place)
       : operand(stencil), geometry(cells) {
+    const std::int64_t last = place.cell[0] + place.left - 1;
+    lead = operand.template is_clear<0>(last, last) ? Operand::above(0) : 0;
+    if constexpr (N > 1) prefetch<prefetch_distance>(operand, place, 0, lead);
     operand.template terms<1>(geometry, place.cell[1], terms1);
     operand.template terms<2>(geometry, place.cell[2], terms2);
-    SPILLWAY_UNROLL
-    for (int d = 0; d < width - pitch; ++d) take(d, place.cell[0] + d - Operand::below(0));
+    operand.template terms<0>(geometry, place.cell[0], terms0);
+    load_column<0, carried>();
   }
 
-  __device__ void take(int slot, std::int64_t plane) {
-    terms0[slot] = operand.template term<0>(geometry, plane);
+  [[nodiscard]] __device__ bool is_clear(const Place& place) const {
+    return operand.template is_clear<0>(place.cell[0], place.cell[0] + (Depth - 1) * place.spacing);
+  }
+
+  template <int Steps, bool Clear>
+  __device__ void load(const Place& place) {
+    if constexpr (N > 1) prefetch<Steps>(operand, place, prefetch_distance, lead);
+    constexpr int end = carried + Steps * pitch;
+    SPILLWAY_UNROLL
+    for (int slot = 0; slot < end; ++slot) {
+      const int plane = slot / pitch * place.spacing + slot % pitch - Operand::below(0);
+      terms0[slot] = operand.template term<0, Clear>(geometry, place.cell[0] + plane);
+    }
+    load_column<carried, end>();
+  }
+
+  template <int Begin, int End>
+  __device__ void load_column() {
     if constexpr (keeps_column) {
       SPILLWAY_UNROLL
-      for (int k = 0; k < Count; ++k) {
-        column[k][slot] =
-            operand.fetch(k, terms0[slot], terms1[Operand::below(1)], terms2[Operand::below(2)]);
+      for (int slot = Begin; slot < End; ++slot) {
+        SPILLWAY_UNROLL
+        for (int k = 0; k < Count; ++k) {
+          column[k][slot] =
+              operand.fetch(k, terms0[slot], terms1[Operand::below(1)], terms2[Operand::below(2)]);
+        }
       }
-    }
-  }
-
-  __device__ void load(const Place& place, int step) {
-    SPILLWAY_UNROLL
-    for (int d = width - pitch; d < width; ++d) {
-      take(step * pitch + d, place.cell[0] + step * place.spacing + d - Operand::below(0));
     }
   }
 
@@ -158,29 +232,20 @@ struct Cursor<StencilOperand<T, N, Count, List, ReachType, Constants>, N, Depth>
                          terms2[Operand::below(2) + d2]);
   }
 
-  __device__ void store(const Place& /*place*/, int /*step*/) const {}
-
-  __device__ void advance(int steps) {
-    SPILLWAY_UNROLL
-    for (int d = 0; d < width - pitch; ++d) {
-      terms0[d] = terms0[d + steps];
-      if constexpr (keeps_column) {
+  template <int Steps>
+  __device__ void finish(const Place& /*place*/) {
+    if constexpr (keeps_column) {
+      SPILLWAY_UNROLL
+      for (int slot = 0; slot < carried; ++slot) {
         SPILLWAY_UNROLL
-        for (int k = 0; k < Count; ++k) column[k][d] = column[k][d + steps];
+        for (int k = 0; k < Count; ++k) column[k][slot] = column[k][slot + Steps];
       }
     }
   }
 };
 
-/// For the operands that only have an argument.
-struct Unmoving {
-  __device__ void load(const Place& /*place*/, int /*step*/) const {}
-  __device__ void store(const Place& /*place*/, int /*step*/) const {}
-  __device__ void advance(int /*steps*/) const {}
-};
-
 template <int N, int Depth>
-struct Cursor<PositionOperand<N>, N, Depth> : Unmoving {
+struct Cursor<PositionOperand<N>, N, Depth> : Passive {
   __device__ Cursor(const PositionOperand<N>& /*operand*/, const Geometry& /*geometry*/,
                     const Place& /*place*/) {}
   __device__ Index<N> argument(const Place& place, int step) const {
@@ -191,7 +256,7 @@ struct Cursor<PositionOperand<N>, N, Depth> : Unmoving {
 };
 
 template <class T, int N, int Depth>
-struct Cursor<TableOperand<T>, N, Depth> : Unmoving {
+struct Cursor<TableOperand<T>, N, Depth> : Passive {
   const TableOperand<T>& table;
 
   __device__ Cursor(const TableOperand<T>& operand, const Geometry& /*geometry*/,
@@ -202,27 +267,29 @@ struct Cursor<TableOperand<T>, N, Depth> : Unmoving {
   }
 };
 
-template <int Steps, class Kernel, class... Cursors>
+template <int Steps, bool Clear, class Kernel, class... Cursors>
 __device__ __forceinline__ void run_step(Place& place, const Kernel& kernel, Cursors&... cursors) {
-  SPILLWAY_UNROLL
-  for (int step = 0; step < Steps; ++step) (cursors.load(place, step), ...);
+  (cursors.template load<Steps, Clear>(place), ...);
   SPILLWAY_UNROLL
   for (int step = 0; step < Steps; ++step) kernel(cursors.argument(place, step)...);
-  SPILLWAY_UNROLL
-  for (int step = 0; step < Steps; ++step) (cursors.store(place, step), ...);
-  (cursors.advance(Steps), ...);
+  (cursors.template finish<Steps>(place), ...);
   place.cell[0] += std::int64_t{Steps} * place.spacing;
   place.offset += Steps * place.stride;
+  place.left -= Steps;
 }
 
 template <int Depth, class Kernel, class... Cursors>
-__device__ __forceinline__ void march(Place place, int cells, const Kernel& kernel,
-                                      Cursors&&... cursors) {
+__device__ __forceinline__ void march(Place place, const Kernel& kernel, Cursors&&... cursors) {
 #pragma unroll 1
-  for (; cells >= Depth; cells -= Depth) run_step<Depth>(place, kernel, cursors...);
-  if constexpr (Depth > 1) {
+  while (place.left > 0) {
+    if constexpr (Depth > 1) {
 #pragma unroll 1
-    for (; cells > 0; --cells) run_step<1>(place, kernel, cursors...);
+      while (place.left >= Depth && (cursors.is_clear(place) && ...)) {
+        run_step<Depth, true>(place, kernel, cursors...);
+      }
+      if (place.left == 0) return;
+    }
+    run_step<1, false>(place, kernel, cursors...);
   }
 }
 
@@ -233,7 +300,7 @@ __device__ __forceinline__ void run_block(unsigned block, const Geometry& geomet
                                           const Operands&... operands) {
   constexpr int depth = depth_for<Operands...>;
   Place place{geometry.box.lo, 0, N == 1 ? block_threads : geometry.stride[0],
-              N == 1 ? block_threads : 1};
+              N == 1 ? block_threads : 1, 0};
   if constexpr (N == 1) {
     place.cell[0] += std::int64_t{block} * block_threads * depth + threadIdx.x;
   } else {
@@ -250,12 +317,12 @@ __device__ __forceinline__ void run_block(unsigned block, const Geometry& geomet
   }
   place.offset = geometry.offset(place.cell);
   const std::int64_t left = (geometry.box.hi[0] - place.cell[0] - 1) / place.spacing + 1;
-  march<depth>(place, left < tiling.run ? static_cast<int>(left) : tiling.run, kernel,
-               Cursor<Operands, N, depth>(operands, geometry, place)...);
+  place.left = left < tiling.run ? static_cast<int>(left) : tiling.run;
+  march<depth>(place, kernel, Cursor<Operands, N, depth>(operands, geometry, place)...);
 }
 
 template <int N, class Kernel, class... Operands>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, least_blocks<Operands...>)
     cells_kernel(const __grid_constant__ Geometry geometry, const __grid_constant__ Tiling tiling,
                  const __grid_constant__ Kernel kernel,
                  const __grid_constant__ Operands... operands) {
@@ -267,9 +334,8 @@ void run_cells(const Geometry& geometry, const Processor& processor, const Kerne
                const Operands&... operands) {
   const Tiling tiling =
       make_tiling(geometry.box, N, depth_for<Operands...>, processor.multiprocessors);
-  cells_kernel<N, Kernel, Operands...>
-      <<<tiling.size(), tiling.block(), 0, processor.stream>>>(geometry, tiling, kernel,
-                                                               operands...);
+  cells_kernel<N, Kernel, Operands...><<<tiling.size(), tiling.block(), 0, processor.stream>>>(
+      geometry, tiling, kernel, operands...);
 }
 
 }  // namespace spillway::detail::cuda

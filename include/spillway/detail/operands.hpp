@@ -121,16 +121,24 @@ struct StencilOperand {
     for (int axis = 0; axis < 3; ++axis) rules[axis] = piece.arrays[first].rules[axis];
   }
 
-  /// What coordinate `index` on `Axis` adds to an offset, or one of `fold`'s constants.
+  /// True if no edge rule applies within reach of the coordinates `first` to `last` on `Axis`.
   template <int Axis>
+  [[nodiscard]] SPILLWAY_HOST_DEVICE bool is_clear(std::int64_t first, std::int64_t last) const {
+    return rules[Axis].low == Rule::open ||
+           (first >= below(Axis) && last < extent[Axis] - above(Axis));
+  }
+
+  /// What coordinate `index` on `Axis` adds to an offset, or one of `fold`'s constants.
+  /// `Clear` promises that no edge rule applies.
+  template <int Axis, bool Clear = false>
   [[nodiscard]] SPILLWAY_HOST_DEVICE std::int64_t term(const Geometry& geometry,
                                                        std::int64_t index) const {
     if constexpr (Axis >= N) {
       return 0;
     } else {
-      const std::int64_t folded = fold(index, extent[Axis], rules[Axis]);
-      if (Constants && is_constant(folded)) return folded;
-      return (folded - geometry.box.lo[Axis]) * (Axis == N - 1 ? 1 : geometry.stride[Axis]);
+      if constexpr (!Clear) index = fold(index, extent[Axis], rules[Axis]);
+      if (!Clear && Constants && is_constant(index)) return index;
+      return (index - geometry.box.lo[Axis]) * (Axis == N - 1 ? 1 : geometry.stride[Axis]);
     }
   }
 
@@ -138,8 +146,12 @@ struct StencilOperand {
   template <int Axis>
   SPILLWAY_HOST_DEVICE void terms(const Geometry& geometry, std::int64_t index,
                                   std::int64_t* result) const {
+    const bool clear = is_clear<Axis>(index, index);
     SPILLWAY_UNROLL
-    for (int d = 0; d < width(Axis); ++d) result[d] = term<Axis>(geometry, index + d - below(Axis));
+    for (int d = 0; d < width(Axis); ++d) {
+      const std::int64_t at = index + d - below(Axis);
+      result[d] = clear ? term<Axis, true>(geometry, at) : term<Axis>(geometry, at);
+    }
   }
 
   [[nodiscard]] SPILLWAY_HOST_DEVICE T fetch(int component, std::int64_t term0, std::int64_t term1,

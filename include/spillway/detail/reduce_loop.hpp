@@ -37,7 +37,8 @@ void reduce_cells(const Piece& piece, ThreadPool& threads, const Reducer& reduce
     std::vector<Word> shared(reducer.words());
     typename Reducer::Local local{};
     run_part<N, false>(parts[part], piece.geometry,
-                       Feeding<Reducer, Kernel>{reducer, kernel, local, shared.data()}, operands...);
+                       Feeding<Reducer, Kernel>{reducer, kernel, local, shared.data()},
+                       operands...);
     reducer.flush(local, shared.data());
     const std::scoped_lock lock(mutex);
     for (std::size_t i = 0; i < shared.size(); ++i) reducer.publish(piece.words, i, shared[i]);

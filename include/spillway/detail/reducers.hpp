@@ -45,8 +45,8 @@ struct Combining {
 };
 
 /// The exact sum of doubles, as a fixed-point number that spans their whole range (a Kulisch
-/// accumulator): word `i` is a signed count of 2^(32 i - 1074). Most values never get there, because
-/// a few error-free additions in registers absorb them first.
+/// accumulator): word `i` is a signed count of 2^(32 i - 1074). Most values never get there,
+/// because a few error-free additions in registers absorb them first.
 struct ExactSum {
   static constexpr Combine combine = Combine::add;
   static constexpr std::size_t digits = 68;

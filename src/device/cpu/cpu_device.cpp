@@ -83,9 +83,10 @@ class CpuDevice final : public Device {
         std::size_t far;
       };
       std::vector<Part> parts;
-      split_at_pages(block, 0, MiB, [&](const Block& part, std::size_t at_near, std::size_t at_far) {
-        parts.push_back({part, at_near, at_far});
-      });
+      split_at_pages(block, 0, MiB,
+                     [&](const Block& part, std::size_t at_near, std::size_t at_far) {
+                       parts.push_back({part, at_near, at_far});
+                     });
       parallel_for(threads_, std::ssize(parts), [&](std::int64_t i) {
         copy_block(parts[i].block, near + parts[i].near, far + parts[i].far, toward);
       });
@@ -101,8 +102,7 @@ class CpuDevice final : public Device {
   }
 
   void launch(std::function<void(const Processor&)> work) override {
-    queues_.push(Queue::compute,
-                 [this, work = std::move(work)] { work({.threads = &threads_}); });
+    queues_.push(Queue::compute, [this, work = std::move(work)] { work({.threads = &threads_}); });
   }
 
   void fill_edges(const EdgeFill& fill) override {

@@ -22,8 +22,8 @@ int vector_bits() {
 }
 
 Parts::Parts(const Box3& box, int threads) : box_(box), count_(1, 1, 1) {
-  constexpr std::int64_t cells_in_cache = 16384;  // Of one plane of a part.
-  constexpr std::int64_t least_cells = 16384;     // Worth waking a thread for.
+  constexpr std::int64_t cells_in_cache = 16384;               // Of one plane of a part.
+  constexpr std::int64_t least_cells = 16384;                  // Worth waking a thread for.
   constexpr std::int64_t most_cells = std::int64_t{1} << 28U;  // Reducers count in 32 bits.
   count_[2] = divide_up(box.extent(2), cells_in_cache);
   const std::int64_t row = divide_up(box.extent(2), count_[2]);

@@ -81,7 +81,8 @@ class CudaDevice final : public Device {
       return check(cudaMemcpyAsync(to, from, block.width, cudaMemcpyDefault, stream), "to copy");
     }
     // The copy engines are slow on short rows, and take one call for each plane.
-    const bool bitty = block.width < 512 || (block.planes > 1 && block.width * block.rows < 256 * KiB);
+    const bool bitty =
+        block.width < 512 || (block.planes > 1 && block.width * block.rows < 256 * KiB);
     const bool too_wide = std::max(to_pitches.row, from_pitches.row) >= 2 * GiB;
     if (kernels_reach_host_ && (bitty || too_wide)) {
       launch_copy(stream, block, to, to_pitches, from, from_pitches);

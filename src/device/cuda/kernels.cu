@@ -24,7 +24,8 @@ __global__ void copy_kernel(std::size_t width, std::size_t rows, std::size_t uni
     const std::size_t row = line - plane * rows;
     const std::size_t x = i - line * width;
     reinterpret_cast<Unit*>(to + plane * to_pitches.plane + row * to_pitches.row)[x] =
-        reinterpret_cast<const Unit*>(from + plane * from_pitches.plane + row * from_pitches.row)[x];
+        reinterpret_cast<const Unit*>(from + plane * from_pitches.plane +
+                                      row * from_pitches.row)[x];
   }
 }
 
@@ -35,7 +36,8 @@ __global__ void edge_kernel(const __grid_constant__ EdgeFill fill) {
   for (std::int64_t i = first_item(); i < slab.volume(); i += item_step()) {
     const std::int64_t line = i / columns;
     const std::int64_t plane = line / rows;
-    fill.run({slab.lo[0] + plane, slab.lo[1] + line - plane * rows, slab.lo[2] + i - line * columns});
+    fill.run(
+        {slab.lo[0] + plane, slab.lo[1] + line - plane * rows, slab.lo[2] + i - line * columns});
   }
 }
 

@@ -1,0 +1,17 @@
+#pragma once
+
+// How many launches it takes to hide the bus differs twofold between hosts, and a longer pass than
+// that costs rim and tile size. So the bus is measured, once, when it first matters.
+
+#include "plan/pass.hpp"
+#include "runtime/residents.hpp"
+
+namespace spillway::detail {
+
+/// True if `pass` streams enough for a few milliseconds of measuring to pay. The same on all ranks.
+[[nodiscard]] bool depends_on_bus(const plan::Pass& pass, const Resources& resources);
+
+/// Copies both ways on all ranks at once, and gives the planner the slowest rate. Collective.
+void measure_bus(Resources& resources, Residents& residents);
+
+}  // namespace spillway::detail
