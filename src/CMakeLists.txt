@@ -42,6 +42,7 @@ add_library(spillway STATIC
   runtime/report.cpp
   runtime/residents.cpp
   runtime/resources.cpp
+  runtime/run.cpp
   runtime/runtime.cpp
   runtime/save.cpp
   runtime/shared_output.cpp

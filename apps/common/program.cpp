@@ -10,12 +10,10 @@
 #include <iostream>
 
 #include "spillway/error.hpp"
+#include "spillway/run.hpp"
 
 namespace spillway::apps {
 namespace {
-
-constexpr int failed = 1;
-constexpr int wrong_usage = 2;
 
 /// A program that no launcher started has nobody to talk to, and Open MPI can then skip its
 /// helper process and its search for networks.
@@ -27,13 +25,6 @@ void hasten_lone_start() {
   setenv("OMPI_MCA_pml", "ob1", 0);
   setenv("OMPI_MCA_btl", "self", 0);
   setenv("HWLOC_COMPONENTS", "-linuxio,-pci,-opencl,-cuda,-nvml,-gl", 0);
-}
-
-void print_error(std::string text) {
-  for (std::size_t at = text.find('\n'); at != std::string::npos; at = text.find('\n', at + 1)) {
-    text.insert(at + 1, "       ");
-  }
-  std::cerr << "error: " + text + '\n';
 }
 
 }  // namespace
@@ -97,7 +88,6 @@ int Program::run_with_options(int argc, char** argv,
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   int status = 0;
-  std::string complaint;
   try {
     parser_->parse(argc, argv);
     options_ = options_.with_environment();
@@ -107,16 +97,11 @@ int Program::run_with_options(int argc, char** argv,
   } catch (const CLI::Success& request) {
     if (rank_ == 0) parser_->exit(request);
   } catch (const CLI::ParseError& error) {
-    complaint = error.what() + ("\nSee " + parser_->get_name() + " --help.");
-    status = wrong_usage;
-  } catch (const UsageError& error) {
-    complaint = error.what();
-    status = wrong_usage;
-  } catch (const std::exception& error) {
-    complaint = error.what();
-    status = failed;
+    const std::string text = error.what() + ("\nSee " + parser_->get_name() + " --help.");
+    status = exit_status(std::make_exception_ptr(UsageError(text)), rank_ == 0);
+  } catch (...) {
+    status = exit_status(std::current_exception(), rank_ == 0);
   }
-  if (status != 0 && rank_ == 0) print_error(complaint);
   MPI_Finalize();
   return status;
 }

@@ -28,10 +28,7 @@ void on_tile(const sw::Tile<1>& tile, In u, Out result) {
   for (std::int64_t i = box.lo[0]; i < box.hi[0]; ++i) result(i) = u(i - 1) - 2 * u(i) + u(i + 1);
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  sw::Runtime runtime(argc, argv);
+void add_up_curvature(sw::Runtime& runtime) {
   const sw::Shape<1> shape{1'000'000};
   const auto u =
       sw::generate("squares", runtime, shape,
@@ -43,3 +40,7 @@ int main(int argc, char** argv) {
   const double total = sw::sum(result).get();
   if (runtime.rank() == 0) std::cout << static_cast<std::int64_t>(total) << '\n';
 }
+
+}  // namespace
+
+int main(int argc, char** argv) { return sw::run(argc, argv, add_up_curvature); }

@@ -22,7 +22,7 @@ struct FileInfo {
 };
 
 struct LoadOptions {
-  /// The dataset of an HDF5 file. May be left out if the file has only one.
+  /// The dataset of an HDF5 file. May be left out if the file has only one. Ignored for `.npy`.
   std::string dataset{};
   Layout layout{};
 };

@@ -59,7 +59,8 @@ class Runtime {
   explicit Runtime(MPI_Comm communicator, const Options& options = {});
 
   /// Finishes what is recorded and throws if that fails, so that no failure goes unseen.
-  /// While an exception unwinds the stack it only tells the other ranks, which then throw too.
+  /// While an exception unwinds the stack it only tells the other ranks, which then throw too; if
+  /// they do not answer in five seconds, the job ends.
   ~Runtime() noexcept(false);
 
   Runtime(const Runtime&) = delete;

@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "spillway/array.hpp"
 #include "spillway/element.hpp"
@@ -46,7 +47,8 @@ void check_output(Runtime& runtime, const std::filesystem::path& path,
                   const SaveOptions& options = {}, std::uint64_t bytes = 0);
 
 /// Records the saving of the array as it is now, which then rides along in a pass.
-/// The file is written even if the future is dropped.
+/// Dropping the future does not cancel it, but an error that ends the run first does: the file is
+/// safe once `get` has returned.
 template <class T, int N>
 Future<void> save_async(const Array<T, N>& array, const std::filesystem::path& path,
                         const SaveOptions& options = {}) {
@@ -96,7 +98,7 @@ class OutputFile {
 
   std::shared_ptr<detail::Engine> engine_;
   std::shared_ptr<detail::SharedOutput> file_;
-  std::optional<detail::Promise> last_write_;
+  std::vector<detail::Promise> writes_;
 };
 
 }  // namespace spillway

@@ -15,6 +15,7 @@
 #include "spillway/options.hpp"
 #include "spillway/reach.hpp"
 #include "spillway/reduce.hpp"
+#include "spillway/run.hpp"
 #include "spillway/runtime.hpp"
 #include "spillway/save.hpp"
 #include "spillway/shape.hpp"

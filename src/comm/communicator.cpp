@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <iostream>
 #include <new>
 #include <numeric>
 
@@ -214,11 +215,18 @@ void Communicator::together(std::uint64_t topic, const std::function<void()>& wo
   if (const Verdict verdict = agree(vote); verdict.error) std::rethrow_exception(verdict.error);
 }
 
-void Communicator::raise_alarm() {
-  for (int peer = 0; peer < size_; ++peer) {
-    if (peer != rank_)
-      MPI_Isend(nullptr, 0, MPI_BYTE, peer, alarm_tag, all_, &alarms_.emplace_back());
-  }
+void Communicator::together_with_alarm(std::uint64_t topic, const std::function<void()>& work) {
+  together(topic, [&] {
+    try {
+      work();
+    } catch (...) {
+      for (int peer = 0; peer < size_; ++peer) {
+        if (peer == rank_) continue;
+        MPI_Isend(nullptr, 0, MPI_BYTE, peer, alarm_tag, all_, &alarms_.emplace_back());
+      }
+      throw;
+    }
+  });
 }
 
 bool Communicator::alarm_raised() {
@@ -276,7 +284,8 @@ void Communicator::exchange(std::vector<Message> sends, std::vector<Message> rec
   }
 }
 
-void Communicator::abort() {
+void Communicator::abort(const std::exception_ptr& error) {
+  std::cerr << concat("error: rank ", rank_, " on ", host_name(), ": ", describe(error), '\n');
   MPI_Abort(all_, 1);
   std::_Exit(1);
 }

@@ -67,9 +67,11 @@ class Communicator {
   void together(std::string_view topic, const std::function<void()>& work = [] {});
   void together(std::uint64_t topic, const std::function<void()>& work);
 
-  /// Tells the others not to finish a long pass. The next agreement must bring an error.
-  void raise_alarm();
+  /// True if another rank has failed in `together_with_alarm`.
   [[nodiscard]] bool alarm_raised();
+
+  /// `together` for long work, which should return early once `alarm_raised`.
+  void together_with_alarm(std::uint64_t topic, const std::function<void()>& work);
 
   // These follow an agreement, with nothing between that can fail.
   void combine(std::span<Word> words, Combine how);
@@ -87,7 +89,10 @@ class Communicator {
   /// Messages to or from one peer match in order. The callbacks must not throw.
   void exchange(std::vector<Message> sends, std::vector<Message> receives);
 
-  [[noreturn]] void abort();
+  [[nodiscard]] bool owns_mpi() const { return owns_mpi_; }
+
+  /// Prints `error` and ends every rank.
+  [[noreturn]] void abort(const std::exception_ptr& error);
 
   /// Frees what it holds of MPI. Unless all ranks have left together, leaves MPI as it is.
   void release();

@@ -46,7 +46,8 @@ struct Launch {
   WorkspaceSize workspace{};
   std::size_t small_bytes = 0;  ///< Of tables and accumulators.
   bool fills_edges = false;
-  bool saves = false;  ///< Its one operand goes to a file; nothing is computed.
+  bool saves = false;   ///< Its one operand goes to a file; nothing is computed.
+  bool sparse = false;  ///< It touches only a few cells of its box.
 };
 
 struct Chain {

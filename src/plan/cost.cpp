@@ -19,7 +19,8 @@ double cells_with(const Pass& pass, const Halo& halo) {
   return real(Box3{{}, Frame{pass.frame.extent, halo, {}}.largest(pass.partition())}.volume());
 }
 
-/// Bytes per cell: all that a launch touches, and those that it reads again at each tile's edge.
+/// Bytes per cell of the whole array: all that a launch touches, and those that it reads again at
+/// each tile's edge.
 struct Traffic {
   double touched = 0;
   double read_again = 0;
@@ -38,7 +39,11 @@ Traffic traffic_of(const Pass& pass, int j) {
   const WorkspaceSize& workspace = pass.launch(j).workspace;
   traffic.touched += 2 * real(workspace.per_cell);
   traffic.read_again += 2 * real(workspace.per_cell) * workspace.margin;
-  return traffic;
+  const Launch& launch = pass.launch(j);
+  const double whole = std::max(real(Box3{{}, pass.launches[j].extent}.volume()), 1.0);
+  const double part =
+      (launch.sparse || launch.saves ? 1 : std::max(real(launch.box.volume()), 1.0)) / whole;
+  return {part * traffic.touched, part * traffic.read_again};
 }
 
 double seconds_per_tile(const Pass& pass, double plane_cells, const Machine& machine) {

@@ -1,6 +1,7 @@
 #include "plan/cut.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/text.hpp"
 #include "plan/cost.hpp"
@@ -38,16 +39,23 @@ class Cutter {
     return evaluate(1, false);  // With very few planes, a window is larger than the whole.
   }
 
+  /// Names the most demanding launch ahead, so that one larger budget is enough.
   [[nodiscard]] BudgetError refusal() const {
-    std::uint64_t least = UINT64_MAX;
+    std::uint64_t least = 0;
     Index3 frame;
-    for (const bool streamed : {false, true}) {
-      const std::optional<Pass> pass = builder_->build(first_, 1, streamed);
-      if (!pass) continue;
-      frame = pass->frame.largest(pass->partition());
-      least = std::min(least, size_window(*pass, frame, 1, machine_->granularity).bytes());
+    int worst = first_;
+    for (int j = first_; j < std::ssize(builder_->chain().launches); ++j) {
+      std::uint64_t needed = UINT64_MAX;
+      Index3 its_frame;
+      for (const bool streamed : {false, true}) {
+        const std::optional<Pass> pass = builder_->build(j, 1, streamed);
+        if (!pass) continue;
+        its_frame = pass->frame.largest(pass->partition());
+        needed = std::min(needed, size_window(*pass, its_frame, 1, machine_->granularity).bytes());
+      }
+      if (needed > least) std::tie(least, frame, worst) = std::tie(needed, its_frame, j);
     }
-    const Launch& launch = builder_->chain().launches[first_];
+    const Launch& launch = builder_->chain().launches[worst];
     const int axes = launch.partition->axes();
     const std::uint64_t unit = least > MiB ? MiB : KiB;
     return BudgetError{concat(

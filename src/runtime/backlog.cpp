@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "plan/cut.hpp"
+#include "runtime/shared_output.hpp"
 
 namespace spillway::detail {
 
@@ -37,6 +38,29 @@ void Backlog::prune() {
   std::ranges::reverse(live);
   records_ = std::move(live);
   recount();
+}
+
+void Backlog::group(const Outcome* wanted) {
+  const auto family_of = [](const Record& record) { return record.uses[0].version().family.get(); };
+  std::unordered_map<const Family*, std::size_t> order;
+  for (const Record& record : records_) {
+    order.try_emplace(family_of(record), order.size() + 1);
+    if (wanted != nullptr && record.outcome.lock().get() == wanted) order[family_of(record)] = 0;
+  }
+  if (order.size() < 2) return;
+  std::ranges::stable_sort(records_, {},
+                           [&](const Record& record) { return order[family_of(record)]; });
+}
+
+std::shared_ptr<Outcome> Backlog::save_to(const std::filesystem::path& path) {
+  for (Record& record : records_) {
+    if (!record.sink.to_commit || record.sink.to_commit->path().filename() != path.filename())
+      continue;
+    std::shared_ptr<Outcome> outcome = record.outcome.lock();
+    if (!outcome) record.outcome = outcome = std::make_shared<Outcome>();
+    return outcome;
+  }
+  return nullptr;
 }
 
 void Backlog::pop(std::size_t count) {
@@ -75,7 +99,8 @@ Backlog::Snapshot Backlog::snapshot() const {
                         .workspace = record.call.workspace,
                         .small_bytes = record.small_bytes(),
                         .fills_edges = record.call.fills_edges,
-                        .saves = record.kind == Record::Kind::save};
+                        .saves = record.kind == Record::Kind::save,
+                        .sparse = record.kind == Record::Kind::sample};
     launch.operands.reserve(record.uses.size());
     for (const Record::Use& use : record.uses) {
       launch.operands.push_back({number(use.input), number(use.output), use.stencil});

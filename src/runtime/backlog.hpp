@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
+
 #include <vector>
 
 #include "plan/chain.hpp"
@@ -20,6 +22,13 @@ class Backlog {
 
   /// Drops the launches whose results nobody can see.
   void prune();
+
+  /// Brings each family's launches together. Families share no array, so their order is free, and
+  /// one that interrupts another would end its pass. That of `wanted` goes first.
+  void group(const Outcome* wanted);
+
+  /// The outcome of the pending save to a file of this name, in whatever folder; or null.
+  [[nodiscard]] std::shared_ptr<Outcome> save_to(const std::filesystem::path& path);
 
   /// Forgets the first `count` records.
   void pop(std::size_t count);

@@ -26,6 +26,10 @@ void check_shape(int axes, const Index3& extent, std::size_t cell_bytes) {
   }
 }
 
+std::int64_t count_kernels(std::span<const Record> records) {
+  return std::ranges::count(records, Record::Kind::kernel, &Record::kind);
+}
+
 std::int64_t distance(const Family& family, const Index3& extent) {
   std::int64_t nearest = INT64_MAX;
   for (const Index3& known : family.extents) {
@@ -50,10 +54,8 @@ void Engine::require_usable() const {
   if (comm_.closed()) throw UsageError("an array or a future is used after its Runtime has ended");
 }
 
-std::shared_ptr<Version> Engine::make_version(int axes, const Index3& extent,
-                                              std::size_t cell_bytes, const Layout& layout) {
-  check_shape(axes, extent, cell_bytes);
-  std::array<int, 3> ranks = layout.ranks;
+std::shared_ptr<Family> Engine::find_family(int axes, const Index3& extent,
+                                            std::array<int, 3> ranks) {
   std::fill(ranks.begin() + axes, ranks.end(), 1);
   std::erase_if(families_, [](const auto& family) { return family.expired(); });
   std::shared_ptr<Family> chosen;
@@ -70,24 +72,23 @@ std::shared_ptr<Version> Engine::make_version(int axes, const Index3& extent,
     chosen = std::make_shared<Family>(Family{{axes, extent, comm_.size(), ranks}, ranks, {}, {}});
     families_.push_back(chosen);
   }
-  std::shared_ptr<Version> version = make_version(chosen, extent, cell_bytes);
-  version->may_spill = layout.scratch;
-  return version;
+  return chosen;
 }
 
-std::shared_ptr<Version> Engine::make_version(const std::shared_ptr<Family>& family,
-                                              const Index3& extent, std::size_t cell_bytes) {
+std::shared_ptr<Version> Engine::make_version(int axes, const Index3& extent,
+                                              std::size_t cell_bytes, const Layout& layout,
+                                              std::shared_ptr<Family> family) {
   require_usable();
-  if (std::ranges::find(family->extents, extent) == family->extents.end()) {
-    check_shape(family->partition.axes(), extent, cell_bytes);
-    family->extents.push_back(extent);
-  }
+  check_shape(axes, extent, cell_bytes);
   if (cell_bytes > resources_.host.page_bytes()) {
     throw BudgetError(concat("a cell of ", cell_bytes, " bytes is larger than the host's pages of ",
                              format_bytes(resources_.host.page_bytes()),
                              ".\nRaise --host-memory; pages grow with it, up to 8 MiB."));
   }
-  return std::make_shared<Version>(Version{family, extent, cell_bytes});
+  if (!family || distance(*family, extent) > max_stagger)
+    family = find_family(axes, extent, layout.ranks);
+  if (distance(*family, extent) > 0) family->extents.push_back(extent);
+  return std::make_shared<Version>(Version{std::move(family), extent, cell_bytes, layout.scratch});
 }
 
 void Engine::make_room_to_record() {
@@ -97,14 +98,33 @@ void Engine::make_room_to_record() {
   run([this](std::size_t done) { return 2 * done >= backlog_.records().size(); });
 }
 
+void Engine::prepare_for_file(const std::filesystem::path& path) {
+  require_usable();
+  if (const auto saved = backlog_.save_to(path)) run_until(*saved);
+  std::erase_if(loaded_, [](const auto& version) { return version.expired(); });
+  int files = 0;
+  std::uint64_t bytes = 0;
+  for (const auto& known : loaded_) {
+    const std::shared_ptr<Version> version = known.lock();
+    if (version->held) continue;
+    if (version->origin != plan::Origin::stored) {
+      ++files;
+    } else {
+      bytes += Dense{{{}, version->family->partition.widest(version->extent)}, version->cell_bytes}
+                   .bytes();
+    }
+  }
+  if (files >= 64 || bytes > resources_.weakest.host_bytes / 4) run_all();
+}
+
 std::shared_ptr<Outcome> Engine::append(Record record) {
   std::shared_ptr<Outcome> outcome;
   if (record.call.words > 0 || record.kind == Record::Kind::save) {
     record.outcome = outcome = std::make_shared<Outcome>();
   }
   if (record.kind == Record::Kind::save) ++record.uses[0].input->pending_saves;
-  record.number = kernels_;
-  if (record.kind == Record::Kind::kernel) ++kernels_;
+
+  if (record.kind == Record::Kind::kernel) ++kernels_recorded_;
   backlog_.append(std::move(record));
   return outcome;
 }
@@ -114,12 +134,14 @@ void Engine::run_all() {
 }
 
 void Engine::run_until(const Outcome& outcome) {
-  if (!outcome.ready) run([&](std::size_t) { return outcome.ready; });
+  if (!outcome.ready) run([&](std::size_t) { return outcome.ready; }, &outcome);
 }
 
-void Engine::run(const std::function<bool(std::size_t)>& enough) {
+void Engine::run(const std::function<bool(std::size_t)>& enough, const Outcome* wanted) {
   require_usable();
   backlog_.prune();
+  backlog_.group(wanted);
+  kernels_done_ = kernels_recorded_ - count_kernels(backlog_.records());
   Backlog::Snapshot snapshot = backlog_.snapshot();
   const plan::PassBuilder builder(snapshot.chain);
   std::size_t done = 0;
@@ -155,9 +177,8 @@ void Engine::run_pass(Backlog::Snapshot& snapshot, plan::Pass pass) {
     job.versions.push_back(snapshot.versions[version.id].lock());
   }
 
-  const auto before = static_cast<double>(records.front().number);
-  const auto after = static_cast<double>(records.back().number +
-                                         (records.back().kind == Record::Kind::kernel ? 1 : 0));
+  const auto before = static_cast<double>(kernels_done_);
+  const auto after = static_cast<double>(kernels_done_ += count_kernels(records));
   std::function<void(double)> progress;
   if (listener_) progress = [&](double share) { listener_(before + share * (after - before)); };
   execute(resources_, residents_, job, progress);

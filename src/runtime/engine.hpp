@@ -25,14 +25,19 @@ class Engine {
   /// Throws if the runtime has ended, or a pass was cut short.
   void require_usable() const;
 
-  /// A version with no cells, in the family of the most similar array that is alive.
+  /// A version with no cells: in `family` if it is like that one's arrays, and otherwise in the
+  /// family of the most similar array that is alive.
   [[nodiscard]] std::shared_ptr<Version> make_version(int axes, const Index3& extent,
-                                                      std::size_t cell_bytes, const Layout& layout);
-  [[nodiscard]] std::shared_ptr<Version> make_version(const std::shared_ptr<Family>& family,
-                                                      const Index3& extent, std::size_t cell_bytes);
+                                                      std::size_t cell_bytes, const Layout& layout,
+                                                      std::shared_ptr<Family> family = nullptr);
 
   /// Runs passes if enough is recorded. Call it before a launch changes any handle.
   void make_room_to_record();
+
+  /// Runs what must come before `path` is opened or saved to: a pending save to it, and the
+  /// launches that are all that still hold many files open, or much loaded data.
+  void prepare_for_file(const std::filesystem::path& path);
+  void note_loaded(const std::shared_ptr<Version>& version) { loaded_.push_back(version); }
 
   /// Returns the record's outcome, if it has any.
   std::shared_ptr<Outcome> append(Record record);
@@ -51,9 +56,10 @@ class Engine {
 
  private:
   /// Runs passes until `enough`, which gets the number of launches that have run.
-  void run(const std::function<bool(std::size_t)>& enough);
+  void run(const std::function<bool(std::size_t)>& enough, const Outcome* wanted = nullptr);
   void run_pass(Backlog::Snapshot& snapshot, plan::Pass pass);
   void discard_backlog();
+  std::shared_ptr<Family> find_family(int axes, const Index3& extent, std::array<int, 3> ranks);
 
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Communicator comm_;
@@ -61,7 +67,9 @@ class Engine {
   Residents residents_;
   Backlog backlog_;
   std::vector<std::weak_ptr<Family>> families_;
-  std::uint64_t kernels_ = 0;
+  std::vector<std::weak_ptr<Version>> loaded_;
+  std::int64_t kernels_recorded_ = 0;
+  std::int64_t kernels_done_ = 0;
   bool bus_measured_ = false;
   std::function<void(double)> listener_;
   std::exception_ptr broken_;

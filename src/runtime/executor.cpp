@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/backoff.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "runtime/pipeline.hpp"
 #include "runtime/shared_output.hpp"
@@ -21,6 +22,20 @@ std::string names_of(const Job& job) {
     text += concat(i > 0 ? ", \"" : "\"", names[i], '"');
   }
   return names.size() > 6 ? text + ", ..." : text;
+}
+
+/// What all ranks must have alike.
+std::uint64_t digest_of(const Job& job) {
+  Hash hash;
+  hash.add(plan::fingerprint(*job.pass.chain, job.pass.first, job.pass.size()));
+  for (const Record& record : job.records) {
+    if (record.kind != Record::Kind::sample) continue;  // Other tables may have padding bytes.
+    for (const auto& table : record.call.tables) {
+      hash.add(std::hash<std::string_view>()(
+          {reinterpret_cast<const char*>(table.data()), table.size()}));
+    }
+  }
+  return hash.value();
 }
 
 /// One rank's state during a pass.
@@ -75,11 +90,7 @@ class Run {
         if (version->source) version->source->check_unchanged();
       }
     } catch (const DeviceError& error) {
-      resources_->comm.raise_alarm();
       throw DeviceError(concat(error.what(), " (in a pass of ", names_of(*job_), ")"));
-    } catch (...) {
-      resources_->comm.raise_alarm();
-      throw;
     }
   }
 
@@ -118,15 +129,13 @@ class Run {
 
 void execute(Resources& resources, Residents& residents, const Job& job,
              const std::function<void(double)>& progress) {
-  const plan::Pass& pass = job.pass;
   Communicator& comm = resources.comm;
   ++resources.counts.passes;
   {
     Run run(resources, residents, job);
-    const std::uint64_t topic =
-        comm.size() > 1 ? plan::fingerprint(*pass.chain, pass.first, pass.size()) : 0;
+    const std::uint64_t topic = comm.size() > 1 ? digest_of(job) : 0;
     comm.together(topic, [&] { run.prepare(); });
-    comm.together(topic + 1, [&] { run.sweep(progress); });
+    comm.together_with_alarm(topic + 1, [&] { run.sweep(progress); });
     run.conclude();
   }
   for (const Record& record : job.records) {

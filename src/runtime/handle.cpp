@@ -28,9 +28,12 @@ Handle Handle::blank(const std::shared_ptr<Engine>& engine, int axes, const Inde
 }
 
 Handle Handle::sibling(const Index3& extent, std::size_t cell_bytes) const {
-  Handle handle(engine(), engine()->make_version(version_->family, extent, cell_bytes));
+  const std::shared_ptr<Family>& family = version()->family;
+  Handle handle(engine_,
+                engine_->make_version(family->partition.axes(), extent, cell_bytes,
+                                      {family->wanted_ranks, version_->may_spill}, family));
   handle.version_->origin = plan::Origin::blank;
-  handle.version_->may_spill = version_->may_spill;
+
   return handle;
 }
 

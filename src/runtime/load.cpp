@@ -13,7 +13,7 @@ namespace {
 /// Runs `open` on every rank, which returns a digest of what it found.
 void open_together(Engine& engine, const std::filesystem::path& path,
                    const std::function<std::uint64_t()>& open) {
-  engine.require_usable();
+  engine.prepare_for_file(path);
   Word digest = 0;
   engine.comm().together("open " + path.string(), [&] { digest = open(); });
   std::array<Word, 2> extremes{digest, ~digest};
@@ -54,6 +54,7 @@ std::pair<File, std::uint64_t> open_raw(Engine& engine, const std::filesystem::p
 Handle read_lazily(Runtime& runtime, const std::shared_ptr<Version>& version, File file,
                    std::uint64_t offset, std::uint64_t bytes, const Conversion& conversion) {
   version->origin = plan::Origin::new_file;
+  runtime.engine()->note_loaded(version);
   version->source =
       std::make_unique<Source>(std::move(file), offset, bytes, version->extent, conversion);
   return {runtime.engine(), version};
@@ -85,11 +86,13 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
     return read_lazily(runtime, version, std::move(array.file), array.offset, UINT64_MAX,
                        *conversion);
   }
-  engine.comm().together("import", [&] {
+  engine.note_loaded(version);
+  engine.comm().together_with_alarm(Hash().add("import").value(), [&] {
     Resources& resources = engine.resources();
     const Dense share = version->share(runtime.rank());
     version->store = resources.make_store(share.bytes(), version->may_spill);
-    import_share(std::move(array), *conversion, share, *version->store, resources.io);
+    import_share(std::move(array), *conversion, share, *version->store, resources.io,
+                 [&] { return engine.comm().alarm_raised(); });
   });
   return {runtime.engine(), version};
 }

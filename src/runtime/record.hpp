@@ -38,7 +38,6 @@ struct Record {
   std::vector<Use> uses;
   std::weak_ptr<Outcome> outcome;  ///< Expired if nobody can ask for it.
   Sink sink;
-  std::uint64_t number = 0;  ///< How many kernels the program recorded before it.
 
   /// What its tables and accumulators take on the device.
   [[nodiscard]] std::size_t small_bytes() const;

@@ -1,6 +1,5 @@
 #include "spillway/runtime.hpp"
 
-#include <cstdio>
 #include <nlohmann/json.hpp>
 
 #include "runtime/engine.hpp"
@@ -36,8 +35,10 @@ Runtime::~Runtime() noexcept(false) {
     engine_->close();
     return;
   }
-  static_cast<void>(
-      engine_->leave(std::make_exception_ptr(Error("an exception ended its Runtime"))));
+  const auto error = std::make_exception_ptr(Error("an exception ended its Runtime"));
+  // If the others do not answer, exiting without MPI_Finalize ends them too, after the program has
+  // had its say. But a program that finalises MPI itself would hang there.
+  if (!engine_->leave(error).reached && !engine_->comm().owns_mpi()) engine_->comm().abort(error);
   engine_->comm().release();
 }
 
@@ -67,9 +68,7 @@ void Runtime::agree(const std::function<void()>& work) { engine_->comm().togethe
 std::exception_ptr Runtime::fail(const std::exception_ptr& error) {
   const detail::Verdict verdict = engine_->leave(error);
   if (verdict.reached) return verdict.error;
-  static_cast<void>(std::fprintf(stderr, "error: rank %d on %s: %s\n", rank(), info().host.c_str(),
-                                 detail::describe(error).c_str()));
-  engine_->comm().abort();
+  engine_->comm().abort(error);
 }
 
 void Runtime::on_progress(std::function<void(double)> listener) {

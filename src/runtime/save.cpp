@@ -26,6 +26,27 @@ std::uint64_t bytes_of(const Version& version) {
   return Dense{{{}, version.extent}, version.cell_bytes}.bytes();
 }
 
+/// HDF5 writes only to a file with a name, so it lays out a sparse one, whose bytes around the
+/// cells are then copied to the draft. Returns where the cells go.
+std::uint64_t frame_hdf5(const Draft& draft, const std::filesystem::path& path,
+                         const std::string& dataset, const FileInfo& info,
+                         std::uint64_t data_bytes) {
+  require_one_dataset_at_most(path);
+  const Draft scaffold(path, {.replace = true}, false);
+  const std::uint64_t offset =
+      lay_out_hdf5(scaffold.location(), draft.file().label(), dataset, info);
+  const File frame = File::open_to_read(scaffold.location());
+  draft.file().grow(frame.size());
+  const auto copy = [&](std::uint64_t begin, std::uint64_t end) {
+    std::vector<std::byte> bytes(end - begin);
+    frame.read(begin, bytes.data(), bytes.size());
+    draft.file().write(begin, bytes.data(), bytes.size());
+  };
+  copy(0, offset);
+  copy(offset + data_bytes, frame.size());
+  return offset;
+}
+
 Promise record_sink(const Handle& array, Sink sink) {
   Record save = make_reading(Record::Kind::save, "save", array.version());
   save.sink = std::move(sink);
@@ -43,18 +64,17 @@ Promise record_save(const Handle& array, const Element& element, const std::file
   }
   const Format format = format_of(path, options);
   const auto header = [&](const Draft& draft) -> std::uint64_t {
-    if (format == Format::hdf5) {
-      return lay_out_hdf5(draft.location(), draft.file().label(), options.dataset, info);
-    }
+    if (format == Format::hdf5)
+      return frame_hdf5(draft, path, options.dataset, info, bytes_of(version));
     const std::string text = format == Format::npy ? make_npy_header(info) : "";
     draft.file().grow(text.size());
     draft.file().write(0, reinterpret_cast<const std::byte*>(text.data()), text.size());
     return text.size();
   };
+  array.engine()->prepare_for_file(path);
   array.engine()->make_room_to_record();
-  const auto file =
-      std::make_shared<SharedOutput>(array.engine()->resources(), path, options, bytes_of(version),
-                                     header, format == Format::hdf5);
+  const auto file = std::make_shared<SharedOutput>(array.engine()->resources(), path, options,
+                                                   bytes_of(version), header);
   return record_sink(array, {file, file->data_offset(), file->data_bytes(), file});
 }
 
@@ -64,13 +84,16 @@ void check_output(Runtime& runtime, const std::filesystem::path& path, const Sav
                   std::uint64_t bytes) {
   runtime.engine()->require_usable();
   const detail::SharedOutput trial(runtime.engine()->resources(), path, options, bytes);
-  static_cast<void>(detail::format_of(path, options));
+  if (detail::format_of(path, options) != Format::hdf5) return;
+  runtime.agree([&] {
+    if (runtime.rank() == 0) detail::require_one_dataset_at_most(path);
+  });
 }
 
 OutputFile::OutputFile(Runtime& runtime, const std::filesystem::path& path, std::uint64_t bytes,
                        const SaveOptions& options)
     : engine_(runtime.engine()) {
-  engine_->require_usable();
+  engine_->prepare_for_file(path);
   file_ = std::make_shared<detail::SharedOutput>(engine_->resources(), path, options, bytes);
 }
 
@@ -98,12 +121,12 @@ void OutputFile::write_cells(std::uint64_t offset, const detail::Handle& array,
     throw UsageError("an OutputFile is given an array of another runtime");
   if (bytes > all) throw UsageError(detail::concat("the array has only ", all, " bytes to write"));
   engine_->make_room_to_record();
-  last_write_ = detail::record_sink(array, {file_, offset, bytes.value_or(all)});
+  writes_.push_back(detail::record_sink(array, {file_, offset, bytes.value_or(all)}));
 }
 
 void OutputFile::commit() {
   check_range(0, 0);
-  if (last_write_) static_cast<void>(last_write_->await());
+  for (const detail::Promise& write : writes_) static_cast<void>(write.await());
   std::exchange(file_, nullptr)->commit();
 }
 

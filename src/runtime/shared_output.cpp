@@ -5,18 +5,31 @@
 #include "base/text.hpp"
 
 namespace spillway::detail {
+namespace {
+
+bool same_place(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code error;
+  const auto resolved = [&](const std::filesystem::path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  };
+  return resolved(a) == resolved(b) && !error;
+}
+
+}  // namespace
 
 SharedOutput::SharedOutput(Resources& resources, const std::filesystem::path& path,
-                           SaveOptions options, std::uint64_t data_bytes, const Header& header,
-                           bool needs_name)
-    : comm_(&resources.comm), data_bytes_(data_bytes) {
+                           SaveOptions options, std::uint64_t data_bytes, const Header& header)
+    : comm_(&resources.comm), path_(path), data_bytes_(data_bytes) {
   options.replace = options.replace || resources.options.force.value_or(false);
   const std::string label = in_quotes(path);
   std::string location;
-  for (bool nameless = !needs_name && comm_->node_size() == comm_->size();; nameless = false) {
+  for (bool nameless = comm_->node_size() == comm_->size();; nameless = false) {
     std::array<Word, 3> facts{};
     comm_->together(concat("create ", path, data_bytes), [&] {
       if (comm_->rank() != 0) return;
+      if (const auto& report = resources.options.report; report && same_place(*report, path)) {
+        throw UsageError(label + " is named both as an output and for --report");
+      }
       draft_.reset();
       draft_ = std::make_unique<Draft>(path, options, nameless);
       draft_->file().grow(

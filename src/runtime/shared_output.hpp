@@ -17,10 +17,10 @@ class SharedOutput {
   /// Runs on rank 0. It may write a header to the draft, and returns where the data starts.
   using Header = std::function<std::uint64_t(const Draft&)>;
 
-  /// `needs_name` is for a `header` that opens the draft by its path.
   SharedOutput(Resources& resources, const std::filesystem::path& path, SaveOptions options,
-               std::uint64_t data_bytes, const Header& header = {}, bool needs_name = false);
+               std::uint64_t data_bytes, const Header& header = {});
 
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::uint64_t data_offset() const { return data_offset_; }
   [[nodiscard]] std::uint64_t data_bytes() const { return data_bytes_; }
   [[nodiscard]] const Writer& writer() const { return *writer_; }
@@ -29,6 +29,7 @@ class SharedOutput {
 
  private:
   Communicator* comm_;
+  std::filesystem::path path_;
   std::uint64_t data_offset_ = 0;
   std::uint64_t data_bytes_;
   std::unique_ptr<Draft> draft_;

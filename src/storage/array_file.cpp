@@ -68,10 +68,6 @@ ArrayFile open_array_file(const std::filesystem::path& path, const std::string& 
   array.file = File::open_to_read(path);
   const std::string start = bytes_at(array.file, 0);
   if (start.starts_with(npy_magic)) {
-    if (!dataset.empty()) {
-      throw FileError(
-          concat(array.file.label(), " is a .npy file, so it has no dataset \"", dataset, '"'));
-    }
     read_npy_header(array);
   } else if (is_hdf5(array.file)) {
     read_hdf5_header(array, path, dataset);

@@ -159,6 +159,15 @@ void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
   array.read_box = [reader](const Box3& box, std::byte* to) { reader->read(box, to); };
 }
 
+void require_one_dataset_at_most(const std::filesystem::path& path) {
+  const Calls calls("cannot read " + in_quotes(path));
+  const Id file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, calls.file_access().get()));
+  if (file.get() < 0 || list_datasets(calls, file).size() < 2) return;
+  throw FileError(in_quotes(path) +
+                  " holds several datasets, and replacing it would lose them.\nChoose another "
+                  "name, or remove it first.");
+}
+
 std::uint64_t lay_out_hdf5(const std::filesystem::path& path, const std::string& label,
                            const std::string& dataset, const FileInfo& info) {
   const Calls calls("cannot write " + label);

@@ -15,6 +15,9 @@ namespace spillway::detail {
 void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
                       const std::string& dataset);
 
+/// Throws FileError if `path` is an HDF5 file with several datasets, which replacing it would lose.
+void require_one_dataset_at_most(const std::filesystem::path& path);
+
 /// Makes `path` an HDF5 file with one contiguous dataset, and returns where its cells go.
 /// The same arguments give the same bytes. `label` stands for the file in messages.
 [[nodiscard]] std::uint64_t lay_out_hdf5(const std::filesystem::path& path,

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t max_header_bytes = 65535;
 constexpr std::string_view kind_letters = "biufcV";  // In the order of Element::Kind.
-constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
+constexpr char native_mark = std::endian::native == std::endian::little ? '<' : '>';
 
 /// Reads the Python dictionary in a header.
 class HeaderParser {
@@ -77,7 +77,7 @@ class HeaderParser {
     const std::string_view descr = quoted();
     std::string_view code = descr;
     if (code.find_first_of("<>|=") == 0) {
-      array_->swap_bytes = (code[0] == '<' || code[0] == '>') && code[0] != native_order;
+      array_->swap_bytes = (code[0] == '<' || code[0] == '>') && code[0] != native_mark;
       code.remove_prefix(1);
     }
     Element& element = array_->info.element;
@@ -143,7 +143,7 @@ void read_npy_header(ArrayFile& array) {
 std::string make_npy_header(const FileInfo& info) {
   const Element& element = info.element;
   const bool ordered = element.size > 1 && element.kind != Element::Kind::bytes;
-  std::string text = concat("{'descr': '", ordered ? native_order : '|',
+  std::string text = concat("{'descr': '", ordered ? native_mark : '|',
                             kind_letters[static_cast<std::size_t>(element.kind)], element.size,
                             "', 'fortran_order': False, 'shape': (");
   for (std::size_t axis = 0; axis < info.shape.size(); ++axis) {

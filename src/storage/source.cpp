@@ -42,7 +42,7 @@ void write_box(const Box3& box, std::byte* cells, const Dense& share, Store& sto
 
 /// Goes by blocks that are long both along the file's rows and along the store's.
 void import_fortran(ArrayFile array, const Conversion& conversion, const Dense& share, Store& store,
-                    ThreadPool& threads) {
+                    ThreadPool& threads, const std::function<bool()>& give_up) {
   const int axes = static_cast<int>(array.info.shape.size());
   Index3 extent{1, 1, 1};
   for (int axis = 0; axis < axes; ++axis) extent[axis] = array.info.shape[axis];
@@ -61,8 +61,7 @@ void import_fortran(ArrayFile array, const Conversion& conversion, const Dense& 
   if (axes == 3) block[1] = within(1, cells / (block[0] * block[2]));
 
   const std::vector<Box3> boxes = split(share.box, block);
-  parallel_for(threads, std::ssize(boxes), [&](std::int64_t i) {
-    const Box3& box = boxes[i];
+  const auto import_box = [&](const Box3& box) {
     std::vector<std::byte> stored(box.volume() * share.cell_bytes);
     std::vector<std::byte> turned(stored.size());
     source.read({reversed(box.lo, axes), reversed(box.hi, axes)}, stored.data());
@@ -70,14 +69,24 @@ void import_fortran(ArrayFile array, const Conversion& conversion, const Dense& 
     if (share.cell_bytes == 8) turn = &transpose<8>;
     turn(stored.data(), turned.data(), extents(box), axes, share.cell_bytes);
     write_box(box, turned.data(), share, store);
-  });
+  };
+  const std::int64_t round = std::int64_t{4} * threads.size();
+  for (std::int64_t first = 0; first < std::ssize(boxes) && !give_up(); first += round) {
+    parallel_for(threads, std::min(round, std::ssize(boxes) - first),
+                 [&](std::int64_t i) { import_box(boxes[first + i]); });
+  }
   source.check_unchanged();
 }
 
 /// Goes by whole chunks, each of which is then unpacked once.
 void import_chunked(const ArrayFile& array, const Conversion& conversion, const Dense& share,
-                    Store& store) {
+                    Store& store, const std::function<bool()>& give_up) {
+  constexpr std::uint64_t largest_chunk = 256 * MiB;  // It is unpacked outside the budgets.
   Index3 block = array.chunk;
+  if (const auto bytes = Dense{{{}, block}, share.cell_bytes}.bytes(); bytes > largest_chunk) {
+    throw FileError(array.file.label() + " has chunks of " + format_bytes(bytes) +
+                    " once read, past the limit of 256 MiB.\nRewrite it with h5repack -l CONTI.");
+  }
   for (int axis = 2; axis >= 0; --axis) {
     const auto room =
         static_cast<std::int64_t>(64 * MiB / Dense{{{}, block}, share.cell_bytes}.bytes());
@@ -85,6 +94,7 @@ void import_chunked(const ArrayFile& array, const Conversion& conversion, const 
   }
   std::vector<std::byte> cells;
   for (const Box3& box : split(share.box, block)) {
+    if (give_up()) return;
     cells.resize(box.volume() * share.cell_bytes);
     array.read_box(box, cells.data());
     conversion.apply(cells.data(), box.volume());
@@ -123,11 +133,11 @@ void Source::check_unchanged() const {
 }
 
 void import_share(ArrayFile array, const Conversion& conversion, const Dense& share, Store& store,
-                  ThreadPool& threads) {
+                  ThreadPool& threads, const std::function<bool()>& give_up) {
   if (share.box.empty()) return;
   store.reserve(0, share.bytes());
-  if (array.read_box) return import_chunked(array, conversion, share, store);
-  import_fortran(std::move(array), conversion, share, store, threads);
+  if (array.read_box) return import_chunked(array, conversion, share, store, give_up);
+  import_fortran(std::move(array), conversion, share, store, threads, give_up);
 }
 
 }  // namespace spillway::detail

@@ -32,8 +32,8 @@ class Source {
 };
 
 /// Copies the cells `share.box` of an array that cannot be read plane by plane into `store`:
-/// one in Fortran order, or in chunks.
+/// one in Fortran order, or in chunks. Asks `give_up` between blocks, on the calling thread.
 void import_share(ArrayFile array, const Conversion& conversion, const Dense& share, Store& store,
-                  ThreadPool& threads);
+                  ThreadPool& threads, const std::function<bool()>& give_up);
 
 }  // namespace spillway::detail

@@ -38,10 +38,10 @@ void misbehave(Runtime& runtime, const std::string& fault, const std::filesystem
 }
 
 /// As a program that knows nothing of `Runtime::fail` would do it.
-int run_plainly(const char* output) {
+int run_plainly(const std::string& fault, const char* output) {
   try {
     Runtime runtime;
-    misbehave(runtime, "between-calls", output);
+    misbehave(runtime, fault, output);
   } catch (const std::exception& error) {
     std::cerr << std::string("caught: ") + error.what() + '\n';
     return 1;
@@ -53,7 +53,14 @@ int run_plainly(const char* output) {
 }  // namespace spillway
 
 int main(int argc, char** argv) {
-  if (argc == 3 && std::string(argv[1]) == "unwinding") return spillway::run_plainly(argv[2]);
+  if (argc == 4 && std::string(argv[1]) == "own-mpi") {
+    MPI_Init(&argc, &argv);
+    const int status = spillway::run_plainly(argv[2], argv[3]);
+    MPI_Finalize();
+    return status;
+  }
+  if (argc == 4 && std::string(argv[1]) == "plainly")
+    return spillway::run_plainly(argv[2], argv[3]);
   spillway::apps::Program program("faulty", "Fails on purpose.", "");
   std::string fault;
   std::string output;

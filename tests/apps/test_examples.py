@@ -12,3 +12,7 @@ def test_diffuse_matches_the_fourier_solution(programs):
 
 def test_tiles_finds_a_curvature_of_two_everywhere(programs):
     assert programs.run("example-tiles", "--device-memory=6MiB", ranks=2).stdout == "1999996\n"
+
+
+def test_diffuse_says_once_that_its_input_is_missing(programs):
+    programs.fails('cannot open "start.npy"', "example-diffuse", ranks=2)

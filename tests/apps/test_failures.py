@@ -1,3 +1,4 @@
+import contextlib
 import io
 import os
 import signal
@@ -73,7 +74,12 @@ def test_bad_hdf5_files_are_named(programs):
         file["words"] = np.array([b"abc"])
         file.create_dataset("lzf", data=np.zeros(99), compression="lzf")
         file.create_dataset("vast", (10**4, 10**5, 10**5), "f8", chunks=(8, 8, 8))
-    heat_fails(programs, "Name one of: lzf, u, vast, words")
+        file.create_dataset("lump", (2**26,), "u1", chunks=(2**26,))
+    heat_fails(programs, "Name one of: lump, lzf, u, vast, words")
+    heat_fails(programs, "h5repack", "--dataset", "lump")
+    Path("both.h5").write_bytes(Path("in").read_bytes())
+    in_place = ["both.h5", "both.h5", "--dataset", "u", "--steps", 10**12, "--force"]
+    programs.fails("replacing it would lose them", "heat", *in_place)
     heat_fails(programs, 'no dataset "v"', "--dataset", "v")
     heat_fails(programs, "holds text", "--dataset", "words")
     heat_fails(programs, 'filter "lzf"', "--dataset", "lzf")
@@ -94,6 +100,7 @@ def test_outputs_that_cannot_be_written_are_refused_before_the_work(programs):
     Path("folder.npy").mkdir()
     programs.fails("Pass --force", "heat", "old.npy", *forever, ranks=2)
     programs.fails("Pass --force", "heat", "new.npy", *forever, "--report", "old.npy")
+    programs.fails("named both", "heat", "a.npy", *forever, "--report", "./a.npy", status=2)
     programs.fails("folder does not exist", "heat", "nowhere/out.npy", *forever)
     programs.fails("is a folder", "heat", "folder.npy", *forever, "--force")
     programs.fails("End it in .npy", "heat", "out.txt", *forever, status=2)
@@ -132,20 +139,37 @@ def test_an_exception_on_one_rank(programs, fault):
     assert "error: rank 2 on " in result.stderr
 
 
-def test_an_exception_that_unwinds_one_runtime_is_thrown_on_the_other_ranks(programs):
-    result = programs.start("faulty", "unwinding", "out", ranks=3, timeout=10)
+@pytest.mark.parametrize(
+    ("style", "fault", "said"),
+    [
+        ("plainly", "between-calls", "caught: "),
+        ("plainly", "while-others-are-busy", "caught: planted fault"),
+        ("own-mpi", "while-others-are-busy", "an exception ended its Runtime"),
+    ],
+)
+def test_an_exception_that_unwinds_one_runtime_ends_the_other_ranks(programs, style, fault, said):
+    result = programs.start("faulty", style, fault, "out", ranks=3, timeout=20)
     assert result.returncode == 1
-    assert "caught: " in result.stderr
+    assert said in result.stderr
     assert programs.files() == {}
 
 
-def test_a_killed_run_leaves_neither_output_nor_scratch(programs):
-    command = programs.command("heat", "--shape", "400,100,100", "out.npy", "--steps", 1000)
+def nameless_files(pid, folder):
+    count = 0
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            target = os.readlink(descriptor)
+            count += target.startswith(str(folder)) and target.endswith("(deleted)")
+    return count
+
+
+@pytest.mark.parametrize("output", ["out.npy", "out.h5"])
+def test_a_killed_run_leaves_neither_output_nor_scratch(programs, output):
+    command = programs.command("heat", "--shape", "400,100,100", output, "--steps", 1000)
     tiers = ["--device-memory=6MiB", "--host-memory=1MiB", "--pass-launches=1", "--scratch=."]
     with subprocess.Popen([*command, *tiers], stderr=subprocess.DEVNULL) as process:
-        descriptors = Path(f"/proc/{process.pid}/fd")
         # The output and the scratch file are each open twice.
-        while sum(str(programs.folder) in os.path.realpath(fd) for fd in descriptors.iterdir()) < 4:
+        while nameless_files(process.pid, programs.folder) < 4:
             assert process.poll() is None
             time.sleep(0.02)
         process.send_signal(signal.SIGKILL)

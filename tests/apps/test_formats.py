@@ -101,6 +101,13 @@ def test_outputs_open_elsewhere_and_have_the_same_bytes_on_any_ranks(programs):
         assert np.array_equal(file["data"], CELLS)
 
 
+def test_the_output_dataset_can_be_named_for_any_input(programs):
+    np.save("in.npy", CELLS)
+    programs.run("heat", "in.npy", "out.h5", "--steps", 0, "--dataset", "fields/température")
+    with h5py.File("out.h5") as file:
+        assert np.array_equal(file["fields/température"], CELLS)
+
+
 def test_replacing_goes_through_a_link_and_keeps_the_mode(programs):
     np.save("real.npy", CELLS)
     Path("real.npy").chmod(0o640)

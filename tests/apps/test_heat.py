@@ -1,7 +1,14 @@
+from typing import Any
+
 import numpy as np
 import pytest
 
-PAD_MODES = {"periodic": "wrap", "clamp": "edge", "mirror": "reflect", "zero": "constant"}
+PAD_MODES: dict[str, Any] = {
+    "periodic": "wrap",
+    "clamp": "edge",
+    "mirror": "reflect",
+    "zero": "constant",
+}
 
 
 def serial_heat(u, steps, alpha, edge):

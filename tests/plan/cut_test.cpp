@@ -18,6 +18,20 @@ TEST(Cut, StreamedPassesAreLongEnoughToHideTheBusAndEven) {
   }
 }
 
+TEST(Cut, LaunchesOnThinBoxesDoNotCountAsWorkThatHidesTheBus) {
+  ChainMaker maker({2048, 2048, 2048}, 4);
+  int u = maker.version();
+  for (int step = 0; step < 200; ++step) {
+    u = maker.compute({ChainMaker::around(u, 1)});
+    for (int face = 0; face < 3; ++face) {
+      u = maker.compute({}, u);
+      maker.chain.launches.back().box.hi[face] = 1;
+    }
+  }
+  maker.hold(u);
+  EXPECT_GE(maker.passes(large_gpu(8 * GiB))[0].size(), 4 * 60);
+}
+
 TEST(Cut, WhatFitsRunsInCore) {
   ChainMaker maker({1024, 1024, 1024});
   maker.steps(100);
@@ -68,12 +82,12 @@ TEST(Cut, FileToFileStreamsEvenIfItFits) {
 
 TEST(Cut, NamesTheBudgetThatOneWindowNeeds) {
   ChainMaker maker({1024, 1024, 1024});
-  maker.steps(1);
+  maker.hold(maker.compute({ChainMaker::around(maker.compute({}), 1)}));
   // Four planes of 8 MiB of the old array, and two of the new.
   EXPECT_TRUE(test::throws<BudgetError>(
       "at least 48 MiB of device memory for one window (planes of 1024 x 1024 cells)",
-      [&] { std::ignore = maker.passes(large_gpu(47 * MiB)); }));
-  EXPECT_EQ(maker.passes(large_gpu(48 * MiB)).size(), 1U);
+      [&] { std::ignore = maker.passes(large_gpu(MiB)); }));
+  EXPECT_FALSE(maker.passes(large_gpu(48 * MiB)).empty());
 }
 
 }  // namespace

@@ -97,6 +97,27 @@ TEST(Load, RefusesWhatItCannotReadWithoutLoss) {
             (std::vector{1.0, 2.0}));
 }
 
+TEST(Load, SeesASaveThatIsStillPending) {
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  const fs::path path = shared_folder() / "u.npy";
+  save_async(numbered(runtime, {3, 4}), path);
+  save_async(rolled(numbered(runtime, {30, 4})), path, {.replace = true});
+  EXPECT_EQ(sample(load<double, 2>(runtime, path), {{0, 0}}).get()[0], 29'000);
+}
+
+TEST(Load, DoesNotLetRecordedLaunchesHoldManyFilesOpen) {
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  const fs::path path = shared_folder() / "u.npy";
+  save(numbered(runtime, {2, 2}), path);
+  const auto open_files = [] { return std::distance(fs::directory_iterator("/proc/self/fd"), {}); };
+  const auto before = open_files();
+  std::vector<Future<double>> sums;
+  sums.reserve(200);
+  while (sums.size() < 200) sums.push_back(sum(load<double, 2>(runtime, path)));
+  EXPECT_LT(open_files(), before + 100);
+  for (const auto& total : sums) EXPECT_EQ(total.get(), 2002);
+}
+
 TEST(Load, NoticesAFileThatChangesBeforeItIsRead) {
   Runtime runtime(MPI_COMM_WORLD, quiet());
   const auto data = load_records<char>(runtime, file_with(runtime, "0123456789"));

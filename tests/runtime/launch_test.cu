@@ -120,6 +120,31 @@ TEST(Futures, RideAlongWithoutEndingAPass) {
   EXPECT_EQ(runtime.statistics().passes, 1U);
 }
 
+TEST(Launches, OnArraysOfAnotherShapeDoNotEndAPass) {
+  Options options = streaming(8);
+  options.pass_launches = 100;
+  Runtime runtime(MPI_COMM_WORLD, options);
+  std::array arrays{numbered(runtime, {200, 10}), numbered(runtime, {40, 10})};
+  for (int step = 0; step < 20; ++step) arrays[step % 2] = rolled(arrays[step % 2]);
+  EXPECT_EQ(sample(arrays[1], {{30, 1}}).get()[0], 20'001);
+  EXPECT_EQ(runtime.statistics().passes, 1U);
+  EXPECT_EQ(sample(arrays[0], {{50, 1}}).get()[0], 40'001);
+  EXPECT_EQ(runtime.statistics().passes, 2U);
+}
+
+TEST(Layouts, AnArrayMadeFromAVeryDifferentOneIsStillSplitEvenly) {
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  const Array<double, 1> fine(runtime, {8400});
+  EXPECT_EQ((Array<double, 1>(fine, {4200}).owned().volume()), 4200 / runtime.ranks());
+}
+
+TEST(Errors, NameRanksThatSampleDifferentCells) {
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  if (runtime.ranks() == 1) GTEST_SKIP() << "one rank cannot disagree";
+  const auto values = sample(numbered(runtime, {50, 4}), {{runtime.rank(), 0}});
+  EXPECT_TRUE(throws<UsageError>("different calls", [&] { values.get(); }));
+}
+
 TEST(Launches, ThatNobodyCanSeeAreNeverRun) {
   Runtime runtime(MPI_COMM_WORLD, quiet());
   std::ignore = sum(rolled(numbered(runtime, {200, 10})));
