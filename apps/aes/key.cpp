@@ -44,8 +44,9 @@ Secret read_secret(const std::filesystem::path& path, const std::string& label) 
   }
   const int number = errno;
   if (descriptor >= 0) close(descriptor);
-  if (got < 0)
+  if (got < 0) {
     throw FileError("cannot read " + label + ": " + std::generic_category().message(number));
+  }
   return content;
 }
 

@@ -32,8 +32,9 @@ int main(int argc, char** argv) {
       [&](const std::string& text) { start = aes::Counter::parse(text); });
 
   return program.run(argc, argv, [&](Runtime& runtime) {
-    if (input == "-" || output == "-")
+    if (input == "-" || output == "-") {
       throw UsageError("IN and OUT must be files; \"-\" is not supported");
+    }
     std::optional<aes::Key> key;
     runtime.agree([&] { key = aes::Key::read(key_file); });
     program.show_progress(runtime, decrypt ? "decrypt" : "encrypt", 1);

@@ -12,8 +12,9 @@ constexpr std::uint8_t doubled(std::uint8_t value) {
 
 constexpr std::array<std::uint8_t, 256> substitution = [] {
   std::array<std::uint8_t, 255> powers{1};  // Of x + 1, which generates the field.
-  for (std::size_t i = 1; i < powers.size(); ++i)
+  for (std::size_t i = 1; i < powers.size(); ++i) {
     powers[i] = powers[i - 1] ^ doubled(powers[i - 1]);
+  }
   std::array<std::uint8_t, 256> box{0x63};
   for (std::size_t i = 0; i < powers.size(); ++i) {
     const std::uint8_t inverse = powers[(255 - i) % 255];

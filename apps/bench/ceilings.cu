@@ -24,8 +24,9 @@ double host_copy_rate(const Bench& bench) {
 
 #if SPILLWAY_CUDA_SOURCE
 void check(cudaError_t status) {
-  if (status != cudaSuccess)
+  if (status != cudaSuccess) {
     throw DeviceError(std::string("CUDA failed: ") + cudaGetErrorString(status));
+  }
 }
 
 template <class T>

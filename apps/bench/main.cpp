@@ -53,8 +53,9 @@ bool is_wanted(const Request& request, const Part& part) {
 }
 
 void run(Request request, const Options& options) {
-  for (std::string& name : request.parts)
+  for (std::string& name : request.parts) {
     name = part_names()[apps::parse_choice(name, part_names())];
+  }
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   if (ranks > 1) throw UsageError("the benchmark measures one device. Run it on one rank.");

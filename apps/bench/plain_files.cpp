@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstring>
 #include <system_error>
+#include <utility>
 
 #include "bench/bench.hpp"
 #include "bench/host_buffer.hpp"
@@ -36,9 +37,11 @@ class Descriptor {
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
 
-  void read(char* to, off_t at) const { require(pread(number_, to, piece, at) == piece, "read"); }
+  void read(char* to, off_t at) const {
+    require(std::cmp_equal(pread(number_, to, piece, at), piece), "read");
+  }
   void write(const char* from, off_t at) const {
-    require(pwrite(number_, from, piece, at) == piece, "write");
+    require(std::cmp_equal(pwrite(number_, from, piece, at), piece), "write");
   }
 
   /// Also drops the file from the page cache, so that the next reader meets the disk.

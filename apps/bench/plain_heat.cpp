@@ -56,8 +56,8 @@ double plain_heat_rate(std::int64_t side, int steps, double alpha, int threads) 
     std::atomic<std::int64_t> next = 0;
     std::barrier step_done(threads, [&]() noexcept { next = 0; });
     in_threads(threads, threads, [&](std::int64_t) {
-      double* u = first.as<double>();
-      double* v = second.as<double>();
+      auto* u = first.as<double>();
+      auto* v = second.as<double>();
       for (int step = 0; step < steps; ++step, std::swap(u, v)) {
         for (std::int64_t block = next++; block < 8 * strips; block = next++) {
           step_block(u, v, side, block / strips * planes, planes, block % strips * rows_in_cache,

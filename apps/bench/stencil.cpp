@@ -79,8 +79,9 @@ void measure_heat_in_core(Bench& bench) {
   Shape<3> slab = cube(bench, 2048);
   slab[0] /= 8;
   for (const Shape<3>& shape : {cube(bench, 1024), slab}) {
-    if (2 * bytes_of(shape) > bench.machine.device_budget)
+    if (2 * bytes_of(shape) > bench.machine.device_budget) {
       throw Skip("it needs 16 GiB of device memory");
+    }
     const HeatRun run = run_heat(bench.options, shape, static_cast<int>(32 / bench.shrink), 5);
     bench.heat_in_core = std::max(bench.heat_in_core.value_or(0), run.rate);
     bench.figures.add({"heat " + text_of(shape) + " in core", 16 * run.rate, "GB/s", "device copy",

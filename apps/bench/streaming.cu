@@ -27,9 +27,10 @@ Streamed stream_map(const Options& options, std::uint64_t bytes, int runs) {
     const auto start = std::chrono::steady_clock::now();
     u = map("increment", read(u), SPILLWAY_KERNEL((std::uint64_t value) { return value + 1; }));
     runtime.wait();
-    if (run > 0)
+    if (run > 0) {
       times.push_back(
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
   }
   const Statistics after = runtime.statistics();
   const auto wrong =

@@ -30,8 +30,9 @@ std::vector<std::int64_t> parse_shape(std::string text) {
   std::ranges::replace(text, 'x', ',');
   std::vector<std::int64_t> shape;
   std::istringstream extents(text);
-  for (std::string extent; std::getline(extents, extent, ',');)
+  for (std::string extent; std::getline(extents, extent, ',');) {
     shape.push_back(apps::parse_count(extent));
+  }
   if (shape.empty() || shape.size() > 3 || std::ranges::count(shape, 0) > 0) {
     throw UsageError('"' + given +
                      "\" is not one to three extents above zero, such as 512,512,512");

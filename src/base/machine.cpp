@@ -82,7 +82,7 @@ std::string describe(const CoreSet& cores) {
 }
 
 Allowance read_allowance(const fs::path& root) {
-  const double free_pages = static_cast<double>(sysconf(_SC_AVPHYS_PAGES));
+  const auto free_pages = static_cast<double>(sysconf(_SC_AVPHYS_PAGES));
   double memory =
       1024 *
       field_in(root / "proc/meminfo", "MemAvailable:").value_or(free_pages * getpagesize() / 1024);

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <new>
 #include <numeric>
+#include <utility>
 
 #include "base/backoff.hpp"
 #include "base/hash.hpp"
@@ -170,8 +171,9 @@ Verdict Communicator::agree(const Vote& vote) {
     return {.reached = false, .error = vote.error};
   }
   closed_ = ballot_[3] != 0;
-  if (ballot_[2] != 0)
+  if (ballot_[2] != 0) {
     return {.error = share_error(vote.error, size_ - static_cast<int>(ballot_[2]))};
+  }
   if (ballot_[0] == ~ballot_[1]) return {};
   return {.error = make_error('U',
                               "the ranks made different calls. Every rank must make the same calls "
@@ -192,7 +194,7 @@ std::exception_ptr Communicator::share_error(const std::exception_ptr& mine, int
   if (rank_ == first) {
     const char letter = letter_of(mine);
     // A file's error names the file, and rank 0 often handles one on behalf of all.
-    const bool general = counts[0] == static_cast<Word>(size_) || (letter == 'F' && rank_ == 0);
+    const bool general = std::cmp_equal(counts[0], size_) || (letter == 'F' && rank_ == 0);
     text = concat(letter, general ? "" : concat("rank ", rank_, " on ", host_name(), ": "),
                   describe(mine));
   }
@@ -263,8 +265,9 @@ std::vector<std::string> Communicator::gather(const std::string& text) {
                  MPI_CHAR, all_);
   std::vector<std::string> texts;
   texts.reserve(size_);
-  for (int peer = 0; peer < size_; ++peer)
+  for (int peer = 0; peer < size_; ++peer) {
     texts.push_back(joined.substr(starts[peer], lengths[peer]));
+  }
   return texts;
 }
 

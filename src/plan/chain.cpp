@@ -22,10 +22,10 @@ std::uint64_t fingerprint(const Chain& chain, int first, int count) {
         hash.add(chain.versions[id].cell_bytes).add(chain.versions[id].held ? 1 : 0);
         add_index(chain.versions[id].extent);
       }
-      if (!operand.stencil) continue;
-      add_index(operand.stencil->reach.below);
-      add_index(operand.stencil->reach.above);
-      for (const AxisRules rules : operand.stencil->rules) {
+      const Stencil stencil = operand.stencil.value_or(Stencil{});
+      add_index(stencil.reach.below);
+      add_index(stencil.reach.above);
+      for (const AxisRules rules : stencil.rules) {
         hash.add(static_cast<int>(rules.low)).add(static_cast<int>(rules.high));
       }
     }

@@ -140,7 +140,7 @@ class Cutter {
       std::optional<Candidate> candidate = evaluate(count, streamed);
       if (candidate && (!chosen || better(*candidate, *chosen))) chosen = std::move(candidate);
     }
-    if (chosen && streamed) even_out(chosen);
+    if (chosen && streamed) return evened_out(std::move(*chosen));
     return chosen;
   }
 
@@ -158,23 +158,22 @@ class Cutter {
   }
 
   /// A short last pass would be bound by the bus, so passes share what is ahead evenly.
-  void even_out(std::optional<Candidate>& chosen) const {
-    const int fewer = ahead_ / chosen->pass.size();
-    if (ahead_ % chosen->pass.size() == 0) return;
+  [[nodiscard]] Candidate evened_out(Candidate chosen) const {
+    const int fewer = ahead_ / chosen.pass.size();
+    if (ahead_ % chosen.pass.size() == 0) return chosen;
     std::optional<Candidate> even;
     for (const int passes : {fewer + 1, fewer}) {
       const int target = divide_up(ahead_, passes);
       for (int count = target; count <= std::min({ahead_, longest_pass, target + 16}); ++count) {
         std::optional<Candidate> candidate = evaluate(count, true);
-        if (!candidate ||
-            (count < ahead_ && candidate->cost.live_bytes > chosen->cost.live_bytes)) {
+        if (!candidate || (count < ahead_ && candidate->cost.live_bytes > chosen.cost.live_bytes)) {
           continue;
         }
         if (!even || better(*candidate, *even)) even = std::move(candidate);
         break;
       }
     }
-    if (even) chosen = std::move(even);
+    return std::move(even).value_or(std::move(chosen));
   }
 
   const PassBuilder* builder_;

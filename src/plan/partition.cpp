@@ -14,7 +14,7 @@ namespace {
 /// shortens the contiguous runs in memory and in files.
 double cost(int axes, const Index3& extent, const std::array<int, 3>& grid) {
   double cells = 1;
-  for (int axis = 0; axis < axes; ++axis) {
+  for (int axis = 0; axis < 3; ++axis) {
     const auto width = static_cast<double>(divide_up<std::int64_t>(extent[axis], grid[axis]));
     const double rim = axis > 0 && axis == axes - 1 ? 24 : 8 + axis;
     cells *= width + (grid[axis] > 1 ? rim : 0);

@@ -88,7 +88,7 @@ class Replay {
     const int s = pass_->versions[v].slot;
     const SlotSize& size = window_->slots[s];
     const std::size_t pitch = frame_.extent(1) * frame_.extent(2) * pass_->slots[s].cell_bytes;
-    const auto capacity = static_cast<std::int64_t>(size.bytes / pitch);
+    const auto capacity = static_cast<std::int64_t>(size.bytes / std::max<std::size_t>(pitch, 1));
     if (!size.ring && capacity < frame_.extent(0)) report(concat("slot ", s, " is too small"));
     bool earlier = true;
     for (const int tenant : tenants_[s]) {

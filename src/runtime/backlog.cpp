@@ -24,16 +24,17 @@ void Backlog::prune() {
   std::unordered_set<const Version*> read_later;
   std::vector<Record> live;
   live.reserve(records_.size());
-  for (auto record = records_.rbegin(); record != records_.rend(); ++record) {
+  for (std::size_t i = records_.size(); i-- > 0;) {
+    Record& record = records_[i];
     const bool seen =
-        !record->sink.file.expired() ||
-        (record->kind != Record::Kind::save && !record->outcome.expired()) ||
-        std::ranges::any_of(record->uses, [&](const Record::Use& use) {
+        !record.sink.file.expired() ||
+        (record.kind != Record::Kind::save && !record.outcome.expired()) ||
+        std::ranges::any_of(record.uses, [&](const Record::Use& use) {
           return use.output && (use.output->held || read_later.contains(use.output.get()));
         });
     if (!seen) continue;
-    for (const Record::Use& use : record->uses) read_later.insert(use.input.get());
-    live.push_back(std::move(*record));
+    for (const Record::Use& use : record.uses) read_later.insert(use.input.get());
+    live.push_back(std::move(record));
   }
   std::ranges::reverse(live);
   records_ = std::move(live);
@@ -54,8 +55,9 @@ void Backlog::group(const Outcome* wanted) {
 
 std::shared_ptr<Outcome> Backlog::save_to(const std::filesystem::path& path) {
   for (Record& record : records_) {
-    if (!record.sink.to_commit || record.sink.to_commit->path().filename() != path.filename())
+    if (!record.sink.to_commit || record.sink.to_commit->path().filename() != path.filename()) {
       continue;
+    }
     std::shared_ptr<Outcome> outcome = record.outcome.lock();
     if (!outcome) record.outcome = outcome = std::make_shared<Outcome>();
     return outcome;

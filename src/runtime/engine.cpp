@@ -85,8 +85,9 @@ std::shared_ptr<Version> Engine::make_version(int axes, const Index3& extent,
                              format_bytes(resources_.host.page_bytes()),
                              ".\nRaise --host-memory; pages grow with it, up to 8 MiB."));
   }
-  if (!family || distance(*family, extent) > max_stagger)
+  if (!family || distance(*family, extent) > max_stagger) {
     family = find_family(axes, extent, layout.ranks);
+  }
   if (distance(*family, extent) > 0) family->extents.push_back(extent);
   return std::make_shared<Version>(Version{std::move(family), extent, cell_bytes, layout.scratch});
 }
@@ -225,8 +226,9 @@ void Engine::close() {
       comm_.together("ask for a report");
       comm_.combine(wanted, Combine::max);
       const Statistics totals = wanted[0] != 0 ? statistics() : Statistics{};
-      if (comm_.rank() == 0)
+      if (comm_.rank() == 0) {
         write_report(resources_.options, resources_.info, comm_.size(), totals);
+      }
     }
   } catch (...) {
     vote.error = std::current_exception();

@@ -20,6 +20,7 @@ void run_copies(Resources& resources, const std::vector<HostCopy>& copies) {
   const std::size_t workers = std::min({copies.size(), resources.host.staging_pages(),
                                         static_cast<std::size_t>(resources.io.size())});
   std::vector<StagingPage> pages;
+  pages.reserve(2 * workers);
   for (std::size_t i = 0; i < 2 * workers; ++i) pages.emplace_back(resources.host);
   std::atomic<std::size_t> next = 0;
   parallel_for(resources.io, static_cast<std::int64_t>(workers), [&](std::int64_t worker) {

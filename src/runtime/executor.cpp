@@ -14,8 +14,9 @@ namespace {
 std::string names_of(const Job& job) {
   std::vector<std::string_view> names;
   for (const Record& record : job.records) {
-    if (std::ranges::find(names, record.call.name) == names.end())
+    if (std::ranges::find(names, record.call.name) == names.end()) {
       names.emplace_back(record.call.name);
+    }
   }
   std::string text;
   for (std::size_t i = 0; i < std::min<std::size_t>(names.size(), 6); ++i) {
@@ -106,8 +107,9 @@ class Run {
       const Record& record = job_->records[j];
       const std::span<Word> words = launcher_->words(j);
       if (!words.empty()) resources_->comm.combine(words, record.call.combine);
-      if (const auto outcome = record.outcome.lock())
+      if (const auto outcome = record.outcome.lock()) {
         outcome->words.assign(words.begin(), words.end());
+      }
     }
   }
 

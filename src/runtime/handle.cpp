@@ -38,8 +38,9 @@ Handle Handle::sibling(const Index3& extent, std::size_t cell_bytes) const {
 }
 
 const std::shared_ptr<Version>& Handle::version() const {
-  if (!version_)
+  if (!version_) {
     throw UsageError("an array is used that is empty: default-constructed or moved from");
+  }
   return version_;
 }
 

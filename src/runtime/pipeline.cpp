@@ -110,8 +110,9 @@ bool Pipeline::compute() {
 }
 
 bool Pipeline::retire() {
-  if (uploads_retired_ == uploads_.count() || !device_->done(uploads_[uploads_retired_]))
+  if (uploads_retired_ == uploads_.count() || !device_->done(uploads_[uploads_retired_])) {
     return false;
+  }
   traffic_->retire_upload(uploads_retired_++);
   return true;
 }

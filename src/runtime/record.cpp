@@ -90,11 +90,12 @@ class CallChecker {
   void check_aliases(const Access& access) const {
     for (const Access* other = call_->arrays.data(); other != &access; ++other) {
       if (other->array != access.array) continue;
-      if (other->mode != Mode::read && access.mode != Mode::read)
+      if (other->mode != Mode::read && access.mode != Mode::read) {
         throw refuse("writes one array twice");
-      if (call_->fills_edges && other->stencil && access.stencil &&
-          (other->stencil->rules != access.stencil->rules ||
-           other->constants != access.constants)) {
+      }
+      if (!call_->fills_edges || !other->stencil || !access.stencil) continue;
+      if (other->stencil.value_or(Stencil{}).rules != access.stencil->rules ||
+          other->constants != access.constants) {
         throw refuse("reads one array with two kinds of edges, and a tile can hold only one");
       }
     }

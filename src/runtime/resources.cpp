@@ -101,8 +101,9 @@ class Surveyor {
           "some ranks have a GPU and some do not, and the two round differently.\n"
           "Pass --device cuda to see which lack one, or --device cpu.");
     }
-    if (most[6] != ~most[7])
+    if (most[6] != ~most[7]) {
       throw UsageError("--tile-planes or --pass-launches differs between ranks");
+    }
     setup_.weakest = mine;
     setup_.weakest.device_bytes = ~most[0];
     setup_.weakest.host_bytes = ~most[1];
@@ -122,8 +123,9 @@ class Surveyor {
       sharers += (other.cores & me_.cores).any() ? 1 : 0;
     }
     double cores = static_cast<double>(me_.cores.count()) / std::max(sharers, 1);
-    if (allowance_.cores)
+    if (allowance_.cores) {
       cores = std::min(cores, std::ceil(*allowance_.cores / comm_->node_size()));
+    }
     info().threads = setup_.options.threads.value_or(std::max(static_cast<int>(cores), 1));
     info().cores = describe(me_.cores);
     const auto online = static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN));

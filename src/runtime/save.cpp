@@ -64,8 +64,9 @@ Promise record_save(const Handle& array, const Element& element, const std::file
   }
   const Format format = format_of(path, options);
   const auto header = [&](const Draft& draft) -> std::uint64_t {
-    if (format == Format::hdf5)
+    if (format == Format::hdf5) {
       return frame_hdf5(draft, path, options.dataset, info, bytes_of(version));
+    }
     const std::string text = format == Format::npy ? make_npy_header(info) : "";
     draft.file().grow(text.size());
     draft.file().write(0, reinterpret_cast<const std::byte*>(text.data()), text.size());
@@ -117,8 +118,9 @@ void OutputFile::write_cells(std::uint64_t offset, const detail::Handle& array,
                              std::optional<std::uint64_t> bytes) {
   const std::uint64_t all = detail::bytes_of(*array.version());
   check_range(offset, bytes.value_or(all));
-  if (array.engine() != engine_)
+  if (array.engine() != engine_) {
     throw UsageError("an OutputFile is given an array of another runtime");
+  }
   if (bytes > all) throw UsageError(detail::concat("the array has only ", all, " bytes to write"));
   engine_->make_room_to_record();
   writes_.push_back(detail::record_sink(array, {file_, offset, bytes.value_or(all)}));

@@ -72,8 +72,9 @@ void download(Lane& lane, const OnDevice& cells, const Sink& sink, const Index3&
           const Block block = block_of(part, {part, whole.cell_bytes}, whole);
           for_each_row(block, [&](std::size_t near, std::size_t far) {
             const std::uint64_t at = whole.offset(part.lo) + far;
-            if (at < bytes)
+            if (at < bytes) {
               writer->write(offset + at, page + near, std::min(block.width, bytes - at));
+            }
           });
         });
 }

@@ -13,8 +13,9 @@ WindowMemory::WindowMemory(const Job& job, Residents& residents, Lane& down)
   Resources& resources = down.resources();
   const plan::Pass& pass = job.pass;
   const auto window = plan::fit_window(pass, extents(frame_), resources.mine);
-  if (!window)
+  if (!window) {
     throw Error("internal error: a pass that fits the weakest rank does not fit this one");
+  }
   window_ = *window;
   const bool testing = resources.options.shuffle.has_value();
   if (const auto hazard = testing ? plan::find_hazard(pass, window_, rank_) : std::nullopt) {

@@ -34,8 +34,9 @@ std::string_view what_else(const std::string& start) {
 
 void check_size(const ArrayFile& array) {
   std::string claim;
-  for (const std::int64_t extent : array.info.shape)
+  for (const std::int64_t extent : array.info.shape) {
     claim += concat(claim.empty() ? "" : " x ", extent);
+  }
   claim += " cells of " + array.info.element.name();
   const auto bytes = array_bytes(array.info.shape, array.info.element.size);
   if (!bytes) {

@@ -29,8 +29,9 @@ struct Half {
 
 template <std::size_t Bytes>
 void swap_numbers(std::byte* numbers, std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i)
+  for (std::size_t i = 0; i < count; ++i) {
     std::reverse(numbers + i * Bytes, numbers + (i + 1) * Bytes);
+  }
 }
 
 /// From the end, so that no number is overwritten before it is read.

@@ -87,8 +87,9 @@ void Draft::publish() {
       renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, target_.c_str(), RENAME_NOREPLACE) != 0) {
     // Not every file system has the flag.
     if (!replace_ && access(target_.c_str(), F_OK) == 0) throw exists_already(label);
-    if (std::rename(temporary_.c_str(), target_.c_str()) != 0)
+    if (std::rename(temporary_.c_str(), target_.c_str()) != 0) {
       throw system_error("write", label, errno);
+    }
   }
   named_ = false;
   File folder(open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), label);

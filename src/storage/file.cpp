@@ -32,7 +32,7 @@ std::uint64_t free_space(const std::filesystem::path& path) {
 bool is_in_memory(const std::filesystem::path& path) {
   struct statfs facts{};
   return statfs(path.c_str(), &facts) == 0 &&
-         (facts.f_type == TMPFS_MAGIC || facts.f_type == RAMFS_MAGIC);
+         (std::cmp_equal(facts.f_type, TMPFS_MAGIC) || std::cmp_equal(facts.f_type, RAMFS_MAGIC));
 }
 
 File::File(File&& other) noexcept

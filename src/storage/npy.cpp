@@ -101,8 +101,9 @@ class HeaderParser {
     while (!accept(")")) {
       std::int64_t extent = 0;
       const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), extent);
-      if (error == std::errc::result_out_of_range)
+      if (error == std::errc::result_out_of_range) {
         throw damaged("an extent is past the limit of 2^63");
+      }
       if (error != std::errc{} || extent < 0) throw damaged("its shape is not a list of extents");
       if (array_->info.shape.size() == 64) throw damaged("it has more than 64 axes");
       array_->info.shape.push_back(extent);

@@ -18,6 +18,11 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t sector = 4096;
 
+FileError with_advice(const FileError& error) {
+  return FileError{
+      concat(error.what(), ".\nName a larger disk with --scratch, or raise --host-memory.")};
+}
+
 /// 0 if files can be made in `folder`, or else why not.
 int obstacle(const fs::path& folder) {
   return access((folder / ".").c_str(), W_OK | X_OK) == 0 ? 0 : errno;
@@ -77,8 +82,7 @@ std::uint64_t Scratch::take() {
       try {
         cached_.grow(size);
       } catch (const FileError& error) {
-        throw FileError(
-            concat(error.what(), ".\nName a larger disk with --scratch, or raise --host-memory."));
+        throw with_advice(error);
       }
     }
     for (; size_ < size; size_ += page_bytes_) free_.insert(free_.end(), size_);
@@ -97,11 +101,15 @@ void Scratch::write(std::uint64_t offset, const std::byte* from, std::size_t byt
   const std::uint64_t begin = round_up(offset, sector);
   const std::uint64_t end = (offset + bytes) / sector * sector;
   const bool aligned = (reinterpret_cast<std::uintptr_t>(from) - offset) % sector == 0;
-  if (!direct_ || !aligned || begin >= end) return cached_.write(offset, from, bytes);
-  // Only whole sectors can go directly. The kernel keeps the two ways coherent.
-  cached_.write(offset, from, begin - offset);
-  direct_.write(begin, from + (begin - offset), end - begin);
-  cached_.write(end, from + (end - offset), offset + bytes - end);
+  try {
+    if (!direct_ || !aligned || begin >= end) return cached_.write(offset, from, bytes);
+    // Only whole sectors can go directly. The kernel keeps the two ways coherent.
+    cached_.write(offset, from, begin - offset);
+    direct_.write(begin, from + (begin - offset), end - begin);
+    cached_.write(end, from + (end - offset), offset + bytes - end);
+  } catch (const FileError& error) {  // Not every file system lets space be claimed ahead.
+    throw with_advice(error);
+  }
 }
 
 }  // namespace spillway::detail

@@ -11,7 +11,7 @@ namespace spillway::detail {
 namespace {
 
 Index3 reversed(Index3 index, int axes) {
-  std::swap(index[0], index[axes - 1]);
+  std::swap(index[0], index[axes == 3 ? 2 : 1]);
   return index;
 }
 
@@ -43,7 +43,7 @@ void write_box(const Box3& box, std::byte* cells, const Dense& share, Store& sto
 /// Goes by blocks that are long both along the file's rows and along the store's.
 void import_fortran(ArrayFile array, const Conversion& conversion, const Dense& share, Store& store,
                     ThreadPool& threads, const std::function<bool()>& give_up) {
-  const int axes = static_cast<int>(array.info.shape.size());
+  const int axes = array.info.shape.size() == 3 ? 3 : 2;  // One axis has no order.
   Index3 extent{1, 1, 1};
   for (int axis = 0; axis < axes; ++axis) extent[axis] = array.info.shape[axis];
   const Source source(std::move(array.file), array.offset, UINT64_MAX, reversed(extent, axes),
@@ -88,8 +88,9 @@ void import_chunked(const ArrayFile& array, const Conversion& conversion, const 
                     " once read, past the limit of 256 MiB.\nRewrite it with h5repack -l CONTI.");
   }
   for (int axis = 2; axis >= 0; --axis) {
-    const auto room =
-        static_cast<std::int64_t>(64 * MiB / Dense{{{}, block}, share.cell_bytes}.bytes());
+    const std::size_t bytes =
+        std::max<std::size_t>(Dense{{{}, block}, share.cell_bytes}.bytes(), 1);
+    const auto room = static_cast<std::int64_t>(64 * MiB / bytes);
     block[axis] *= std::clamp<std::int64_t>(room, 1, divide_up(share.box.hi[axis], block[axis]));
   }
   std::vector<std::byte> cells;

@@ -76,8 +76,9 @@ void Store::write(const Block& block, std::size_t offset, std::byte* from) const
   split_at_pages(block, offset, page_bytes(),
                  [&](const Block& part, std::size_t near, std::size_t far) {
                    const Spot spot = find(far);
-                   if (spot.memory != nullptr)
+                   if (spot.memory != nullptr) {
                      return copy_block(part, from + near, spot.memory, Toward::far);
+                   }
                    for_each_row(part, [&](std::size_t row_near, std::size_t row_far) {
                      scratch_->write(spot.on_disk + row_far, from + near + row_near, part.width);
                    });

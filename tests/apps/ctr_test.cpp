@@ -16,8 +16,9 @@ std::vector<std::uint8_t> expected_keystream(const Key& key, Counter start, int 
   std::vector<std::uint8_t> stream;
   for (int block = 0; block < blocks; ++block) {
     for (const std::uint64_t half : {start.high, start.low}) {
-      for (int shift = 56; shift >= 0; shift -= 8)
+      for (int shift = 56; shift >= 0; shift -= 8) {
         stream.push_back(static_cast<std::uint8_t>(half >> shift));
+      }
     }
     if (++start.low == 0) ++start.high;
   }

@@ -59,8 +59,9 @@ int main(int argc, char** argv) {
     MPI_Finalize();
     return status;
   }
-  if (argc == 4 && std::string(argv[1]) == "plainly")
+  if (argc == 4 && std::string(argv[1]) == "plainly") {
     return spillway::run_plainly(argv[2], argv[3]);
+  }
   spillway::apps::Program program("faulty", "Fails on purpose.", "");
   std::string fault;
   std::string output;

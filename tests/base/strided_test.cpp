@@ -21,8 +21,9 @@ TEST(Strided, PartsStayInOnePageAndTogetherMoveEachByteToItsPlace) {
     const Dense far = around();
     std::vector<std::size_t> expected(near.bytes());
     test::each_cell(box, [&](const Index3& cell) {
-      for (std::size_t i = 0; i < cell_bytes; ++i)
+      for (std::size_t i = 0; i < cell_bytes; ++i) {
         expected[near.offset(cell) + i] = far.offset(cell) + i + 1;
+      }
     });
 
     const std::size_t page = dice.between(1, 90);

@@ -23,8 +23,9 @@ fs::path file_with(Runtime& runtime, const std::string& content) {
 template <class T>
 void expect_round_trip(Runtime& runtime) {
   std::string bytes(sizeof(T) * 35, '\0');
-  for (std::size_t i = 0; i < bytes.size(); ++i)
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
     bytes[i] = static_cast<char>(std::is_same_v<T, bool> ? i % 2 : i);
+  }
   const auto u = load_raw<T, 2>(runtime, file_with(runtime, bytes), {5, 7});
   for (const char* name : {"copy.npy", "copy.H5"}) {
     save(u, shared_folder() / name, {.replace = true});

@@ -114,6 +114,7 @@ TEST(Futures, RideAlongWithoutEndingAPass) {
   Runtime runtime(MPI_COMM_WORLD, options);
   auto u = numbered(runtime, {200, 10});
   std::vector<Future<std::vector<double>>> probes;
+  probes.reserve(10);
   for (int step = 0; step < 10; ++step) probes.push_back(sample(u = rolled(u), {{50, 1}}));
   EXPECT_FALSE(probes[0].ready());
   for (int step = 0; step < 10; ++step) EXPECT_EQ(probes[step].get()[0], 1000 * (49 - step) + 1);

@@ -15,6 +15,7 @@ int world_rank() {
 }
 
 class Sweeper : public testing::EmptyTestEventListener {
+ public:
   void OnTestEnd(const testing::TestInfo& /*test*/) override {
     MPI_Barrier(MPI_COMM_WORLD);
     if (world_rank() == 0) {

@@ -227,9 +227,8 @@ class RandomProgram {
     const auto expected =
         std::accumulate(array.model.cells.begin(), array.model.cells.end(), std::uint64_t{0});
     std::vector<Index<N>> cells(3);
-    std::vector<Cell> values;
-    for (Index<N>& cell : cells)
-      values.push_back(array.model[cell = some_box(array.model.shape).lo]);
+    std::vector<Cell> values(3);
+    for (int i = 0; i < 3; ++i) values[i] = array.model[cells[i] = some_box(array.model.shape).lo];
     const auto sampled = sample(array.real, cells);
     expect_later([=] {
       EXPECT_EQ(total.get(), expected);
@@ -291,8 +290,9 @@ Options some_options(Dice& dice, std::int64_t planes, bool large) {
   if (!dice.one_in(3)) options.pass_launches = dice.between(1, 14);
   const int mode = dice.between(large ? 1 : 0, 3);
   if (mode == 1) options.device_memory = large ? 12 * MiB : dice.between(16, 200) * KiB;
-  if (mode > 1)
+  if (mode > 1) {
     options.tile_planes = std::max<std::int64_t>(planes / dice.between(3, 30), dice.between(1, 3));
+  }
   if (dice.one_in(3)) options.host_memory = dice.between(64, 200) * (large ? 32 * KiB : KiB);
   return options;
 }

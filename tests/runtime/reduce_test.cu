@@ -46,8 +46,9 @@ std::vector<double> cancelling(const std::vector<double>& rest) {
     const auto value = std::bit_cast<double>(dice.bits());
     if (std::isfinite(value)) values.insert(values.end(), {value, -value});
   }
-  for (int i = static_cast<int>(values.size()) - 1; i > 0; --i)
+  for (int i = static_cast<int>(values.size()) - 1; i > 0; --i) {
     std::swap(values[i], values[dice.between(0, i)]);
+  }
   return values;
 }
 

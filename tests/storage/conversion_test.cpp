@@ -13,9 +13,9 @@ std::vector<To> converted(const std::vector<From>& values, bool swap,
                           Element from = element_of<From>) {
   std::vector<To> cells(values.size());
   std::memcpy(static_cast<void*>(cells.data()), values.data(), values.size() * sizeof(From));
-  Conversion::between(from, swap, element_of<To>)
-      .value()
-      .apply(reinterpret_cast<std::byte*>(cells.data()), cells.size());
+  const auto conversion = Conversion::between(from, swap, element_of<To>);
+  if (!conversion) return {};
+  conversion->apply(reinterpret_cast<std::byte*>(cells.data()), cells.size());
   return cells;
 }
 

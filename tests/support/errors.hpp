@@ -13,8 +13,9 @@ testing::AssertionResult throws(const std::string& part, const std::function<voi
   try {
     work();
   } catch (const Type& error) {
-    if (std::string(error.what()).find(part) != std::string::npos)
+    if (std::string(error.what()).find(part) != std::string::npos) {
       return testing::AssertionSuccess();
+    }
     return testing::AssertionFailure() << "the error says: " << error.what();
   }
   return testing::AssertionFailure() << "nothing was thrown";

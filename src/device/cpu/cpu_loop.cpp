@@ -25,13 +25,13 @@ Parts::Parts(const Box3& box, int threads) : box_(box), count_(1, 1, 1) {
   constexpr std::int64_t cells_in_cache = 16384;               // Of one plane of a part.
   constexpr std::int64_t least_cells = 16384;                  // Worth waking a thread for.
   constexpr std::int64_t most_cells = std::int64_t{1} << 28U;  // Reducers count in 32 bits.
-  count_[2] = divide_up(box.extent(2), cells_in_cache);
-  const std::int64_t row = divide_up(box.extent(2), count_[2]);
-  count_[1] = divide_up(box.extent(1), std::max<std::int64_t>(cells_in_cache / row, 1));
+  const std::int64_t row = std::clamp<std::int64_t>(box.extent(2), 1, cells_in_cache);
+  count_[2] = divide_up(box.extent(2), row);
+  count_[1] = divide_up(box.extent(1), cells_in_cache / row);
   const std::int64_t wanted =
       std::max(std::min<std::int64_t>(threads > 1 ? 4 * threads : 1, box.volume() / least_cells),
                divide_up(box.volume(), most_cells));
-  count_[0] = std::min(divide_up(wanted, size()), box.extent(0));
+  count_[0] = std::min(divide_up(wanted, std::max<std::int64_t>(size(), 1)), box.extent(0));
 }
 
 Box3 Parts::operator[](std::int64_t part) const {

@@ -40,7 +40,8 @@ Ticket CpuQueues::ticket(Queue queue) {
 
 bool CpuQueues::done(Ticket ticket) {
   std::unique_lock lock(mutex_);
-  if (random_ && line(ticket.queue).finished < ticket.number) run_some(lock, *random_);
+  const bool pending = line(ticket.queue).finished < ticket.number;
+  if (pending && random_) run_some(lock, *random_);
   if (failure_) std::rethrow_exception(failure_);
   return line(ticket.queue).finished >= ticket.number;
 }

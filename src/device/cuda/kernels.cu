@@ -33,6 +33,7 @@ __global__ void edge_kernel(const __grid_constant__ EdgeFill fill) {
   const Box3& slab = fill.slabs[blockIdx.y];
   const std::int64_t columns = slab.extent(2);
   const std::int64_t rows = slab.extent(1);
+  if (columns == 0 || rows == 0) return;
   for (std::int64_t i = first_item(); i < slab.volume(); i += item_step()) {
     const std::int64_t line = i / columns;
     const std::int64_t plane = line / rows;
