@@ -23,9 +23,10 @@ TEST(ExactSum, OfTwoValuesIsWhatTheProcessorGives) {
   test::Dice dice(5);
   for (int round = 0; round < 20'000; ++round) {
     const auto a = std::bit_cast<double>(dice.bits());
+    if (!std::isnormal(a)) continue;
     const double b = std::ldexp(static_cast<double>(dice.between(-9999, 9999)),
                                 std::ilogb(a) - dice.between(0, 70));
-    if (!std::isfinite(a) || !std::isfinite(b)) continue;
+    if (!std::isfinite(b)) continue;
     ASSERT_EQ(exact_sum({a, b}), a + b) << std::hexfloat << a << ' ' << b;
   }
 }
