@@ -68,7 +68,6 @@ void Program::add_switch(const std::string& name, const std::string& help, bool&
 
 int Program::run_with_options(int argc, char** argv,
                               const std::function<void(const Options&)>& body) {
-  // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of CLI11's callbacks.
   for (const Options::Flag& flag : Options::flags()) {
     const std::string name = "--" + std::string(flag.name);
     const auto set = [this, flag](const std::string& text) { options_.set(flag.name, text); };
@@ -79,7 +78,6 @@ int Program::run_with_options(int argc, char** argv,
         ->type_name(std::string(flag.value))
         ->group(flag.advanced ? "Tuning and testing" : "Runtime (also as SPILLWAY_<FLAG>)");
   }
-  // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
   add({"--progress", "auto|bar|lines|off", "How to show progress; auto is a bar on a terminal"},
       [this](const std::string& text) {
         progress_ = static_cast<ProgressStyle>(parse_choice(text, {"auto", "bar", "lines", "off"}));
