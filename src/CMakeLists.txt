@@ -31,9 +31,11 @@ add_library(spillway STATIC
   runtime/bus_probe.cpp
   runtime/call.cpp
   runtime/engine.cpp
+  runtime/excerpt.cpp
   runtime/exchange.cpp
   runtime/executor.cpp
   runtime/handle.cpp
+  runtime/hdf5_file.cpp
   runtime/lanes.cpp
   runtime/launcher.cpp
   runtime/load.cpp
@@ -56,6 +58,7 @@ add_library(spillway STATIC
   storage/file.cpp
   storage/hdf5.cpp
   storage/hdf5_handle.cpp
+  storage/hdf5_layout.cpp
   storage/host_pool.cpp
   storage/npy.cpp
   storage/scratch.cpp

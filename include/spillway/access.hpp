@@ -54,12 +54,23 @@ struct StencilAccess {
   Edges<ValueOf<Arrays>> edges;
 };
 
+template <class Arrays>
+struct GhostedAccess {
+  const Arrays* arrays;
+  int depth;
+  Edges<ValueOf<Arrays>> edges;
+};
+
 template <class T>
 struct TableAccess {
   std::span<const T> values;
 };
 
 struct PositionAccess {};
+
+struct Operations {
+  double per_cell;
+};
 
 }  // namespace detail
 
@@ -76,7 +87,14 @@ detail::StencilAccess<Arrays, ReachType, false> read(const Arrays& arrays, Reach
   return {&arrays, edge};
 }
 
-/// The same, with constants or with a rule for each face.
+/// The same, with a rule for each face.
+template <class Arrays, class ReachType, std::same_as<NoConstants> None>
+detail::StencilAccess<Arrays, ReachType, false> read(const Arrays& arrays, ReachType /*reach*/,
+                                                     const Edges<None>& edges) {
+  return {&arrays, edges};
+}
+
+/// The same, with constants.
 template <class Arrays, class ReachType>
 detail::StencilAccess<Arrays, ReachType, true> read(const Arrays& arrays, ReachType /*reach*/,
                                                     const Edges<detail::ValueOf<Arrays>>& edges) {
@@ -98,6 +116,10 @@ detail::CellAccess<Arrays, detail::Mode::update> update(Arrays& arrays) {
 
 /// The kernel gets the `Index<N>` of its cell in the whole array.
 inline constexpr detail::PositionAccess position{};
+
+/// Says roughly how many floating-point instructions a cell takes, for a kernel that is bound by
+/// them and not by memory. It steers the length of passes, and gives the kernel no argument.
+[[nodiscard]] inline detail::Operations operations(double per_cell) { return {per_cell}; }
 
 inline constexpr std::size_t max_table_bytes = std::size_t{16} << 20U;
 

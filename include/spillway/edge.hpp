@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <type_traits>
 
 #include "spillway/error.hpp"
 
@@ -33,6 +35,9 @@ constexpr Constant<T> constant(const T& value) {
   return {value};
 }
 
+/// The value type of edges that have no constant face.
+struct NoConstants {};
+
 // NOLINTBEGIN(google-explicit-constructor): `periodic` and `constant(0)` stand for faces and edges.
 
 /// The rule of one face of an array of `T`.
@@ -41,20 +46,33 @@ struct Face {
   Face() = default;
   Face(Edge rule) : edge(rule) {}
   template <class Value>
-  Face(const Constant<Value>& constant) : value(static_cast<T>(constant.value)) {}
+  Face(const Constant<Value>& constant) {
+    static_assert(!std::is_same_v<T, NoConstants>,
+                  "Edges with a constant name the cell's type: Edges<double>.");
+    value = static_cast<T>(constant.value);
+  }
 
   std::optional<Edge> edge;  ///< Empty for a constant.
   T value{};
 };
 
-/// A rule for each face: `Edges<double>(periodic).set(1, mirror, constant(0))`.
-template <class T>
+/// A rule for each face: `Edges<double>(periodic).set(1, mirror, constant(0))`. `Edges<>` takes no
+/// constants, and kernels then need not look for them.
+template <class T = NoConstants>
 class Edges {
  public:
   Edges(Edge all) : Edges(Face<T>(all)) {}
   template <class Value>
   Edges(const Constant<Value>& all) : Edges(Face<T>(all)) {}
   Edges(const Face<T>& all) { faces_.fill({all, all}); }
+
+  /// The same rules as `Edges<>` with room for constants.
+  template <std::same_as<NoConstants> None>
+  Edges(const Edges<None>& rules) {
+    for (int axis = 0; axis < 3; ++axis) {
+      for (int side = 0; side < 2; ++side) faces_[axis][side].edge = rules.face(axis, side).edge;
+    }
+  }
 
   Edges& set(int axis, const Face<T>& both) { return set(axis, both, both); }
 

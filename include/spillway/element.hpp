@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -43,5 +44,16 @@ inline constexpr Element element_of = [] {
   }
   return Element{kind, sizeof(T)};
 }();
+
+/// A cell as so many numbers: those of a `std::array`, or else the cell itself.
+struct Numbers {
+  Element element;
+  std::size_t count = 1;
+};
+
+template <class T>
+inline constexpr Numbers numbers_of{element_of<T>};
+template <class T, std::size_t Count>
+inline constexpr Numbers numbers_of<std::array<T, Count>>{element_of<T>, Count};
 
 }  // namespace spillway

@@ -44,8 +44,8 @@ struct Records {
 
 namespace detail {
 
-Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& element, int axes,
-            const LoadOptions& options);
+Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& element,
+            const Numbers& numbers, int axes, const LoadOptions& options);
 Handle load_raw(Runtime& runtime, const std::filesystem::path& path, const Element& element,
                 int axes, const Index3& extent, const RawOptions& options);
 std::pair<Handle, std::uint64_t> load_records(Runtime& runtime, const std::filesystem::path& path,
@@ -59,10 +59,12 @@ std::pair<Handle, std::uint64_t> load_records(Runtime& runtime, const std::files
 
 /// Loads a `.npy` file or an HDF5 dataset with `N` axes, in any byte order and either axis order.
 /// Narrower numbers are widened to `T`, and any integer to `double`; other types are refused.
+/// Further leading axes of one cell are dropped. If `T` is a `std::array`, a last axis of its
+/// length gives its numbers.
 template <class T, int N>
 [[nodiscard]] Array<T, N> load(Runtime& runtime, const std::filesystem::path& path,
                                const LoadOptions& options = {}) {
-  return Array<T, N>(detail::load(runtime, path, element_of<T>, N, options));
+  return Array<T, N>(detail::load(runtime, path, element_of<T>, numbers_of<T>, N, options));
 }
 
 /// Loads cells that stand in C order as they do in memory. The size must match `shape` exactly.

@@ -2,6 +2,7 @@
 
 // Reductions. Their bits do not depend on ranks, tiles or budgets. Each takes an array, or else
 // `(name, [box,] reads..., kernel)` and reduces what the kernel returns without storing it.
+// `sum`, `min` and `max` of a `std::array` give a `std::array`, in one sweep.
 
 #include <cmath>
 #include <cstdint>
@@ -72,6 +73,19 @@ using MinOf = Extreme<T, false>;
 template <class T>
 using MaxOf = Extreme<T, true>;
 
+template <template <class> class ReducerOf, class T>
+struct ReducerFor {
+  static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8,
+                "sum, min and max take integers, floats and doubles, or a std::array of them.");
+  using type = ReducerOf<T>;
+};
+
+template <template <class> class ReducerOf, class T, std::size_t Count>
+struct ReducerFor<ReducerOf, std::array<T, Count>> {
+  static_assert(Count >= 1 && Count <= 16, "One reduction has 1 to 16 results.");
+  using type = Several<typename ReducerFor<ReducerOf, T>::type, Count>;
+};
+
 /// What the kernel at the end of `Arguments` returns.
 template <class... Arguments>
 using ReducedType =
@@ -109,10 +123,7 @@ Promise record_reduction(std::string_view name, const Reducer& reducer,
 
 template <template <class> class ReducerOf, class... Arguments>
 auto reduce_numbers(std::string_view name, const Arguments&... arguments) {
-  using T = ReducedType<Arguments...>;
-  static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8,
-                "sum, min and max take integers, floats and doubles.");
-  using Reducer = ReducerOf<T>;
+  using Reducer = typename ReducerFor<ReducerOf, ReducedType<Arguments...>>::type;
   return Future<decltype(Reducer::result({}))>(record_reduction(name, Reducer{}, arguments...),
                                                &Reducer::result);
 }

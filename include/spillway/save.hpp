@@ -92,12 +92,18 @@ class OutputFile {
   void commit();
 
  private:
+  friend class Hdf5File;
+  OutputFile(std::shared_ptr<detail::Engine> engine, std::shared_ptr<detail::SharedOutput> file,
+             std::uint64_t bytes)
+      : engine_(std::move(engine)), file_(std::move(file)), bytes_(bytes) {}
+
   void write_cells(std::uint64_t offset, const detail::Handle& array,
                    std::optional<std::uint64_t> bytes);
   void check_range(std::uint64_t offset, std::uint64_t bytes) const;
 
   std::shared_ptr<detail::Engine> engine_;
   std::shared_ptr<detail::SharedOutput> file_;
+  std::uint64_t bytes_;
   std::vector<detail::Promise> writes_;
 };
 

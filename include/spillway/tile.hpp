@@ -82,6 +82,24 @@ std::tuple<> declare(Call& call, const WorkspaceSize& size) {
   return {};
 }
 
+template <int N, class Arrays>
+auto declare(Call& call, const GhostedAccess<Arrays>& access) {
+  if (!call.fills_edges || access.depth < 0 || access.depth > max_reach) {
+    throw UsageError('"' + call.name + "\": ghosted is for for_each_tile, with a depth of 0 to 32");
+  }
+  using F = Field<Arrays>;
+  CellOperand<typename F::Value, F::count, F::list, Mode::update> operand{};
+  operand.first = std::get<0>(declare<N>(call, read(*access.arrays, box<0>, access.edges))).first;
+  for (int k = operand.first; k < operand.first + F::count; ++k) {
+    Stencil stencil = call.arrays[k].stencil.value_or(Stencil{});
+    for (int axis = 0; axis < N; ++axis) {
+      stencil.reach.below[axis] = stencil.reach.above[axis] = access.depth;
+    }
+    call.arrays[k].stencil = stencil;
+  }
+  return std::make_tuple(operand);
+}
+
 template <int N, bool List, class T, int Count>
 auto views_of(T* const (&data)[Count], const Geometry& geometry) {
   std::array<View<T, N>, Count> views;
@@ -131,6 +149,15 @@ struct Accumulated<Accumulators<T>, Rest...> {
 };
 
 }  // namespace detail
+
+/// Reads like `read(arrays, box<depth>, edges)`, for boundaries that no edge rule describes. The
+/// views are not const: the callback may overwrite the cells beyond faces that are not periodic,
+/// which are filled afresh for each call. It must change no others.
+template <class Arrays>
+[[nodiscard]] detail::GhostedAccess<Arrays> ghosted(const Arrays& arrays, int depth,
+                                                    const Edges<detail::ValueOf<Arrays>>& edges) {
+  return {&arrays, depth, edges};
+}
 
 /// Asks for `Tile::workspace`, inside the device budget: `bytes_per_cell` for each cell of the tile
 /// grown by `margin` cells on every side, and `fixed_bytes` more.

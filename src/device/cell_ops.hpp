@@ -52,8 +52,27 @@ struct EdgeFill {
     const auto size = static_cast<std::int64_t>(cell_bytes);
     const std::int64_t to = geometry.offset(cell) * size;
     const std::int64_t from = geometry.offset(source) * size;
+    if (constant == nullptr && cell_bytes == 8) return copy_all<std::uint64_t>(to, from);
+    if (constant == nullptr && cell_bytes == 4) return copy_all<std::uint32_t>(to, from);
     for (int k = 0; k < arrays; ++k) {
       copy_cell(data[k] + to, constant != nullptr ? constant : data[k] + from, cell_bytes);
+    }
+  }
+
+  /// All the loads come first, so that they wait for memory together.
+  template <class Unit>
+  SPILLWAY_HOST_DEVICE void copy_all(std::int64_t to, std::int64_t from) const {
+    Unit cells[most_arrays] = {};
+    SPILLWAY_UNROLL
+    for (int k = 0; k < most_arrays; ++k) {
+      if (k < arrays)
+        std::memcpy(&cells[k], __builtin_assume_aligned(data[k] + from, sizeof(Unit)),
+                    sizeof(Unit));
+    }
+    SPILLWAY_UNROLL
+    for (int k = 0; k < most_arrays; ++k) {
+      if (k < arrays)
+        std::memcpy(__builtin_assume_aligned(data[k] + to, sizeof(Unit)), &cells[k], sizeof(Unit));
     }
   }
 };

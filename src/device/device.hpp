@@ -28,6 +28,7 @@ struct DeviceFacts {
   std::string name;
   std::size_t granularity = 1;  ///< A ring is a multiple of this.
   double memory_rate = 1;       ///< Bytes a second, read plus written.
+  double operation_rate = 1;    ///< FP64 instructions a second, in a real kernel.
   double bus_rate = 1;          ///< Bytes a second each way, until it is measured.
   double launch_seconds = 0;
 };

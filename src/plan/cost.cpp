@@ -26,6 +26,12 @@ struct Traffic {
   double read_again = 0;
 };
 
+/// The part of the whole array that a launch's box is.
+double part_of(const Pass& pass, int j) {
+  const double whole = std::max(real(Box3{{}, pass.launches[j].extent}.volume()), 1.0);
+  return std::max(real(pass.launch(j).box.volume()), 1.0) / whole;
+}
+
 Traffic traffic_of(const Pass& pass, int j) {
   Traffic traffic;
   for (const PassOperand& operand : pass.launches[j].operands) {
@@ -40,9 +46,9 @@ Traffic traffic_of(const Pass& pass, int j) {
   traffic.touched += 2 * real(workspace.per_cell);
   traffic.read_again += 2 * real(workspace.per_cell) * workspace.margin;
   const Launch& launch = pass.launch(j);
-  const double whole = std::max(real(Box3{{}, pass.launches[j].extent}.volume()), 1.0);
   const double part =
-      (launch.sparse || launch.saves ? 1 : std::max(real(launch.box.volume()), 1.0)) / whole;
+      part_of(pass, j) /
+      (launch.sparse || launch.saves ? std::max(real(launch.box.volume()), 1.0) : 1);
   return {part * traffic.touched, part * traffic.read_again};
 }
 
@@ -63,7 +69,7 @@ double transfer_seconds(const Pass& pass, const Machine& machine) {
   for (int v = 0; v < std::ssize(pass.versions); ++v) {
     const PassVersion& version = pass.versions[v];
     const double bytes = real(pass.version(v).cell_bytes);
-    if (version.saved) files += bytes;
+
     if (version.writer != none) {
       if (version.kept) down += bytes;
     } else if (pass.version(v).origin == Origin::stored) {
@@ -71,6 +77,10 @@ double transfer_seconds(const Pass& pass, const Machine& machine) {
     } else if (pass.version(v).origin != Origin::blank) {
       files += bytes;
     }
+  }
+  for (int j = 0; j < pass.size(); ++j) {
+    if (!pass.launch(j).saves) continue;
+    files += part_of(pass, j) * real(pass.version(pass.launches[j].operands[0].input).cell_bytes);
   }
   const double stored = std::max(up, down);
   const double in_memory = real(machine.host_bytes) / std::max(cells_with(pass, {}), 1.0);
@@ -98,7 +108,9 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   Cost cost;
   double compute = 0;
   for (int j = 0; j < pass.size(); ++j) {
-    const double per_cell = traffic_of(pass, j).touched / machine.device_rate;
+    const double per_cell =
+        std::max(traffic_of(pass, j).touched / machine.device_rate,
+                 part_of(pass, j) * pass.launch(j).operations / machine.operation_rate);
     cost.useful += per_cell * owned;
     compute += per_cell * cells_with(pass, pass.launches[j].halo);
   }

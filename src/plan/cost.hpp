@@ -1,7 +1,7 @@
 #pragma once
 
 // A model of how long a pass takes on the rank with the largest share. A launch is taken to cost
-// the time that its arrays take to cross device memory once.
+// the time that its arrays take to cross device memory once, or that of its operations if longer.
 
 #include <cstdint>
 

@@ -18,6 +18,7 @@ struct Machine {
   std::uint64_t host_bytes = 0;
   std::size_t granularity = 1;  ///< Rings, and large buffers, come in multiples of this.
   double device_rate = 1;       ///< Read plus written.
+  double operation_rate = 1;    ///< Floating-point instructions a second.
   double bus_rate = 1;          ///< Each way, with both ways busy.
   double disk_rate = 1;
   double network_rate = 1;

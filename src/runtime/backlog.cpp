@@ -28,7 +28,7 @@ void Backlog::prune() {
     Record& record = records_[i];
     const bool seen =
         !record.sink.file.expired() ||
-        (record.kind != Record::Kind::save && !record.outcome.expired()) ||
+        ((record.kind != Record::Kind::save || record.sink.excerpt) && !record.outcome.expired()) ||
         std::ranges::any_of(record.uses, [&](const Record::Use& use) {
           return use.output && (use.output->held || read_later.contains(use.output.get()));
         });
@@ -102,7 +102,8 @@ Backlog::Snapshot Backlog::snapshot() const {
                         .small_bytes = record.small_bytes(),
                         .fills_edges = record.call.fills_edges,
                         .saves = record.kind == Record::Kind::save,
-                        .sparse = record.kind == Record::Kind::sample};
+                        .sparse = record.kind == Record::Kind::sample,
+                        .operations = record.call.operations};
     launch.operands.reserve(record.uses.size());
     for (const Record::Use& use : record.uses) {
       launch.operands.push_back({number(use.input), number(use.output), use.stencil});

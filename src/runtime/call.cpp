@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "runtime/engine.hpp"
 #include "spillway/access.hpp"
+#include "spillway/fetch.hpp"
 
 namespace spillway::detail {
 
@@ -45,6 +46,21 @@ Promise record_sample(const Handle& array, const std::vector<Index3>& cells) {
   sample.call.tables.emplace_back(bytes.begin(), bytes.end());
   sample.call.words = words;  // Only a cell's owner writes its words, so adding them is exact.
   return {array.engine(), array.engine()->append(std::move(sample))};
+}
+
+Promise record_fetch(const Handle& array, const Box3& box, const Index3& step) {
+  const std::shared_ptr<Version>& version = array.version();
+  if (!covers({{}, version->extent}, box)) {
+    throw UsageError(concat("a fetched box is not inside its array of ",
+                            describe(version->extent, version->family->partition.axes()),
+                            " cells"));
+  }
+  Record fetch = make_reading(Record::Kind::save, "fetch", version);
+  fetch.call.box = box;
+  fetch.sink.excerpt = std::make_shared<Excerpt>(box, step, version->cell_bytes);
+  if (box.empty()) return {array.engine(), std::make_shared<Outcome>(Outcome{true, {}})};
+  array.engine()->make_room_to_record();
+  return {array.engine(), array.engine()->append(std::move(fetch))};
 }
 
 }  // namespace spillway::detail

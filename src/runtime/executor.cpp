@@ -30,6 +30,7 @@ std::uint64_t digest_of(const Job& job) {
   Hash hash;
   hash.add(plan::fingerprint(*job.pass.chain, job.pass.first, job.pass.size()));
   for (const Record& record : job.records) {
+    if (record.sink.excerpt) hash.add(record.sink.excerpt->words().size());
     if (record.kind != Record::Kind::sample) continue;  // Other tables may have padding bytes.
     for (const auto& table : record.call.tables) {
       hash.add(std::hash<std::string_view>()(
@@ -105,7 +106,8 @@ class Run {
     }
     for (int j = 0; j < pass.size(); ++j) {
       const Record& record = job_->records[j];
-      const std::span<Word> words = launcher_->words(j);
+      const std::span<Word> words =
+          record.sink.excerpt ? record.sink.excerpt->words() : launcher_->words(j);
       if (!words.empty()) resources_->comm.combine(words, record.call.combine);
       if (const auto outcome = record.outcome.lock()) {
         outcome->words.assign(words.begin(), words.end());

@@ -35,6 +35,22 @@ ArrayFile open_array(Engine& engine, const std::filesystem::path& path,
   return array;
 }
 
+/// With `parts`, the file has a last axis of that length besides the array's.
+AxisRange find_axes(const ArrayFile& array, int axes, std::size_t parts) {
+  const std::vector<std::int64_t>& shape = array.info.shape;
+  const int wanted = axes + (parts > 0 ? 1 : 0);
+  const auto extra = static_cast<int>(shape.size()) - wanted;
+  if (extra < 0 || std::count(shape.begin(), shape.begin() + extra, 1) != extra) {
+    throw FileError(concat(array.file.label(), " holds an array with ", shape.size(),
+                           shape.size() == 1 ? " axis" : " axes", ", not ", wanted));
+  }
+  if (parts > 0 && (std::cmp_not_equal(shape.back(), parts) || array.fortran_order)) {
+    throw FileError(
+        concat(array.file.label(), " needs to be in C order with a last axis of ", parts));
+  }
+  return {extra, axes};
+}
+
 /// The file, and how many of its bytes `options` selects.
 std::pair<File, std::uint64_t> open_raw(Engine& engine, const std::filesystem::path& path,
                                         const RawOptions& options) {
@@ -62,36 +78,36 @@ Handle read_lazily(Runtime& runtime, const std::shared_ptr<Version>& version, Fi
 
 }  // namespace
 
-Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& element, int axes,
-            const LoadOptions& options) {
+Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& element,
+            const Numbers& numbers, int axes, const LoadOptions& options) {
   Engine& engine = *runtime.engine();
   ArrayFile array = open_array(engine, path, options.dataset);
   const FileInfo info = array.info;
-  if (std::ssize(info.shape) != axes) {
-    throw FileError(concat(in_quotes(path), " holds an array with ", info.shape.size(),
-                           info.shape.size() == 1 ? " axis" : " axes", ", not ", axes));
-  }
-  const auto conversion = Conversion::between(info.element, array.swap_bytes, element);
-  if (!conversion) {
+  const bool in_parts = numbers.element != element && info.element != element;
+  const Numbers wanted = in_parts ? numbers : Numbers{element};
+  array.axes = find_axes(array, axes, in_parts ? numbers.count : 0);
+  const auto each = Conversion::between(info.element, array.swap_bytes, wanted.element);
+  if (!each) {
     throw FileError(concat(in_quotes(path), " holds ", info.element.name(),
-                           ", which cannot be read as ", element.name(), " without loss"));
+                           ", which cannot be read as ", wanted.element.name(), " without loss"));
   }
+  const Conversion conversion = each->times(wanted.count);
   Index3 extent{1, 1, 1};
-  for (int axis = 0; axis < axes; ++axis) extent[axis] = info.shape[axis];
+  for (int axis = 0; axis < axes; ++axis) extent[axis] = info.shape[array.axes.first + axis];
   const auto version = engine.make_version(axes, extent, element.size, options.layout);
 
   const bool transposed =
       array.fortran_order && std::ranges::count_if(info.shape, [](auto n) { return n > 1; }) > 1;
   if (!transposed && !array.read_box) {
     return read_lazily(runtime, version, std::move(array.file), array.offset, UINT64_MAX,
-                       *conversion);
+                       conversion);
   }
   engine.note_loaded(version);
   engine.comm().together_with_alarm(Hash().add("import").value(), [&] {
     Resources& resources = engine.resources();
     const Dense share = version->share(runtime.rank());
     version->store = resources.make_store(share.bytes(), version->may_spill);
-    import_share(std::move(array), *conversion, share, *version->store, resources.io,
+    import_share(std::move(array), conversion, share, *version->store, resources.io,
                  [&] { return engine.comm().alarm_raised(); });
   });
   return {runtime.engine(), version};

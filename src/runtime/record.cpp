@@ -1,6 +1,7 @@
 #include "runtime/record.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.hpp"
 #include "runtime/engine.hpp"
@@ -28,6 +29,9 @@ class CallChecker {
         throw refuse("has a table of ", format_bytes(table.size()), ", past the limit of ",
                      format_bytes(max_table_bytes), ". Use an array.");
       }
+    }
+    if (!std::isfinite(call.operations) || call.operations < 0) {
+      throw refuse("gives a count of operations that is negative or not finite");
     }
     const WorkspaceSize& workspace = call.workspace;
     if (call.words > max_table_bytes || workspace.margin < 0 || workspace.margin > 1024 ||

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/excerpt.hpp"
 #include "runtime/version.hpp"
 #include "spillway/detail/call.hpp"
 
@@ -18,6 +19,7 @@ struct Sink {
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
   std::shared_ptr<SharedOutput> to_commit{};  ///< Set if the file is complete with this array.
+  std::shared_ptr<Excerpt> excerpt{};         ///< Set if they go to the program and not to a file.
 };
 
 /// A launch that waits for its pass.

@@ -70,6 +70,7 @@ class Surveyor {
                    .host_bytes = info().host_budget,
                    .granularity = facts.granularity,
                    .device_rate = facts.memory_rate,
+                   .operation_rate = facts.operation_rate,
                    .bus_rate = facts.bus_rate,
                    .disk_rate = 1.5e9,
                    .network_rate = 4e9,
@@ -87,14 +88,15 @@ class Surveyor {
                             .add(mine.pass_launches.value_or(0))
                             .value();
     // The largest of each; a complement gives the least.
-    std::array<Word, 8> most{~mine.device_bytes,
+    std::array<Word, 9> most{~mine.device_bytes,
                              ~mine.host_bytes,
                              mine.granularity,
                              static_cast<Word>(mine.device_rate),
                              gpu,
                              ~gpu,
                              tuning,
-                             ~tuning};
+                             ~tuning,
+                             static_cast<Word>(mine.operation_rate)};
     comm_->combine(most, Combine::max);
     if (most[4] != ~most[5]) {
       throw DeviceError(
@@ -109,6 +111,7 @@ class Surveyor {
     setup_.weakest.host_bytes = ~most[1];
     setup_.weakest.granularity = most[2];
     setup_.weakest.device_rate = static_cast<double>(most[3]);
+    setup_.weakest.operation_rate = static_cast<double>(most[8]);
     return std::move(setup_);
   }
 

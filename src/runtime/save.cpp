@@ -6,6 +6,7 @@
 #include "runtime/engine.hpp"
 #include "runtime/shared_output.hpp"
 #include "storage/hdf5.hpp"
+#include "storage/hdf5_layout.hpp"
 #include "storage/npy.hpp"
 
 namespace spillway {
@@ -26,27 +27,6 @@ std::uint64_t bytes_of(const Version& version) {
   return Dense{{{}, version.extent}, version.cell_bytes}.bytes();
 }
 
-/// HDF5 writes only to a file with a name, so it lays out a sparse one, whose bytes around the
-/// cells are then copied to the draft. Returns where the cells go.
-std::uint64_t frame_hdf5(const Draft& draft, const std::filesystem::path& path,
-                         const std::string& dataset, const FileInfo& info,
-                         std::uint64_t data_bytes) {
-  require_one_dataset_at_most(path);
-  const Draft scaffold(path, {.replace = true}, false);
-  const std::uint64_t offset =
-      lay_out_hdf5(scaffold.location(), draft.file().label(), dataset, info);
-  const File frame = File::open_to_read(scaffold.location());
-  draft.file().grow(frame.size());
-  const auto copy = [&](std::uint64_t begin, std::uint64_t end) {
-    std::vector<std::byte> bytes(end - begin);
-    frame.read(begin, bytes.data(), bytes.size());
-    draft.file().write(begin, bytes.data(), bytes.size());
-  };
-  copy(0, offset);
-  copy(offset + data_bytes, frame.size());
-  return offset;
-}
-
 Promise record_sink(const Handle& array, Sink sink) {
   Record save = make_reading(Record::Kind::save, "save", array.version());
   save.sink = std::move(sink);
@@ -65,7 +45,8 @@ Promise record_save(const Handle& array, const Element& element, const std::file
   const Format format = format_of(path, options);
   const auto header = [&](const Draft& draft) -> std::uint64_t {
     if (format == Format::hdf5) {
-      return frame_hdf5(draft, path, options.dataset, info, bytes_of(version));
+      require_one_dataset_at_most(path);
+      return frame_hdf5(draft, path, {.datasets = {{options.dataset, element, info.shape}}})[0];
     }
     const std::string text = format == Format::npy ? make_npy_header(info) : "";
     draft.file().grow(text.size());
@@ -93,7 +74,7 @@ void check_output(Runtime& runtime, const std::filesystem::path& path, const Sav
 
 OutputFile::OutputFile(Runtime& runtime, const std::filesystem::path& path, std::uint64_t bytes,
                        const SaveOptions& options)
-    : engine_(runtime.engine()) {
+    : engine_(runtime.engine()), bytes_(bytes) {
   engine_->prepare_for_file(path);
   file_ = std::make_shared<detail::SharedOutput>(engine_->resources(), path, options, bytes);
 }
@@ -101,9 +82,9 @@ OutputFile::OutputFile(Runtime& runtime, const std::filesystem::path& path, std:
 void OutputFile::check_range(std::uint64_t offset, std::uint64_t bytes) const {
   if (!file_) throw UsageError("an OutputFile is used after its commit");
   engine_->require_usable();
-  if (offset > file_->data_bytes() || bytes > file_->data_bytes() - offset) {
+  if (offset > bytes_ || bytes > bytes_ - offset) {
     throw UsageError(detail::concat(bytes, " bytes at offset ", offset, " do not fit a file of ",
-                                    file_->data_bytes(), " bytes"));
+                                    bytes_, " bytes"));
   }
 }
 

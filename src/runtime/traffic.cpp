@@ -95,7 +95,7 @@ void Traffic::describe_download(Lane& down, std::int64_t t) const {
   for (int j = 0; j < pass.size(); ++j) {
     if (!pass.launch(j).saves) continue;
     const int v = pass.launches[j].operands[0].input;
-    if (const Box3 box = part_of(v); !box.empty()) {
+    if (const Box3 box = intersect(part_of(v), pass.launch(j).box); !box.empty()) {
       download(down, memory_->cells(v, box), job_->records[j].sink, job_->versions[v]->extent);
     }
   }

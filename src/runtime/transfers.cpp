@@ -65,6 +65,10 @@ void upload(Lane& lane, const OnDevice& cells, const Source& source) {
 }
 
 void download(Lane& lane, const OnDevice& cells, const Sink& sink, const Index3& extent) {
+  if (Excerpt* excerpt = sink.excerpt.get()) {
+    return stage(lane, cells,
+                 [=](const Box3& part, std::byte* page) { excerpt->take(part, page); });
+  }
   const Writer* writer = &sink.file.lock()->writer();
   const Dense whole{{{}, extent}, cells.layout.cell_bytes};
   stage(lane, cells,

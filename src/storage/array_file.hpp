@@ -17,6 +17,13 @@ inline constexpr std::uint64_t max_array_bytes = std::uint64_t{1} << 50U;
 [[nodiscard]] std::optional<std::uint64_t> array_bytes(const std::vector<std::int64_t>& shape,
                                                        std::size_t cell_bytes);
 
+/// The axes of a file that are the array's. Those before have one cell, and one after holds the
+/// numbers of a cell.
+struct AxisRange {
+  int first = 0;
+  int count = 0;
+};
+
 /// An open file and what its header says of an array in it.
 struct ArrayFile {
   File file;
@@ -24,11 +31,12 @@ struct ArrayFile {
   bool swap_bytes = false;
   bool fortran_order = false;
   std::uint64_t offset = 0;
+  AxisRange axes{};  ///< For the reader to set.
 
   /// Set if the cells do not simply follow each other from `offset`. It reads a box in C order, on
   /// the calling thread only, and best in whole blocks of the shape `chunk`.
-  std::function<void(const Box3&, std::byte*)> read_box{};
-  Index3 chunk{1, 1, 1};
+  std::function<void(const Box3&, const AxisRange&, std::byte*)> read_box{};
+  std::vector<std::int64_t> chunk{};
 };
 
 /// Opens a `.npy` or HDF5 file and checks that it holds what its header claims. Throws FileError.

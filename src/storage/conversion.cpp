@@ -112,6 +112,14 @@ std::optional<Conversion> Conversion::between(const Element& from, bool swap_byt
   return conversion;
 }
 
+Conversion Conversion::times(std::size_t count) const {
+  Conversion several = *this;
+  several.from_bytes_ *= count;
+  several.to_bytes_ *= count;
+  several.numbers_per_cell_ *= count;
+  return several;
+}
+
 void Conversion::apply(std::byte* cells, std::size_t count) const {
   if (swap_ != nullptr) swap_(cells, count * numbers_per_cell_);
   if (widen_ != nullptr) widen_(cells, count * numbers_per_cell_);

@@ -17,6 +17,9 @@ class Conversion {
   /// For cells that are used as they are.
   explicit Conversion(std::size_t cell_bytes) : from_bytes_(cell_bytes), to_bytes_(cell_bytes) {}
 
+  /// The same for cells that are `count` of these.
+  [[nodiscard]] Conversion times(std::size_t count) const;
+
   [[nodiscard]] std::size_t from_bytes() const { return from_bytes_; }
   [[nodiscard]] std::size_t to_bytes() const { return to_bytes_; }
 

@@ -32,8 +32,10 @@ std::vector<std::shared_ptr<DeviceBuffer>> DevicePool::take(std::span<const plan
     taken[i] = *match;
     std::rotate(match, match + 1, buffers_.end());
   }
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    if (!taken[i] && sizes[i].bytes > 0) taken[i] = allocate(sizes[i]);
+  for (std::size_t i = 0, misses = 0; i < sizes.size(); ++i) {
+    if (taken[i] || sizes[i].bytes == 0) continue;
+    if (misses++ == 0) drop_one_offs();
+    taken[i] = allocate(sizes[i]);
   }
   constexpr std::ptrdiff_t most_spares = 64;
   while (std::ranges::count_if(buffers_, is_spare) > most_spares) drop_one();
@@ -55,6 +57,17 @@ std::shared_ptr<DeviceBuffer> DevicePool::allocate(const plan::SlotSize& size) {
   peak_ = std::max(peak_, allocated_);
   return buffers_.emplace_back(
       std::make_shared<DeviceBuffer>(DeviceBuffer{std::move(memory), size}));
+}
+
+void DevicePool::drop_one_offs() {
+  const std::set<std::size_t> recurring = dropped_sizes_;
+  std::erase_if(buffers_, [&](const auto& buffer) {
+    const std::size_t bytes = buffer->size.bytes;
+    if (!is_spare(buffer) || bytes < MiB || recurring.contains(bytes)) return false;
+    dropped_sizes_.insert(bytes);
+    allocated_ -= bytes;
+    return true;
+  });
 }
 
 bool DevicePool::drop_one() {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -32,12 +33,15 @@ class DevicePool {
 
  private:
   std::shared_ptr<DeviceBuffer> allocate(const plan::SlotSize& size);
+  /// Frees large spares, such as those of a program's start. A size that comes back is then kept.
+  void drop_one_offs();
   bool drop_one();
 
   Device* device_;
   std::uint64_t budget_;
   std::uint64_t allocated_ = 0;
   std::uint64_t peak_ = 0;
+  std::set<std::size_t> dropped_sizes_;
   std::vector<std::shared_ptr<DeviceBuffer>> buffers_;  ///< Least recently taken first.
 };
 

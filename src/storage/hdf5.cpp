@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+
 #include <memory>
 
 #include "base/text.hpp"
@@ -14,11 +14,11 @@ namespace {
 
 using hdf5::Calls;
 using hdf5::Id;
+using hdf5::native_order;
 
-constexpr H5T_order_t native_order =
-    std::endian::native == std::endian::little ? H5T_ORDER_LE : H5T_ORDER_BE;
 constexpr H5T_order_t foreign_order = native_order == H5T_ORDER_LE ? H5T_ORDER_BE : H5T_ORDER_LE;
 constexpr std::size_t most_listed = 10;
+constexpr hssize_t most_attribute_numbers = 1 << 20;
 
 std::vector<std::string> list_datasets(const Calls& calls, const Id& file) {
   std::vector<std::string> names;
@@ -99,19 +99,20 @@ bool is_in_file(const Id& dataset, const std::filesystem::path& path) {
 struct BoxReader {
   Id dataset;
   Id memory_type;
-  int axes;
+  std::vector<hsize_t> extents;
   std::string failure;
 
-  void read(const Box3& box, std::byte* to) const {
+  void read(const Box3& box, const AxisRange& axes, std::byte* to) const {
     const Calls calls(failure);
-    std::array<hsize_t, 3> start{};
-    std::array<hsize_t, 3> count{};
-    for (int axis = 0; axis < 3; ++axis) {
-      start[axis] = box.lo[axis];
-      count[axis] = box.extent(axis);
+    std::vector<hsize_t> start(extents.size());
+    std::vector<hsize_t> count = extents;
+    for (int axis = 0; axis < axes.count; ++axis) {
+      start[axes.first + axis] = box.lo[axis];
+      count[axes.first + axis] = box.extent(axis);
     }
     const Id in_file = calls.own(H5Dget_space(dataset.get()));
-    const Id in_memory = calls.own(H5Screate_simple(axes, count.data(), nullptr));
+    const Id in_memory =
+        calls.own(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
     calls.check(H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, start.data(), nullptr,
                                     count.data(), nullptr));
     calls.check(
@@ -149,14 +150,15 @@ void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
   require_filters(calls, creation, label);
   if (H5Pget_layout(creation.get()) == H5D_CHUNKED) {
     calls.check(H5Pget_chunk(creation.get(), axes, extents.data()));
-    for (int axis = 0; axis < std::min(axes, 3); ++axis) {
-      array.chunk[axis] = static_cast<std::int64_t>(extents[axis]);
-    }
+    array.chunk.assign(extents.begin(), extents.begin() + axes);
   }
   if (element.kind != Element::Kind::bytes) type = calls.type_of(element, native_order);
-  const auto reader = std::make_shared<BoxReader>(
-      BoxReader{std::move(cells), std::move(type), axes, "cannot read " + label});
-  array.read_box = [reader](const Box3& box, std::byte* to) { reader->read(box, to); };
+  const auto reader =
+      std::make_shared<BoxReader>(BoxReader{std::move(cells),
+                                            std::move(type),
+                                            {array.info.shape.begin(), array.info.shape.end()},
+                                            "cannot read " + label});
+  array.read_box = std::bind_front(&BoxReader::read, reader);
 }
 
 void require_one_dataset_at_most(const std::filesystem::path& path) {
@@ -168,32 +170,24 @@ void require_one_dataset_at_most(const std::filesystem::path& path) {
                   "name, or remove it first.");
 }
 
-std::uint64_t lay_out_hdf5(const std::filesystem::path& path, const std::string& label,
-                           const std::string& dataset, const FileInfo& info) {
-  const Calls calls("cannot write " + label);
-  const Id access = calls.file_access();
-  calls.check(H5Pset_alignment(access.get(), 1U << 20U, 4096));
-  const Id file_creation = calls.own(H5Pcreate(H5P_FILE_CREATE));
-  calls.check(H5Pset_obj_track_times(file_creation.get(), false));
-  Id file = calls.own(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, file_creation.get(), access.get()));
-
-  const Id links = calls.own(H5Pcreate(H5P_LINK_CREATE));
-  calls.check(H5Pset_create_intermediate_group(links.get(), 1));
-  calls.check(H5Pset_char_encoding(links.get(), H5T_CSET_UTF8));
-  const Id creation = calls.own(H5Pcreate(H5P_DATASET_CREATE));
-  calls.check(H5Pset_alloc_time(creation.get(), H5D_ALLOC_TIME_EARLY));
-  calls.check(H5Pset_fill_time(creation.get(), H5D_FILL_TIME_NEVER));
-  calls.check(H5Pset_obj_track_times(creation.get(), false));
-  const std::vector<hsize_t> extents(info.shape.begin(), info.shape.end());
-  const Id space =
-      calls.own(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
-  Id cells = calls.own(H5Dcreate2(file.get(), dataset.c_str(),
-                                  calls.type_of(info.element, native_order).get(), space.get(),
-                                  links.get(), creation.get(), H5P_DEFAULT));
-  const haddr_t offset = H5Dget_offset(cells.get());
-  calls.check(H5Dclose(cells.release()));
-  calls.check(H5Fclose(file.release()));
-  return offset == HADDR_UNDEF ? 0 : offset;  // An empty dataset has no place.
+std::optional<std::vector<double>> read_hdf5_attribute(const std::filesystem::path& path,
+                                                       const std::string& object,
+                                                       const std::string& name) {
+  const Calls calls("cannot read " + File::open_to_read(path).label());
+  const Id file = calls.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, calls.file_access().get()));
+  const Id attribute(
+      H5Aopen_by_name(file.get(), object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+  if (attribute.get() < 0) return std::nullopt;
+  const H5T_class_t group = H5Tget_class(calls.own(H5Aget_type(attribute.get())).get());
+  const hssize_t count =
+      H5Sget_simple_extent_npoints(calls.own(H5Aget_space(attribute.get())).get());
+  if ((group != H5T_FLOAT && group != H5T_INTEGER) || count < 0 || count > most_attribute_numbers) {
+    throw FileError(concat("the attribute \"", name, "\" in ", in_quotes(path),
+                           " is not a list of at most ", most_attribute_numbers, " numbers"));
+  }
+  std::vector<double> numbers(count);
+  if (count > 0) calls.check(H5Aread(attribute.get(), H5T_NATIVE_DOUBLE, numbers.data()));
+  return numbers;
 }
 
 }  // namespace spillway::detail

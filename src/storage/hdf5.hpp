@@ -18,10 +18,8 @@ void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
 /// Throws FileError if `path` is an HDF5 file with several datasets, which replacing it would lose.
 void require_one_dataset_at_most(const std::filesystem::path& path);
 
-/// Makes `path` an HDF5 file with one contiguous dataset, and returns where its cells go.
-/// The same arguments give the same bytes. `label` stands for the file in messages.
-[[nodiscard]] std::uint64_t lay_out_hdf5(const std::filesystem::path& path,
-                                         const std::string& label, const std::string& dataset,
-                                         const FileInfo& info);
+/// Empty if there is no such attribute.
+[[nodiscard]] std::optional<std::vector<double>> read_hdf5_attribute(
+    const std::filesystem::path& path, const std::string& object, const std::string& name);
 
 }  // namespace spillway::detail

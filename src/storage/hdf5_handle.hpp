@@ -2,12 +2,16 @@
 
 #include <hdf5.h>
 
+#include <bit>
 #include <string>
 #include <utility>
 
 #include "spillway/element.hpp"
 
 namespace spillway::detail::hdf5 {
+
+inline constexpr H5T_order_t native_order =
+    std::endian::native == std::endian::little ? H5T_ORDER_LE : H5T_ORDER_BE;
 
 /// Any HDF5 identifier, closed on destruction.
 class Id {

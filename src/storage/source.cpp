@@ -43,9 +43,9 @@ void write_box(const Box3& box, std::byte* cells, const Dense& share, Store& sto
 /// Goes by blocks that are long both along the file's rows and along the store's.
 void import_fortran(ArrayFile array, const Conversion& conversion, const Dense& share, Store& store,
                     ThreadPool& threads, const std::function<bool()>& give_up) {
-  const int axes = array.info.shape.size() == 3 ? 3 : 2;  // One axis has no order.
+  const int axes = array.axes.count == 3 ? 3 : 2;  // One axis has no order.
   Index3 extent{1, 1, 1};
-  for (int axis = 0; axis < axes; ++axis) extent[axis] = array.info.shape[axis];
+  for (int axis = 0; axis < axes; ++axis) extent[axis] = array.info.shape[array.axes.first + axis];
   const Source source(std::move(array.file), array.offset, UINT64_MAX, reversed(extent, axes),
                       conversion);
 
@@ -82,7 +82,10 @@ void import_fortran(ArrayFile array, const Conversion& conversion, const Dense& 
 void import_chunked(const ArrayFile& array, const Conversion& conversion, const Dense& share,
                     Store& store, const std::function<bool()>& give_up) {
   constexpr std::uint64_t largest_chunk = 256 * MiB;  // It is unpacked outside the budgets.
-  Index3 block = array.chunk;
+  Index3 block{1, 1, 1};
+  for (int axis = 0; axis < array.axes.count && !array.chunk.empty(); ++axis) {
+    block[axis] = array.chunk[array.axes.first + axis];
+  }
   if (const auto bytes = Dense{{{}, block}, share.cell_bytes}.bytes(); bytes > largest_chunk) {
     throw FileError(array.file.label() + " has chunks of " + format_bytes(bytes) +
                     " once read, past the limit of 256 MiB.\nRewrite it with h5repack -l CONTI.");
@@ -97,7 +100,7 @@ void import_chunked(const ArrayFile& array, const Conversion& conversion, const 
   for (const Box3& box : split(share.box, block)) {
     if (give_up()) return;
     cells.resize(box.volume() * share.cell_bytes);
-    array.read_box(box, cells.data());
+    array.read_box(box, array.axes, cells.data());
     conversion.apply(cells.data(), box.volume());
     write_box(box, cells.data(), share, store);
   }

@@ -70,6 +70,7 @@ inline Machine large_gpu(std::uint64_t budget) {
           .host_bytes = 200 * GiB,
           .granularity = 2 * MiB,
           .device_rate = 2.8e12,
+          .operation_rate = 1e13,
           .bus_rate = 20e9,
           .disk_rate = 1.5e9,
           .network_rate = 4e9,

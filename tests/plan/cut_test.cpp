@@ -32,6 +32,16 @@ TEST(Cut, LaunchesOnThinBoxesDoNotCountAsWorkThatHidesTheBus) {
   EXPECT_GE(maker.passes(large_gpu(8 * GiB))[0].size(), 4 * 60);
 }
 
+TEST(Cut, LaunchesWithManyOperationsHideTheBusInShorterPasses) {
+  ChainMaker maker({2048, 2048, 2048});
+  maker.steps(512);
+  const int plain = maker.passes(large_gpu(8 * GiB))[0].size();
+  for (Launch& launch : maker.chain.launches) launch.operations = 1000;
+  const int size = maker.passes(large_gpu(8 * GiB))[0].size();
+  EXPECT_GE(size, 4);  // 100 ps each, beside 400 ps on the bus.
+  EXPECT_LE(size, plain / 2);
+}
+
 TEST(Cut, WhatFitsRunsInCore) {
   ChainMaker maker({1024, 1024, 1024});
   maker.steps(100);

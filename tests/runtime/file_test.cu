@@ -134,6 +134,52 @@ Array<Four, 1> with_separators(const Array<Three, 1>& records) {
              SPILLWAY_KERNEL((const Three& in) { return Four{in[0], in[1], in[2], '|'}; }));
 }
 
+Hdf5Contents two_datasets() {
+  return {.datasets = {{"a/pairs", element_of<std::int16_t>, {1, 2, 2, 2}},
+                       {"a/b/plain", element_of<double>, {6}}},
+          .attributes = {{"a", "name", "text"},
+                         {"a/pairs", "counts", std::vector<std::int64_t>{3, -4}},
+                         {"c/d", "time", std::vector{0.1}}}};
+}
+
+TEST(Hdf5File, HoldsDatasetsOfAnyShapeAndAttributes) {
+  Runtime runtime(MPI_COMM_WORLD, streaming(1));
+  const fs::path path = shared_folder() / "several.h5";
+  const std::string numbers("\1\0\2\0\3\0\4\0\5\0\6\0\7\0\377\377", 16);
+  Hdf5File file(runtime, path, two_datasets());
+  file.write("a/b/plain", numbered(runtime, {2, 3}));
+  file.write("a/pairs",
+             load_raw<std::array<std::int16_t, 2>, 1>(runtime, file_with(runtime, numbers), {4}));
+  file.commit();
+
+  using Pair = std::array<float, 2>;
+  EXPECT_EQ(cells_of(load<Pair, 2>(runtime, path, {.dataset = "a/pairs"})),
+            (std::vector<Pair>{{1, 2}, {3, 4}, {5, 6}, {7, -1}}));
+  EXPECT_EQ(cells_of(load<double, 1>(runtime, path, {.dataset = "a/b/plain"})),
+            (std::vector<double>{0, 1, 2, 1000, 1001, 1002}));
+  EXPECT_EQ(load_attribute(runtime, path, "a/pairs", "counts"), (std::vector<double>{3, -4}));
+  EXPECT_EQ(load_attribute(runtime, path, "c/d", "time"), std::vector{0.1});
+  EXPECT_FALSE(load_attribute(runtime, path, "e", "time"));
+  EXPECT_TRUE(throws<FileError>("not a list",
+                                [&] { std::ignore = load_attribute(runtime, path, "a", "name"); }));
+  EXPECT_TRUE(throws<FileError>("a last axis of 3", [&] {
+    std::ignore = load<std::array<float, 3>, 2>(runtime, path, {.dataset = "a/pairs"});
+  }));
+}
+
+TEST(Hdf5File, RefusesWhatDoesNotMatchItsContents) {
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  Hdf5File file(runtime, shared_folder() / "several.h5", two_datasets());
+  const auto six = numbered(runtime, {2, 3});
+  EXPECT_TRUE(throws<UsageError>("no dataset", [&] { file.write("plain", six); }));
+  EXPECT_TRUE(throws<UsageError>("takes 8 values of int16, but the array has 2 of float64",
+                                 [&] { file.write("a/pairs", numbered(runtime, {1, 2})); }));
+  file.write("a/b/plain", six);
+  EXPECT_TRUE(throws<UsageError>("twice", [&] { file.write("a/b/plain", six); }));
+  EXPECT_TRUE(throws<UsageError>("has not been written", [&] { file.commit(); }));
+  EXPECT_FALSE(fs::exists(shared_folder() / "several.h5"));
+}
+
 TEST(OutputFile, JoinsAHeaderAndRecordsOfAnotherSizeWithAShortLastOne) {
   Runtime runtime(MPI_COMM_WORLD, streaming(1));
   const auto data = load_records<Three>(runtime, file_with(runtime, "..abcdefgh"), {.offset = 2});

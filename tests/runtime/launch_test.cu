@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "runtime/kernels.hpp"
+#include "support/dice.hpp"
 #include "support/errors.hpp"
 #include "support/world.hpp"
 
@@ -42,6 +43,42 @@ std::vector<Particle> neighbours_of_particles(Runtime& runtime) {
   runtime.wait();
   return cells_of(
       map("next", read(u, star<1>, periodic), SPILLWAY_KERNEL((auto t) { return t(1); })));
+}
+
+/// Copies each row from two below, having put sevens beyond the low face.
+Array<double, 2> rolled_with_own_ghosts(const Array<double, 2>& u) {
+  Array<double, 2> result(u, u.shape());
+  for_each_tile("own ghosts", ghosted(u, 2, Edges<>(periodic).set(0, clamp)), write(result),
+                [](const Tile<2>& tile, View<double, 2> from, View<double, 2> to) {
+                  const auto copy = [&](double& into, const double& value) {
+#if SPILLWAY_CUDA_SOURCE
+                    if (tile.on_gpu()) {
+                      cudaMemcpyAsync(&into, &value, sizeof(double), cudaMemcpyDefault,
+                                      tile.stream());
+                      return;
+                    }
+#endif
+                    into = value;
+                  };
+                  static constexpr double seven = 7;
+                  each_cell(tile.box(), [&](const Index<2>& i) {
+                    if (i[0] < 2) copy(from(i[0] - 2, i[1] - 1), seven);
+                    copy(to[i], from(i[0] - 2, i[1] - 1));
+                  });
+                });
+  return result;
+}
+
+TEST(Edges, ThatACallbackOverwritesAreItsOwn) {
+  for (const Options& options : {quiet(), streaming(1)}) {
+    Runtime runtime(MPI_COMM_WORLD, options);
+    const auto u = numbered(runtime, {4, 2});
+    const auto own = rolled_with_own_ghosts(u);
+    const auto clamped =
+        map("roll", read(u, star<1>, Edges<>(periodic).set(0, clamp)), FromBelow{});
+    EXPECT_EQ(cells_of(own), (std::vector<double>{7, 7, 7, 7, 1, 0, 1001, 1000}));
+    EXPECT_EQ(cells_of(clamped), (std::vector<double>{0, 1, 0, 1, 1000, 1001, 2000, 2001}));
+  }
 }
 
 TEST(Cells, MayBeStructsOfAnySize) {

@@ -60,6 +60,24 @@ TEST(Sum, IsExactThroughCancellation) {
   });
 }
 
+struct WithNegative {
+  SPILLWAY_HOST_DEVICE std::array<double, 3> operator()(double x) const { return {x, -x, 1}; }
+};
+
+TEST(Reductions, OfSeveralValuesGiveEachItsOwnResult) {
+  in_every_tier([](Runtime& runtime) {
+    std::vector<double> values(5003, 0.25);
+    values[7] = 1e300;
+    values[4000] = -1e300;
+    values[5002] = 3;
+    const auto array = stored(runtime, values);
+    EXPECT_EQ(sum("sums", read(array), operations(3), WithNegative{}).get(),
+              (std::array{1253.0, -1253.0, 5003.0}));
+    EXPECT_EQ(max("maxima", Box<1>{10, 5003}, read(array), WithNegative{}).get(),
+              (std::array{3.0, 1e300, 1.0}));
+  });
+}
+
 TEST(Sum, AndHistogramKnowInfinitiesAndNan) {
   in_every_tier([](Runtime& runtime) {
     EXPECT_EQ(sum(stored(runtime, cancelling({infinity, 5}))).get(), infinity);

@@ -75,5 +75,18 @@ TEST_F(Tiers, TheDevicePoolReusesBuffersAndDropsSparesToStayInBudget) {
   EXPECT_EQ(pool.peak(), 7 * page);
 }
 
+TEST_F(Tiers, TheDevicePoolFreesALargeSpareOfAnotherSizeUnlessThatSizeComesBack) {
+  DevicePool pool(*device, GiB);
+  const auto take = [&](std::size_t bytes) {
+    return pool.take(std::array{plan::SlotSize{bytes}})[0];
+  };
+  take(2 * MiB);
+  take(3 * MiB);
+  EXPECT_EQ(pool.peak(), 3 * MiB);
+  take(2 * MiB);
+  take(3 * MiB);
+  EXPECT_EQ(pool.peak(), 5 * MiB);
+}
+
 }  // namespace
 }  // namespace spillway::detail

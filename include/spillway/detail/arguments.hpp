@@ -20,6 +20,9 @@ inline constexpr int axes_named<CellAccess<Arrays, M>> = Field<Arrays>::axes;
 template <class Arrays, class ReachType, bool Constants>
 inline constexpr int axes_named<StencilAccess<Arrays, ReachType, Constants>> = Field<Arrays>::axes;
 
+template <class Arrays>
+inline constexpr int axes_named<GhostedAccess<Arrays>> = Field<Arrays>::axes;
+
 template <class Argument>
 inline constexpr bool is_output = false;
 template <class Arrays, Mode M>

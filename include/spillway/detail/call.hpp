@@ -105,6 +105,7 @@ struct Call {
   std::size_t words = 0;
   Combine combine = Combine::add;
   WorkspaceSize workspace;
+  double operations = 0;
   bool fills_edges = false;  ///< The cells beyond the faces must be there in memory.
   bool runs_on_gpu = false;
   std::function<void(const Piece&, const Processor&)> run;

@@ -259,6 +259,12 @@ std::tuple<TableOperand<T>> declare(Call& call, const TableAccess<T>& access) {
 }
 
 template <int N>
+std::tuple<> declare(Call& call, const Operations& operations) {
+  call.operations = operations.per_cell;
+  return {};
+}
+
+template <int N>
 std::tuple<> declare(Call& call, const Box<N>& box) {
   call.box = with_axes<3>(box);
   return {};

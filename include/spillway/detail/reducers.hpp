@@ -3,6 +3,7 @@
 // Each reducer turns values into words that combine exactly, so that no result depends on the order
 // of the cells. A thread gathers into its `Local`, and deposits into words that a block shares.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -95,7 +96,7 @@ struct ExactSum {
     deposit<combine>(total[index], value);
   }
 
-  SPILLWAY_HOST_DEVICE static void spill(double value, Word* shared) {
+  [[gnu::noinline]] SPILLWAY_HOST_DEVICE static void spill(double value, Word* shared) {
     const auto bits = same_bits<Word>(value);
     const bool negative = (bits >> 63U) != 0;
     const auto exponent = static_cast<unsigned>((bits >> 52U) & 0x7FFU);
@@ -179,6 +180,47 @@ struct Extreme : OneWord<Combine::max> {
       if (words[0] == 0) return Largest ? Limits::lowest() : Limits::max();
       return static_cast<T>(std::is_signed_v<T> ? sorted ^ sign : sorted);
     }
+  }
+};
+
+/// One reduction for each of the values in a `std::array`.
+template <class Reducer, std::size_t Count>
+struct Several {
+  static constexpr Combine combine = Reducer::combine;
+  static constexpr std::size_t each = Reducer::words();
+
+  struct Local {
+    typename Reducer::Local parts[Count] = {};
+  };
+
+  SPILLWAY_HOST_DEVICE static constexpr std::size_t words() { return Count * each; }
+
+  template <class T>
+  SPILLWAY_HOST_DEVICE static void add(Local& local, const std::array<T, Count>& values,
+                                       Word* shared) {
+    SPILLWAY_UNROLL
+    for (std::size_t k = 0; k < Count; ++k)
+      Reducer::add(local.parts[k], values[k], shared + k * each);
+  }
+  SPILLWAY_HOST_DEVICE static void merge(Local& local, const Local& other, Word* shared) {
+    SPILLWAY_UNROLL
+    for (std::size_t k = 0; k < Count; ++k) {
+      Reducer::merge(local.parts[k], other.parts[k], shared + k * each);
+    }
+  }
+  SPILLWAY_HOST_DEVICE static void flush(const Local& local, Word* shared) {
+    SPILLWAY_UNROLL
+    for (std::size_t k = 0; k < Count; ++k) Reducer::flush(local.parts[k], shared + k * each);
+  }
+  SPILLWAY_HOST_DEVICE static void publish(Word* total, std::size_t index, Word value) {
+    Reducer::publish(total + index / each * each, index % each, value);
+  }
+
+  static auto result(std::span<const Word> words) {
+    std::array<decltype(Reducer::result(words)), Count> results{};
+    for (std::size_t k = 0; k < Count; ++k)
+      results[k] = Reducer::result(words.subspan(k * each, each));
+    return results;
   }
 };
 

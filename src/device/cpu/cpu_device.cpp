@@ -50,6 +50,7 @@ class CpuDevice final : public Device {
                .name = processor_name(),
                .granularity = static_cast<std::size_t>(getpagesize()),
                .memory_rate = 10e9 * std::min(threads, 16),
+               .operation_rate = 20e9 * threads,
                .bus_rate = 2e9,
                .launch_seconds = 10e-6},
         threads_(threads),

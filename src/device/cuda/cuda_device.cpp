@@ -29,10 +29,14 @@ class CudaDevice final : public Device {
       : rings_(ordinal), multiprocessors_(properties.multiProcessorCount) {
     const double peak_rate = 2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal) *
                              attribute(cudaDevAttrGlobalMemoryBusWidth, ordinal) / 8;
+    const double peak_operations = 128e3 * multiprocessors_ *
+                                   attribute(cudaDevAttrClockRate, ordinal) /
+                                   attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal);
     facts_ = {.kind = DeviceKind::cuda,
               .name = properties.name,
               .granularity = rings_.granularity(),
               .memory_rate = std::max(0.85 * peak_rate, 1e11),
+              .operation_rate = 0.6 * peak_operations,
               .bus_rate = 20e9,
               .launch_seconds = 4e-6};
     kernels_reach_host_ = attribute(cudaDevAttrCanUseHostPointerForRegisteredMem, ordinal) != 0;

@@ -1,0 +1,76 @@
+#pragma once
+
+// HDF5 files of several datasets, with attributes.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "spillway/save.hpp"
+
+namespace spillway {
+
+/// What an HDF5 file is to hold. Names are paths, whose groups are made as needed.
+struct Hdf5Contents {
+  struct Dataset {
+    std::string name;
+    Element element;
+    std::vector<std::int64_t> shape;  ///< Of up to 32 axes.
+  };
+
+  /// Text is stored with a fixed length. An attribute takes at most 63 KiB.
+  struct Attribute {
+    std::string object;  ///< A dataset, or else a group.
+    std::string name;
+    std::variant<std::string, std::vector<std::int64_t>, std::vector<double>> value;
+  };
+
+  std::vector<Dataset> datasets{};
+  std::vector<Attribute> attributes{};
+};
+
+/// A new HDF5 file. As with `OutputFile`, nothing appears unless `commit` is called. The same
+/// contents give the same bytes.
+class Hdf5File {
+ public:
+  /// Of `options`, uses `replace` and `mode`.
+  Hdf5File(Runtime& runtime, const std::filesystem::path& path, const Hdf5Contents& contents,
+           const SaveOptions& options = {});
+
+  /// Records the writing of a dataset from an array with as many numbers, in the same order. A cell
+  /// that is a `std::array` of numbers gives all of them.
+  template <class T, int N>
+  void write(const std::string& dataset, const Array<T, N>& array) {
+    file_.write(claim(dataset, element_of<T>, numbers_of<T>.element, array.size()), array);
+  }
+
+  /// Runs the recorded writes and gives the file its name. Every dataset must have been written.
+  void commit();
+
+ private:
+  struct Place {
+    Hdf5Contents::Dataset dataset;
+    std::uint64_t offset = 0;
+    bool written = false;
+  };
+
+  static OutputFile create(Runtime& runtime, const std::filesystem::path& path,
+                           const Hdf5Contents& contents, const SaveOptions& options,
+                           std::vector<Place>& places);
+  std::uint64_t claim(const std::string& dataset, const Element& cell, const Element& number,
+                      std::int64_t cells);
+
+  std::vector<Place> places_;
+  OutputFile file_;
+};
+
+/// The numbers of an attribute of a group or a dataset. Empty if there is no such attribute.
+[[nodiscard]] std::optional<std::vector<double>> load_attribute(Runtime& runtime,
+                                                                const std::filesystem::path& path,
+                                                                const std::string& object,
+                                                                const std::string& name);
+
+}  // namespace spillway

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+#include "spillway/hdf5_file.hpp"
+#include "storage/draft.hpp"
+
+namespace spillway::detail {
+
+/// The size of a dataset's cells. Throws UsageError if it is past the limit of an array.
+[[nodiscard]] std::uint64_t dataset_bytes(const Hdf5Contents::Dataset& dataset);
+
+/// Writes to `draft`, which is to become `path`, all of an HDF5 file but the cells of its datasets.
+/// Returns where those go; each dataset is contiguous. The same contents give the same bytes.
+[[nodiscard]] std::vector<std::uint64_t> frame_hdf5(const Draft& draft,
+                                                    const std::filesystem::path& path,
+                                                    const Hdf5Contents& contents);
+
+}  // namespace spillway::detail
