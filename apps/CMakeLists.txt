@@ -34,14 +34,17 @@ target_link_libraries(aes-kernels PRIVATE OpenSSL::Crypto)
 add_program(aes aes/main.cpp)
 target_link_libraries(spillway-aes PRIVATE aes-kernels)
 
+add_subdirectory(weno)
+
 add_program(info info/main.cpp)
 target_link_libraries(spillway-info PRIVATE nlohmann_json::nlohmann_json)
 
 add_program(bench
-  bench/child.cpp bench/cipher.cpp bench/figures.cpp bench/footprint.cpp bench/main.cpp
-  bench/plain_files.cpp bench/plain_heat.cpp bench/stencil.cpp)
+  bench/child.cpp bench/cipher.cpp bench/figures.cpp bench/flow.cpp bench/footprint.cpp
+  bench/main.cpp bench/plain_files.cpp bench/plain_heat.cpp bench/stencil.cpp)
 spillway_kernel_sources(spillway-bench bench/ceilings.cu bench/streaming.cu)
-target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels nlohmann_json::nlohmann_json)
+target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels weno-kernels
+                                             nlohmann_json::nlohmann_json)
 add_dependencies(spillway-bench spillway-heat spillway-aes)
 
 foreach(name diffuse tiles)

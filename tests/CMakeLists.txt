@@ -48,6 +48,13 @@ if(SPILLWAY_APPS)
   target_link_libraries(aes-tests PRIVATE aes-kernels OpenSSL::Crypto)
   add_mpi_test(aes-kernel ${MPIEXEC_EXECUTABLE} -n 1 $<TARGET_FILE:aes-tests>)
 
+  add_test_program(weno-tests
+    apps/weno/case_test.cpp apps/weno/clock_test.cpp apps/weno/expression_test.cpp
+    apps/weno/vectors_test.cpp)
+  target_link_libraries(weno-tests PRIVATE weno-kernels GTest::gtest_main)
+  set_target_properties(weno-tests PROPERTIES UNITY_BUILD ON)
+  add_test(NAME weno-unit COMMAND weno-tests)
+
   add_test_program(faulty apps/faulty.cpp)
   target_link_libraries(faulty PRIVATE app-common)
 
@@ -66,9 +73,12 @@ if(SPILLWAY_APPS)
   endif()
 
   set(python_tests apps/aes apps/bench apps/examples apps/failures apps/formats apps/heat
-                   apps/heat_same_bytes apps/info apps/large apps/usage)
+                   apps/heat_same_bytes apps/info apps/large apps/usage
+                   apps/weno/weno_files apps/weno/weno_refusals apps/weno/weno_same_bytes
+                   apps/weno/weno_scheme)
   if(NOT SPILLWAY_SANITIZE)
-    list(APPEND python_tests package/package)
+    list(APPEND python_tests package/package apps/weno/weno_order apps/weno/weno_published
+                             apps/weno/weno_shocks apps/weno/weno_walls)
   endif()
   foreach(path ${python_tests})
     cmake_path(GET path PARENT_PATH folder)
@@ -76,5 +86,10 @@ if(SPILLWAY_APPS)
     add_mpi_test(${name} ${SPILLWAY_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
                  ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/test_${name}.py)
   endforeach()
-  set_tests_properties(large PROPERTIES TIMEOUT 3600 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+  set(long_tests large)
+  if(NOT SPILLWAY_SANITIZE)
+    list(APPEND long_tests weno_published)
+  endif()
+  set_tests_properties(${long_tests} PROPERTIES
+    TIMEOUT 3600 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 endif()

@@ -31,7 +31,9 @@ struct Bench {
   // Measured when first needed.
   std::optional<double> device_copy;
   std::optional<double> two_way_bus;
+  std::optional<double> arithmetic;
   std::optional<double> heat_in_core;
+  std::optional<double> flow_in_core;
 
   [[nodiscard]] bool on_gpu() const { return machine.device == DeviceKind::cuda; }
   [[nodiscard]] std::uint64_t sized(std::uint64_t bytes) const {
@@ -77,6 +79,9 @@ inline double rate(std::uint64_t bytes, double seconds) {
 double device_copy_rate(Bench& bench);
 double two_way_bus_rate(Bench& bench);
 
+/// Billions of FP64 fused multiply-adds a second on a GPU, and else 0.
+double arithmetic_rate(Bench& bench);
+
 void measure_start_up(Bench& bench);
 void measure_footprint(Bench& bench);
 void measure_heat_in_core(Bench& bench);
@@ -88,5 +93,9 @@ void measure_stream(Bench& bench);
 void measure_scratch(Bench& bench);
 void measure_cipher(Bench& bench);
 void measure_cipher_files(Bench& bench);
+void measure_flow_in_core(Bench& bench);
+void measure_flow_orders(Bench& bench);
+void measure_flow_out_of_core(Bench& bench);
+void measure_flow_on_cpu(Bench& bench);
 
 }  // namespace spillway::bench

@@ -62,6 +62,31 @@ class Route {
   Owned<CUstream_st> stream_;
 };
 
+constexpr int chains = 8;
+
+__global__ void multiply_and_add(double* results, int rounds) {
+  double values[chains];
+  for (int k = 0; k < chains; ++k) values[k] = 1.0 / (threadIdx.x + k + 3);
+#pragma unroll 16
+  for (int round = 0; round < rounds; ++round) {
+    for (double& value : values) value = fma(value, -value, 0.7);
+  }
+  double sum = 0;
+  for (const double value : values) sum += value;
+  results[threadIdx.x] = sum;
+}
+
+double fp64_rate(const Bench& bench, char* scratch) {
+  constexpr int blocks = 1 << 15;
+  constexpr int threads = 256;
+  const auto rounds = static_cast<int>(bench.sized(8192));
+  const double seconds = median_seconds([&] {
+    multiply_and_add<<<blocks, threads>>>(reinterpret_cast<double*>(scratch), rounds);
+    check(cudaDeviceSynchronize());
+  });
+  return rate(std::uint64_t{blocks} * threads * chains * rounds, seconds);
+}
+
 void measure_gpu(Bench& bench) {
   const std::size_t bytes = bench.sized(4 * GiB);
   const Route up(bytes, bench.machine.threads);
@@ -89,6 +114,8 @@ void measure_gpu(Bench& bench) {
     return best;
   };
   bench.figures.add({"ceiling: device copy, read plus written", *bench.device_copy, "GB/s"});
+  bench.arithmetic = fp64_rate(bench, down.device());
+  bench.figures.add({"ceiling: FP64 fused multiply-adds", *bench.arithmetic, "G/s"});
   bench.figures.add({"ceiling: PCIe up", best_rate(true, false), "GB/s"});
   bench.figures.add({"ceiling: PCIe down", best_rate(false, true), "GB/s"});
   bench.two_way_bus = best_rate(true, true);
@@ -111,6 +138,11 @@ void measure(Bench& bench) {
 double device_copy_rate(Bench& bench) {
   if (!bench.device_copy) measure(bench);
   return bench.device_copy.value_or(0);
+}
+
+double arithmetic_rate(Bench& bench) {
+  if (!bench.device_copy) measure(bench);
+  return bench.arithmetic.value_or(0);
 }
 
 double two_way_bus_rate(Bench& bench) {

@@ -30,6 +30,10 @@ constexpr std::array parts{
     Part{"scratch", measure_scratch},
     Part{"aes-files", measure_cipher_files},
     Part{"out-of-core", measure_heat_out_of_core},
+    Part{"weno", measure_flow_in_core},
+    Part{"weno-orders", measure_flow_orders},
+    Part{"weno-cpu", measure_flow_on_cpu},
+    Part{"weno-out-of-core", measure_flow_out_of_core},
     Part{"oversize", measure_heat_oversize, false},
 };
 

@@ -58,6 +58,7 @@ void Program::add(const Argument& argument, std::string& text) {
 
 void Program::add(const Argument& argument, std::vector<std::string>& texts) {
   parser_->add_option(argument.name, texts, argument.help)
+      ->allow_extra_args(!argument.name.starts_with('-'))
       ->type_name(argument.value)
       ->required(argument.required);
 }
@@ -122,10 +123,20 @@ int Program::run(int argc, char** argv, const std::function<void(Runtime&)>& bod
 }
 
 void Program::show_progress(Runtime& runtime, std::string label, double launches) const {
+  runtime.on_progress([show = meter(std::move(label)), launches](double done) {
+    show(done / std::max(launches, 1.0));
+  });
+}
+
+std::function<void(double)> Program::meter(std::string label) const {
   const bool silent = progress_ == ProgressStyle::automatic && options_.log < LogLevel::info;
-  if (rank_ != 0 || silent || progress_ == ProgressStyle::off) return;
-  const auto meter = std::make_shared<Progress>(std::move(label), progress_);
-  runtime.on_progress([=](double done) { meter->update(done / std::max(launches, 1.0)); });
+  if (rank_ != 0 || silent || progress_ == ProgressStyle::off) return [](double) {};
+  return std::bind_front(&Progress::update,
+                         std::make_shared<Progress>(std::move(label), progress_));
+}
+
+void Program::inform(const std::string& text) const {
+  if (rank_ == 0 && options_.log >= LogLevel::info) std::cerr << "spillway: " + text + '\n';
 }
 
 void Program::warn(const std::string& text) const {

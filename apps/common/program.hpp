@@ -48,8 +48,17 @@ class Program {
   /// Shows the progress of the next `launches` kernels until the program ends.
   void show_progress(Runtime& runtime, std::string label, double launches) const;
 
+  /// For a program that knows its own progress: a function of the share done.
+  [[nodiscard]] std::function<void(double)> meter(std::string label) const;
+
+  /// The flags and their variables, once `run` has read them.
+  [[nodiscard]] const Options& options() const { return options_; }
+
   /// From rank 0, unless the log is quiet.
   void warn(const std::string& text) const;
+
+  /// From rank 0, if the log is at `info` or above.
+  void inform(const std::string& text) const;
 
  private:
   void print_summary(Runtime& runtime) const;

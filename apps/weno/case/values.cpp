@@ -1,0 +1,183 @@
+#include "weno/case/values.hpp"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace spillway::weno {
+namespace {
+
+constexpr std::size_t max_constants = 256;
+constexpr std::size_t max_case_instructions = 65'536;
+
+UsageError wrong_type(const Node& node, const std::string& wanted) {
+  std::string found = "nothing";
+  if (node.kind == Node::Kind::text) found = in_quotes(node.text);
+  if (node.kind == Node::Kind::list) found = "a list of " + std::to_string(node.items.size());
+  if (node.kind == Node::Kind::map) found = "a map";
+  return node.error("expected " + wanted + ", but found " + found);
+}
+
+}  // namespace
+
+Section::Section(Node& node, const Names& keys) : node_(&node) {
+  if (node.kind == Node::Kind::nothing) node.kind = Node::Kind::map;
+  if (node.kind != Node::Kind::map) throw wrong_type(node, "a map, as in {" + keys[0] + ": ...}");
+  for (const Node& entry : node.items) {
+    if (std::ranges::count(keys, entry.key) > 0) continue;
+    const bool fragment = entry.kind == Node::Kind::nothing &&
+                          entry.key.find_first_of(":()0123456789") != std::string::npos;
+    throw entry.error(
+        unknown("key", entry.key, keys) +
+        (fragment ? "\nPut a blank after each colon, and quotes round a value with a comma." : ""));
+  }
+}
+
+Node& Section::required(const std::string& key) const {
+  if (Node* found = find(key)) return *found;
+  throw node_->error("the key \"" + key + "\" is missing");
+}
+
+Node& Section::with_default(const std::string& key, const std::string& text) const {
+  Node* found = find(key);
+  return found != nullptr ? *found : node_->add(key, Node::Kind::text, text);
+}
+
+Node& Section::with_zeros(const std::string& key, int count) const {
+  if (Node* found = find(key)) return *found;
+  Node& list = node_->add(key, Node::Kind::list);
+  for (int i = 0; i < count; ++i) list.add({}, Node::Kind::text, "0");
+  return list;
+}
+
+Section Section::section(const std::string& key, const Names& keys) const {
+  Node* found = find(key);
+  return {found != nullptr ? *found : node_->add(key, Node::Kind::map), keys};
+}
+
+const std::string& text_in(const Node& node, const std::string& wanted) {
+  if (node.kind != Node::Kind::text) throw wrong_type(node, wanted);
+  return node.text;
+}
+
+std::vector<Node*> items_in(Node& node, const std::string& wanted,
+                            std::optional<std::size_t> count) {
+  if (node.kind != Node::Kind::list || node.items.size() != count.value_or(node.items.size())) {
+    throw wrong_type(node, wanted);
+  }
+  std::vector<Node*> items;
+  for (Node& item : node.items) items.push_back(&item);
+  return items;
+}
+
+int choice_in(const Node& node, const Names& names) {
+  const std::string& text = text_in(node, "a name such as " + names[0]);
+  for (int i = 0; i < std::ssize(names); ++i) {
+    if (text.size() == names[i].size() && strcasecmp(text.c_str(), names[i].c_str()) == 0) return i;
+  }
+  throw node.error(unknown("value", text, names));
+}
+
+bool switch_in(const Node& node) {
+  return choice_in(node, {"true", "false", "yes", "no", "on", "off"}) % 2 == 0;
+}
+
+Calculator::Calculator(Node* constants, const Node& gamma) {
+  if (constants != nullptr && constants->kind != Node::Kind::nothing) {
+    if (constants->kind != Node::Kind::map || constants->items.size() > max_constants) {
+      throw wrong_type(*constants, "a map of up to 256 names, as in {mach: 0.1}");
+    }
+    for (const Node& entry : constants->items) {
+      if (!is_free_name(entry.key)) {
+        throw entry.error(
+            "a constant's name has letters, digits and _, starts with no digit, and "
+            "is not x, y, z, t, pi or a function's");
+      }
+      constants_.emplace(entry.key, Constant{&entry});
+    }
+  }
+  constants_.emplace("gamma", Constant{&gamma});
+  for (const auto& [name, constant] : constants_) scope_.names.push_back(name);
+  scope_.code_of = std::bind_front(&Calculator::code_of, this);
+  for (const std::string& name : scope_.names) code_of(name);
+}
+
+Code Calculator::compile_node(const Node& node, const std::string& wanted) {
+  try {
+    Code code = compile(text_in(node, wanted), scope_);
+    if (code.back().op == Op::number && !std::isfinite(code.back().number)) {
+      throw node.error(in_quotes(node.text) + " is not a finite number");
+    }
+    return code;
+  } catch (const BadExpression& error) {
+    throw node.error("expected " + wanted + ", but " + error.what());
+  }
+}
+
+const Code& Calculator::code_of(const std::string& name) {
+  Constant& constant = constants_.at(name);
+  if (!constant.code.empty()) return constant.code;
+  if (constant.begun) throw constant.node->error("this constant depends on itself");
+  if (++depth_ > max_nesting) {
+    throw constant.node->error("constants depend on each other past the limit of " +
+                               std::to_string(max_nesting) + " levels");
+  }
+  constant.begun = true;
+  constant.code = compile_node(*constant.node, "a number or an expression");
+  --depth_;
+  return constant.code;
+}
+
+double Calculator::number(const Node& node) {
+  const Code code = compile_node(node, "a number");
+  if (code.back().op != Op::number) throw node.error("this number cannot depend on x, y, z or t");
+  return code.back().number;
+}
+
+double Calculator::above(double bound, const Node& node) {
+  const double value = number(node);
+  if (value > bound) return value;
+  throw node.error("it must be above " + text_of(bound) + ", but is " + text_of(value));
+}
+
+double Calculator::at_least(double bound, const Node& node) {
+  const double value = number(node);
+  if (value >= bound) return value;
+  throw node.error("it must be " + text_of(bound) + " or more, but is " + text_of(value));
+}
+
+std::int64_t Calculator::whole(const Node& node, std::int64_t least, std::int64_t most) {
+  const double value = number(node);
+  if (value != std::floor(value) || value < static_cast<double>(least) ||
+      value > static_cast<double>(most)) {
+    throw wrong_type(
+        node, "a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+Expression Calculator::expression(const Node& node) {
+  const Code code = compile_node(node, "a number or an expression");
+  if (code.back().op == Op::number) return {code.back().number};
+  if (code_.size() + code.size() > max_case_instructions) {
+    throw node.error("the case's expressions are past the limit of 65,536 operations");
+  }
+  code_.insert(code_.end(), code.begin(), code.end());
+  return {0, static_cast<int>(code_.size() - code.size()), static_cast<int>(code.size())};
+}
+
+Expression Calculator::positive(const Node& node) {
+  const Expression value = expression(node);
+  return value.count > 0 ? value : Expression{above(0, node)};
+}
+
+std::array<Expression, 3> Calculator::vector(Node& node, int axes) {
+  std::array<Expression, 3> components{};
+  const auto items =
+      items_in(node, "a list of " + std::to_string(axes) + ", one for each axis", axes);
+  for (int axis = 0; axis < axes; ++axis) components[axis] = expression(*items[axis]);
+  return components;
+}
+
+}  // namespace spillway::weno

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "weno/cpu/loops.hpp"
+#include "weno/numerics/grid.hpp"
+
+namespace spillway::weno::cpu {
+
+/// The widest that this processor and this build have.
+[[nodiscard]] Vectors widest_vectors();
+
+/// Empty pointers if the build lacks `vectors`.
+template <class T>
+[[nodiscard]] Loops<T> loops_of(Vectors vectors);
+
+/// The parts of a stage on the CPU device.
+class Kernels {
+ public:
+  using Work = std::function<void(std::int64_t)>;
+  using ParallelFor = std::function<void(std::int64_t count, const Work&)>;
+
+  explicit Kernels(ParallelFor parallel_for) : parallel_for_(std::move(parallel_for)) {}
+
+  template <class T>
+  void sweep(int order, const Sweep<T>& sweep) const {
+    const auto loop = loops_of<T>(widest_vectors()).sweep;
+    for_parts(sweep.block.size,
+              [&](const Cell& first, const Cell& size) { loop(order, sweep, first, size); });
+  }
+
+  template <class T>
+  void diffuse(const Diffusion<T>& diffusion) const {
+    const auto loop = loops_of<T>(widest_vectors()).diffuse;
+    for_parts(diffusion.block.size,
+              [&](const Cell& first, const Cell& size) { loop(diffusion, first, size); });
+  }
+
+  /// Calls `task(0)` to `task(task.items() - 1)`.
+  template <class Task>
+  void each(const Task& task) const {
+    constexpr std::int64_t batch = 2048;
+    const std::int64_t items = task.items();
+    parallel_for_((items + batch - 1) / batch, [&](std::int64_t part) {
+      for (std::int64_t i = part * batch; i < smaller(items, (part + 1) * batch); ++i) task(i);
+    });
+  }
+
+ private:
+  void for_parts(const Cell& size, const std::function<void(const Cell&, const Cell&)>& work) const;
+
+  ParallelFor parallel_for_;
+};
+
+}  // namespace spillway::weno::cpu

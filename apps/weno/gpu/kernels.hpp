@@ -1,0 +1,26 @@
+#pragma once
+
+#include "weno/numerics/sweep.hpp"
+#include "weno/numerics/viscous.hpp"
+
+struct CUstream_st;
+
+namespace spillway::weno::gpu {
+
+/// The parts of a stage on a GPU. Each is put on the stream.
+struct Kernels {
+  CUstream_st* stream;
+  int multiprocessors;
+
+  template <class T>
+  void sweep(int order, const Sweep<T>& sweep) const;
+
+  template <class T>
+  void diffuse(const Diffusion<T>& diffusion) const;
+
+  /// Calls `task(0)` to `task(task.items() - 1)`.
+  template <class Task>
+  void each(const Task& task) const;
+};
+
+}  // namespace spillway::weno::gpu

@@ -1,0 +1,34 @@
+#include "weno/gpu/kernels.hpp"
+#include "weno/numerics/body_force.hpp"
+#include "weno/numerics/ghosts.hpp"
+#include "weno/numerics/wall_work.hpp"
+
+namespace spillway::weno::gpu {
+namespace {
+
+constexpr int task_threads = 128;
+
+template <class Task>
+__global__ void __launch_bounds__(task_threads)
+    task_kernel(const __grid_constant__ Task task, std::int64_t items) {
+  const std::int64_t item = std::int64_t{blockIdx.x} * task_threads + threadIdx.x;
+  if (item < items) task(item);
+}
+
+}  // namespace
+
+template <class Task>
+void Kernels::each(const Task& task) const {
+  const std::int64_t items = task.items();
+  if (items == 0) return;
+  task_kernel<<<(items - 1) / task_threads + 1, task_threads, 0, stream>>>(task, items);
+}
+
+template void Kernels::each(const GhostFill<float>&) const;
+template void Kernels::each(const GhostFill<double>&) const;
+template void Kernels::each(const WallWork<float>&) const;
+template void Kernels::each(const WallWork<double>&) const;
+template void Kernels::each(const BodyForce<float>&) const;
+template void Kernels::each(const BodyForce<double>&) const;
+
+}  // namespace spillway::weno::gpu

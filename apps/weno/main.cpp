@@ -1,0 +1,92 @@
+#include <chrono>
+#include <iostream>
+#include <sstream>
+
+#include "common/program.hpp"
+#include "weno/output/results.hpp"
+#include "weno/solver/footprint.hpp"
+
+namespace spillway::weno {
+namespace {
+
+struct Request {
+  std::string case_file;
+  std::string output;
+  std::vector<std::string> overrides;
+  bool check = false;
+};
+
+/// As comments, so that the whole output is a case file.
+std::string memory_need(const Runtime& runtime, const Grid& grid, const Footprint& need) {
+  const std::uint64_t budget = runtime.info().device_budget;
+  std::ostringstream text;
+  text << "# Memory for " << grid.size() << " cells on "
+       << (runtime.ranks() == 1 ? "one rank"
+                                : "each of " + std::to_string(runtime.ranks()) + " ranks")
+       << ", about:\n"
+       << "#   in core:      " << format_bytes(need.in_core) << " on the device\n"
+       << "#   out of core:  " << format_bytes(need.window) << " or more on the device, and "
+       << format_bytes(need.state) << " on the host\n"
+       << "# The device budget of " << format_bytes(budget) << " is "
+       << (need.in_core <= budget ? "enough" : "short of that") << " for a run in core.\n";
+  return text.str();
+}
+
+void run(const apps::Program& program, Runtime& runtime, const Request& request) {
+  if (request.output.empty() && !request.check) throw UsageError("give --output DIR, or --check");
+  Case flow;
+  runtime.agree([&] { flow = read_case(request.case_file, request.overrides); });
+  const Moment start = check_start(runtime, flow);
+  const Footprint need = footprint_of(flow.physics, runtime.ranks(), runtime.info().device);
+  if (request.check) {
+    if (runtime.rank() == 0)
+      std::cout << flow.resolved << memory_need(runtime, flow.physics.grid, need);
+    return;
+  }
+  Results results(runtime, flow, request.output, program.options().force.value_or(false));
+  if (!flow.time.dt && flow.time.refresh == 1 && runtime.info().device == DeviceKind::cuda &&
+      3 * need.state > runtime.info().device_budget) {
+    program.warn(
+        "out of core, choosing the time step at every step moves the whole state each time. "
+        "--set time.refresh=4 is faster.");
+  }
+  const auto began = std::chrono::steady_clock::now();
+  const Moment end = simulate(runtime, flow, start, results, program.meter("weno"));
+  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - began;
+  if (const auto left = results.finish(); !left.empty()) {
+    program.warn(std::to_string(left.size()) +
+                 " of an earlier run's files are still in the output folder, such as " + left[0]);
+  }
+  const std::int64_t steps = end.step - start.step;
+  std::ostringstream line;
+  line << std::fixed;
+  line.precision(1);
+  line << steps << " steps at "
+       << 3e-6 * static_cast<double>(steps) * static_cast<double>(flow.physics.grid.size()) /
+              seconds.count()
+       << " million cell-stages a second, files included";
+  program.inform(line.str());
+}
+
+}  // namespace
+}  // namespace spillway::weno
+
+int main(int argc, char** argv) {
+  using namespace spillway;
+  weno::Request request;
+  apps::Program program("weno",
+                        "Solves the compressible Euler or Navier-Stokes equations on a box grid.",
+                        "Examples:\n"
+                        "  spillway-weno sod.yaml --output sod\n"
+                        "  mpirun -n 4 --bind-to none spillway-weno taylor-green.yaml --output run "
+                        "--set scheme.order=7");
+  program.add({"CASE", "FILE", "The case: a YAML file", true}, request.case_file);
+  program.add({"-o,--output", "DIR", "The folder for snapshots, pictures and history.csv"},
+              request.output);
+  program.add({"--set", "KEY=VALUE", "Override a value of the case; may be repeated"},
+              request.overrides);
+  program.add_switch("--check",
+                     "Only check the case, and print it with its defaults and its memory need",
+                     request.check);
+  return program.run(argc, argv, [&](Runtime& runtime) { weno::run(program, runtime, request); });
+}

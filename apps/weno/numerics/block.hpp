@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "weno/numerics/state.hpp"
+
+namespace spillway::weno {
+
+/// A position or a size as x, y, z, which is the reverse of an array's axes.
+using Cell = std::array<std::int64_t, 3>;
+
+/// The cells of one tile, whatever the number of axes. Pointers are to its first cell.
+template <class T>
+struct Block {
+  int axes;
+  Cell origin;
+  Cell size;
+  Cell stride;
+  State<T*> q;           ///< The stage's input, with ghosts.
+  State<const T*> base;  ///< The state at the start of the step.
+  State<T*> next;
+
+  [[nodiscard]] WENO_INLINE std::int64_t offset(const Cell& from_origin) const {
+    return from_origin[0] + from_origin[1] * stride[1] + from_origin[2] * stride[2];
+  }
+
+  [[nodiscard]] WENO_INLINE State<T> state(std::int64_t at) const {
+    State<T> values;
+    WENO_UNROLL
+    for (int k = 0; k < 5; ++k) values[k] = has_component(axes, k) ? q[k][at] : T(0);
+    return values;
+  }
+};
+
+}  // namespace spillway::weno

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weno/output/history.hpp"
+#include "weno/output/picture.hpp"
+#include "weno/solver/simulation.hpp"
+
+namespace spillway::weno {
+
+/// The output folder of a run. Rank 0 names each file on standard output once it is complete.
+class Results final : public Observer {
+ public:
+  /// Throws FileError now if the folder cannot take the results, or, without `replace`, if it
+  /// holds earlier ones.
+  Results(Runtime& runtime, const Case& flow, std::filesystem::path folder, bool replace);
+
+  void add_row(const Moment& moment, double dt, const Totals& means) override;
+  [[nodiscard]] std::function<void()> begin_snapshot(const Flow& flow, const Moment& moment,
+                                                     const std::string& name) override;
+
+  /// Syncs the history. Returns the names of an earlier run's files that this one did not replace.
+  std::vector<std::string> finish();
+
+ private:
+  void write_picture(const std::string& name, const Painter& painter,
+                     const std::vector<float>& values);
+  void announce(const std::string& name, const std::string& note);
+
+  Runtime* runtime_;
+  const Case* case_;
+  std::filesystem::path folder_;
+  std::vector<std::string> earlier_;
+  std::optional<History> history_;
+};
+
+}  // namespace spillway::weno

@@ -1,0 +1,41 @@
+#pragma once
+
+// Reductions over the flow. They are exact, so their bits do not depend on ranks or tiles.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "spillway/future.hpp"
+#include "weno/case/case.hpp"
+#include "weno/solver/fields.hpp"
+
+namespace spillway::weno {
+
+/// The sums over all cells of density, total energy, kinetic energy and enstrophy.
+using Totals = std::array<double, 4>;
+
+template <class T, int N>
+[[nodiscard]] Future<Totals> totals_of(const Fields<T, N>& q, const Grid& grid);
+
+/// Both the limit on the time step and the first broken cell, in one number whose largest value
+/// over the cells tells them.
+struct Health {
+  static constexpr std::uint64_t broken = std::uint64_t{1} << 63U;
+  std::uint64_t key;
+
+  /// The first cell whose density or pressure is not a positive number, counting along x first.
+  [[nodiscard]] std::optional<std::int64_t> broken_cell() const {
+    return key >= broken ? std::optional(static_cast<std::int64_t>(~key)) : std::nullopt;
+  }
+
+  /// The CFL number of a time step of 1.
+  [[nodiscard]] double rate() const { return __builtin_bit_cast(double, key); }
+};
+
+/// What the faces bring in at either of `times` limits the time step too.
+template <class T, int N>
+[[nodiscard]] Future<std::uint64_t> health_of(const Fields<T, N>& q, const Physics& physics,
+                                              const std::array<double, 2>& times);
+
+}  // namespace spillway::weno

@@ -1,0 +1,210 @@
+#include "weno/solver/simulation.hpp"
+
+#include <cmath>
+#include <deque>
+#include <iomanip>
+#include <sstream>
+
+#include "spillway/load.hpp"
+#include "weno/solver/clock.hpp"
+
+namespace spillway::weno {
+namespace {
+
+/// With the time step known, this many steps are recorded ahead of the last one whose results are
+/// in, so that the library can choose its passes freely.
+constexpr std::size_t steps_ahead = 48;
+
+/// From one choice of time step to the next. It bounds how far ahead the faces must be looked at.
+constexpr double most_growth = 1.5;
+
+void check_shape(Runtime& runtime, const InputFile& file, const Grid& grid, bool vectors = false) {
+  std::vector<std::int64_t> wanted(grid.cells.rend() - grid.axes, grid.cells.rend());
+  if (vectors) wanted.push_back(3);
+  const std::vector<std::int64_t> shape = inspect(runtime, file.path, file.dataset).shape;
+  std::vector<std::int64_t> padded = wanted;
+  while (padded.size() < shape.size()) padded.insert(padded.begin(), 1);
+  if (shape == padded) return;
+  const auto text = [](const std::vector<std::int64_t>& extents) {
+    std::string list;
+    for (const std::int64_t extent : extents)
+      list += (list.empty() ? "" : ", ") + std::to_string(extent);
+    return '(' + list + ')';
+  };
+  throw FileError('"' + file.path.string() + "\" has the shape " + text(shape) +
+                  ", but the grid needs " + text(wanted) +
+                  (grid.axes > 1 ? ", with x after y" : ""));
+}
+
+class Simulation {
+ public:
+  Simulation(Runtime& runtime, const Case& flow, const Moment& start, Observer& observer,
+             const std::function<void(double)>& progress)
+      : case_(&flow),
+        observer_(&observer),
+        progress_(&progress),
+        start_(start),
+        clock_(flow, start),
+        flow_(start_flow(runtime, flow, start.time)) {}
+
+  Moment run() {
+    const Timing& time = case_->time;
+    observe(0);
+    settle(0);
+    dt_ = time.dt.value_or(0);
+    while (!clock_.ended()) {
+      if (!time.dt && clock_.steps_taken() % time.refresh == 0) {
+        settle(0);
+        dt_ = std::min(case_->physics.scheme.cfl / rate_, dt_ > 0 ? most_growth * dt_ : HUGE_VAL);
+      }
+      const double now = clock_.now().time;
+      if (now + dt_ == now || !std::isfinite(dt_)) throw stalled();
+      const double taken = clock_.advance(dt_);
+      flow_->step(now, taken);
+      observe(taken);
+      settle(pending_.back().snapshots.empty() ? steps_ahead : 0);
+    }
+    return clock_.now();
+  }
+
+ private:
+  /// The results of one step, which may not have run yet.
+  struct Pending {
+    Moment moment;
+    double dt;
+    double progress;
+    Future<std::uint64_t> health;
+    std::optional<Future<Totals>> totals{};
+    std::vector<std::function<void()>> snapshots{};
+  };
+
+  void observe(double dt) {
+    const Moment& now = clock_.now();
+    // A face may change while the next choice of time step holds.
+    const double until = now.time + most_growth * dt_ * static_cast<double>(case_->time.refresh);
+    Pending& pending =
+        pending_.emplace_back(Pending{now, dt, clock_.progress(), flow_->health(now.time, until)});
+    if (now.step % case_->output.history == 0 || now.step == start_.step || clock_.ended() ||
+        clock_.snapshot()) {
+      pending.totals = flow_->totals();
+    }
+    if (const auto number = clock_.snapshot()) {
+      std::ostringstream name;
+      name << "snapshot-" << std::setfill('0') << std::setw(4) << *number;
+      pending.snapshots.push_back(observer_->begin_snapshot(*flow_, now, name.str()));
+    }
+    if (clock_.ended()) {
+      pending.snapshots.push_back(observer_->begin_snapshot(*flow_, now, "final"));
+      flow_.reset();  // The last state then goes to its file and nowhere else.
+    }
+  }
+
+  /// Reports the steps that have run, and runs more until at most `most` wait.
+  void settle(std::size_t most) {
+    for (; pending_.size() > most || (!pending_.empty() && pending_.front().health.ready());
+         pending_.pop_front()) {
+      const Pending& step = pending_.front();
+      const Health health{step.health.get()};
+      if (const auto cell = health.broken_cell()) {
+        const Error error = blown_up(step, *cell);
+        flow_.reset();  // What is recorded is then dropped.
+        pending_.clear();
+        throw Error(error);
+      }
+      rate_ = health.rate();
+      if (step.totals) {
+        Totals means = step.totals->get();
+        for (double& mean : means) mean /= static_cast<double>(case_->physics.grid.size());
+        observer_->add_row(step.moment, step.dt, means);
+      }
+      for (const auto& finish : step.snapshots) finish();
+      if (*progress_) (*progress_)(step.progress);
+    }
+  }
+
+  [[nodiscard]] std::string describe(std::int64_t number) const {
+    const Grid& grid = case_->physics.grid;
+    const Cell cell = nth_cell(number, grid.cells);
+    std::ostringstream indices;
+    std::ostringstream place;
+    for (int axis = 0; axis < grid.axes; ++axis) {
+      indices << (axis > 0 ? ", " : "") << cell[axis];
+      place << (axis > 0 ? ", " : "") << "xyz"[axis] << " = " << grid.centre(cell, 0)[axis];
+    }
+    return "cell (" + indices.str() + "), at " + place.str() + ',';
+  }
+
+  [[nodiscard]] Error blown_up(const Pending& step, std::int64_t cell) const {
+    const std::string fault = " has a density or a pressure that is not a positive number";
+    if (step.moment.step == start_.step) {
+      return Error{case_->initial.origin + ": " + describe(cell) + fault +
+                   ", or a velocity that is not finite"};
+    }
+    const Scheme& scheme = case_->physics.scheme;
+    const double cfl = step.dt * rate_;
+    std::ostringstream text;
+    text << "the solution blew up in step " << step.moment.step << ", at time " << step.moment.time
+         << ": " << describe(cell) << fault << ".\nThat step's CFL number was "
+         << std::setprecision(3) << cfl << ". Lower "
+         << (case_->time.dt ? "time.dt" : "scheme.cfl");
+    if (!case_->time.dt && case_->time.refresh > 1) text << " or time.refresh";
+    if (!scheme.positivity) text << ", set scheme.positivity to true";
+    if (scheme.single_precision) text << ", use float64";
+    text << (cfl > 1 ? "." : ", or check the faces and the force near that cell.");
+    return Error{text.str()};
+  }
+
+  [[nodiscard]] Error stalled() {
+    settle(0);
+    std::ostringstream text;
+    text << "after step " << clock_.now().step << ", a time step of " << dt_
+         << " cannot advance the time from " << clock_.now().time
+         << ".\nIf that is not time.dt, the flow has a near vacuum or has blown up; lower "
+            "scheme.cfl.";
+    return Error{text.str()};
+  }
+
+  const Case* case_;
+  Observer* observer_;
+  const std::function<void(double)>* progress_;
+  Moment start_;
+  Clock clock_;
+  std::unique_ptr<Flow> flow_;
+  std::deque<Pending> pending_;
+  double dt_ = 0;    ///< Before it is cut to land on a time.
+  double rate_ = 0;  ///< Of the last state that is known.
+};
+
+}  // namespace
+
+Moment check_start(Runtime& runtime, const Case& flow) {
+  const Grid& grid = flow.physics.grid;
+  const Initial& initial = flow.initial;
+  Moment start;
+  std::string origin;
+  try {
+    if (const std::optional<InputFile>& snapshot = initial.snapshot) {
+      origin = snapshot->origin;
+      for (const char* dataset : {density_dataset, velocity_dataset, pressure_dataset}) {
+        check_shape(runtime, {snapshot->path, dataset, origin}, grid, dataset == velocity_dataset);
+      }
+      start = check_snapshot(runtime, snapshot->path, grid);
+    }
+    const auto& [u, v, w] = initial.velocity;
+    for (const InitialField* field : {&initial.first, &initial.second, &u, &v, &w}) {
+      if (!field->file) continue;
+      origin = field->file->origin;
+      check_shape(runtime, *field->file, grid);
+    }
+  } catch (const FileError& error) {
+    throw FileError(origin + ": " + error.what());
+  }
+  return Clock(flow, flow.time.start ? Moment{0, *flow.time.start} : start).now();
+}
+
+Moment simulate(Runtime& runtime, const Case& flow, const Moment& start, Observer& observer,
+                const std::function<void(double)>& progress) {
+  return Simulation(runtime, flow, start, observer, progress).run();
+}
+
+}  // namespace spillway::weno

@@ -1,0 +1,20 @@
+"""Prints as JSON what VTK's own reader finds in a file."""
+
+import json
+import sys
+
+from vtkmodules.vtkIOHDF import vtkHDFReader
+
+reader = vtkHDFReader()
+reader.SetFileName(sys.argv[1])
+reader.Update()
+image = reader.GetOutput()
+cells = []
+for number in range(image.GetNumberOfCells()):
+    bounds = [0.0] * 6
+    image.GetCellBounds(number, bounds)
+    cell = {"centre": [(bounds[2 * d] + bounds[2 * d + 1]) / 2 for d in range(3)]}
+    for name in ("density", "velocity", "pressure"):
+        cell[name] = image.GetCellData().GetArray(name).GetTuple(number)
+    cells.append(cell)
+print(json.dumps(cells))
