@@ -32,6 +32,13 @@ std::string memory_need(const Runtime& runtime, const Grid& grid, const Footprin
   return text.str();
 }
 
+void warn_of_leftovers(const apps::Program& program, const Results& results) {
+  const std::vector<std::string> left = results.leftovers();
+  if (left.empty()) return;
+  program.warn(std::to_string(left.size()) +
+               " of an earlier run's files are still in the output folder, such as " + left[0]);
+}
+
 void run(const apps::Program& program, Runtime& runtime, const Request& request) {
   if (request.output.empty() && !request.check) throw UsageError("give --output DIR, or --check");
   Case flow;
@@ -50,13 +57,20 @@ void run(const apps::Program& program, Runtime& runtime, const Request& request)
         "out of core, choosing the time step at every step moves the whole state each time. "
         "--set time.refresh=4 is faster.");
   }
-  const auto began = std::chrono::steady_clock::now();
-  const Moment end = simulate(runtime, flow, start, results, program.meter("weno"));
-  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - began;
-  if (const auto left = results.finish(); !left.empty()) {
-    program.warn(std::to_string(left.size()) +
-                 " of an earlier run's files are still in the output folder, such as " + left[0]);
+  if (!flow.output.times.empty() && flow.output.times.back() > flow.time.end.value_or(HUGE_VAL)) {
+    program.warn("some of output.times are past time.end, and get no snapshot");
   }
+  const auto began = std::chrono::steady_clock::now();
+  Moment end;
+  try {
+    end = simulate(runtime, flow, start, results, program.meter("weno"));
+  } catch (const Error&) {
+    warn_of_leftovers(program, results);
+    throw;
+  }
+  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - began;
+  results.finish();
+  warn_of_leftovers(program, results);
   const std::int64_t steps = end.step - start.step;
   std::ostringstream line;
   line << std::fixed;

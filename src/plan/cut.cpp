@@ -68,8 +68,8 @@ class Cutter {
   }
 
  private:
-  [[nodiscard]] std::optional<Candidate> evaluate(int count, bool streamed) const {
-    std::optional<Pass> pass = builder_->build(first_, count, streamed);
+  [[nodiscard]] std::optional<Candidate> evaluate(int count, bool streamed, int skipped = 0) const {
+    std::optional<Pass> pass = builder_->build(first_ + skipped, count, streamed);
     if (!pass) return std::nullopt;
     const auto window = fit_window(*pass, pass->frame.largest(pass->partition()), *machine_);
     if (!window) return std::nullopt;
@@ -140,7 +140,7 @@ class Cutter {
       std::optional<Candidate> candidate = evaluate(count, streamed);
       if (candidate && (!chosen || better(*candidate, *chosen))) chosen = std::move(candidate);
     }
-    if (chosen && streamed) return evened_out(std::move(*chosen));
+    if (chosen && streamed) return with_tail(evened_out(std::move(*chosen)));
     return chosen;
   }
 
@@ -174,6 +174,19 @@ class Cutter {
       }
     }
     return std::move(even).value_or(std::move(chosen));
+  }
+
+  /// Reductions and saves do little work for their traffic, so they never make a pass look better.
+  /// But left for a pass of their own, they move everything again and hold their inputs on the
+  /// host.
+  [[nodiscard]] Candidate with_tail(Candidate chosen) const {
+    const int left = ahead_ - chosen.pass.size();
+    if (left == 0 || left > 16 || ahead_ > longest_pass) return chosen;
+    std::optional<Candidate> all = evaluate(ahead_, true);
+    const std::optional<Candidate> tail = evaluate(left, true, chosen.pass.size());
+    const bool sooner =
+        all && (!tail || all->cost.seconds <= chosen.cost.seconds + tail->cost.seconds);
+    return sooner ? std::move(*all) : std::move(chosen);
   }
 
   const PassBuilder* builder_;

@@ -42,6 +42,15 @@ TEST(Cut, LaunchesWithManyOperationsHideTheBusInShorterPasses) {
   EXPECT_LE(size, plain / 2);
 }
 
+TEST(Cut, WhatIsMadeOnlyToBeSavedIsNeverStored) {
+  ChainMaker maker({2048, 2048, 2048});
+  const int u = maker.compute({ChainMaker::around(maker.version(), 1)});
+  maker.chain.launches.back().operations = 5000;
+  maker.hold(u);
+  maker.launch({{maker.compute({{u}})}}).saves = true;
+  EXPECT_EQ(maker.passes(large_gpu(8 * GiB)).size(), 1U);
+}
+
 TEST(Cut, WhatFitsRunsInCore) {
   ChainMaker maker({1024, 1024, 1024});
   maker.steps(100);

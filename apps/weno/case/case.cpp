@@ -29,6 +29,7 @@ class CaseReader {
     read_initial({root_.required("initial"),
                   {"density", "velocity", "pressure", "temperature", "snapshot"}});
     read_boundary(root_.required("boundary"), calculator_, case_.physics);
+    case_.boundary_origin = root_.required("boundary").origin();
     read_time({root_.required("time"), {"end", "dt", "steps", "start", "refresh"}});
     if (Node* force = root_.find("force")) case_.physics.force = calculator_.vector(*force, axes());
     read_output(root_.section("output", {"times", "interval", "picture", "history"}));
@@ -70,6 +71,12 @@ class CaseReader {
   void read_gas() {
     Gas& gas = case_.physics.gas;
     gas.gamma = calculator_.above(1, gas_.required("gamma"));
+    Node* constants = root_.find("constants");
+    if (const Node* own = constants != nullptr ? constants->find("gamma") : nullptr;
+        own != nullptr && calculator_.number(*own) != gas.gamma) {
+      throw own->error("the gas has a gamma of " + text_of(gas.gamma) +
+                       ". Set gas.gamma, which expressions know as gamma.");
+    }
     gas.viscosity = calculator_.at_least(0, gas_.with_default("viscosity", "0"));
     gas.prandtl = calculator_.above(0, gas_.with_default("prandtl", "0.71"));
     gas.constant = calculator_.above(0, gas_.with_default("constant", "1"));
@@ -124,8 +131,9 @@ class CaseReader {
     initial.origin = section.node().origin();
     if (Node* snapshot = section.find("snapshot")) {
       // On the command line it replaces the file's own start, which is how a run is continued.
+      snapshot_overrides_ = snapshot->is_override();
       section.node().items.remove_if(
-          [&](const Node& other) { return snapshot->is_override() && !other.is_override(); });
+          [&](const Node& other) { return snapshot_overrides_ && !other.is_override(); });
       if (section.node().items.size() > 1)
         throw snapshot->error("a snapshot is the whole start; give nothing beside it");
       initial.snapshot = file_in(*snapshot);
@@ -143,6 +151,10 @@ class CaseReader {
   void read_time(const Section& section) {
     Timing& time = case_.time;
     time.origin = section.node().origin();
+    if (snapshot_overrides_) {
+      section.node().items.remove_if(
+          [](const Node& key) { return key.key == "start" && !key.is_override(); });
+    }
     if (!case_.initial.snapshot || section.find("start") != nullptr) {
       time.start = calculator_.number(section.with_default("start", "0"));
     }
@@ -211,6 +223,7 @@ class CaseReader {
   Calculator calculator_;
   std::filesystem::path folder_;
   Case case_;
+  bool snapshot_overrides_ = false;
 };
 
 }  // namespace

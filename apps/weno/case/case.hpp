@@ -86,6 +86,7 @@ struct Case {
   Initial initial;
   Timing time;
   Output output;
+  std::string boundary_origin;
   std::string resolved;  ///< As YAML that gives the same case.
 };
 

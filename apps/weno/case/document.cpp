@@ -195,6 +195,10 @@ Node parse_document(const std::string& text, const std::string& name) {
   Node root{.place = name + ":1"};
   std::string lines = text;
   if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
+  // Text pasted from a web page has no-break spaces, which look like the others.
+  const bool utf8 = lines.find('\0') == std::string::npos;
+  for (std::size_t at = 0; utf8 && (at = lines.find("\u00A0", at)) != std::string::npos;)
+    lines.replace(at, 2, " ");
   Copier(name).parse(lines, root);
   return root;
 }

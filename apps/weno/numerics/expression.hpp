@@ -103,9 +103,10 @@ SPILLWAY_HOST_DEVICE inline double apply(Op op, double a, double b, double c) {
       continue;
     }
     size -= operands - 1;
-    // NOLINTNEXTLINE(clang-analyzer-*): the parser emits no instruction before its operands.
+    // NOLINTBEGIN(clang-analyzer-*): the parser emits no instruction before its operands.
     top =
         apply(at->op, operands > 1 ? stack[size] : top, operands > 2 ? stack[size + 1] : top, top);
+    // NOLINTEND(clang-analyzer-*)
   }
   return top;
 }

@@ -23,9 +23,11 @@ WENO_INLINE V momentum_squared(const State<V>& q) {
   return fma(q[3], q[3], fma(q[2], q[2], q[1] * q[1]));
 }
 
+/// By way of the velocity, since the square of a momentum can leave FP32's range.
 template <class V>
 WENO_INLINE V internal_energy(const State<V>& q, const V& volume) {
-  return fma(V(-0.5) * volume, momentum_squared(q), q[energy]);
+  const V twice_kinetic = fma(q[3] * volume, q[3], fma(q[2] * volume, q[2], q[1] * volume * q[1]));
+  return fma(V(-0.5), twice_kinetic, q[energy]);
 }
 
 /// What a sweep keeps of each cell: its state, with the momentum along the sweep first, and these.

@@ -5,22 +5,47 @@
 
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 #include <tuple>
 
 #include "weno/case/names.hpp"
 
 namespace spillway::weno {
 
-History::History(std::filesystem::path path) : path_(std::move(path)) {
-  descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+namespace {
+
+constexpr const char* header = "step,time,dt,mass,energy,kinetic_energy,enstrophy";
+
+std::string row_start(const Moment& moment) {
+  return std::to_string(moment.step) + ',' + text_of(moment.time) + ',';
+}
+
+/// The length of the file up to the end of the row for `moment`, or 0.
+std::int64_t length_through(const std::filesystem::path& path, const Moment& moment) {
+  std::ifstream file(path, std::ios::binary);
+  const std::string wanted = row_start(moment);
+  for (std::string line; std::getline(file, line) && !file.eof();) {
+    if (line.starts_with(wanted)) return file.tellg();
+  }
+  return 0;
+}
+
+}  // namespace
+
+History::History(std::filesystem::path path, const Moment& start) : path_(std::move(path)) {
+  if (start.step > 0) size_ = length_through(path_, start);
+  if (size_ > 0) kept_step_ = start.step;
+  descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail();
+  std::ignore = ftruncate(descriptor_, size_);  // A pipe or a device has no length.
 }
 
 History::~History() { close(descriptor_); }
 
 void History::add(const Moment& moment, double dt, const Totals& means) {
-  std::string line = size_ == 0 ? "step,time,dt,mass,energy,kinetic_energy,enstrophy\n" : "";
-  line += std::to_string(moment.step) + ',' + text_of(moment.time) + ',' + text_of(dt);
+  if (moment.step == kept_step_) return;
+  std::string line = size_ == 0 ? std::string(header) + '\n' : "";
+  line += row_start(moment) + text_of(dt);
   for (const double mean : means) line += ',' + text_of(mean);
   append(line + '\n');
 }

@@ -12,8 +12,9 @@ namespace spillway::weno {
 /// outlives a run that fails. All of this throws FileError.
 class History {
  public:
-  /// Replaces what is there.
-  explicit History(std::filesystem::path path);
+  /// If the file has a row for a `start` past step 0, the history goes on from that row. Otherwise
+  /// the file is replaced.
+  History(std::filesystem::path path, const Moment& start);
   ~History();
   History(const History&) = delete;
   History& operator=(const History&) = delete;
@@ -29,6 +30,7 @@ class History {
   std::filesystem::path path_;
   int descriptor_ = -1;
   std::int64_t size_ = 0;
+  std::int64_t kept_step_ = -1;
 };
 
 }  // namespace spillway::weno

@@ -58,13 +58,18 @@ Results::Results(Runtime& runtime, const Case& flow, fs::path folder, bool repla
 void Results::add_row(const Moment& moment, double dt, const Totals& means) {
   runtime_->agree([&] {
     if (runtime_->rank() != 0) return;
-    if (!history_) history_.emplace(folder_ / history_name);
+    if (!history_) history_.emplace(folder_ / history_name, moment);
     history_->add(moment, dt, means);
   });
 }
 
 std::function<void()> Results::begin_snapshot(const Flow& flow, const Moment& moment,
                                               const std::string& name) {
+  if (case_->initial.snapshot && !history_ && name != "final") {  // Those before are its own past.
+    std::erase_if(earlier_, [&](const std::string& other) {
+      return other.starts_with("snapshot-") && other < name;
+    });
+  }
   const auto file = std::make_shared<Hdf5File>(*runtime_, folder_ / (name + ".vtkhdf"),
                                                snapshot_contents(case_->physics, moment));
   flow.write(*file);
@@ -102,12 +107,16 @@ void Results::announce(const std::string& name, const std::string& note) {
     std::cout << (folder_ / name).string() + ": " + note + '\n' << std::flush;
 }
 
-std::vector<std::string> Results::finish() {
+void Results::finish() {
   runtime_->agree([&] {
     if (history_) history_->sync();
   });
-  std::erase(earlier_, history_name);
-  return earlier_;
+}
+
+std::vector<std::string> Results::leftovers() const {
+  std::vector<std::string> names = history_ ? earlier_ : std::vector<std::string>{};
+  std::erase(names, history_name);
+  return names;
 }
 
 }  // namespace spillway::weno

@@ -22,8 +22,11 @@ class Results final : public Observer {
   [[nodiscard]] std::function<void()> begin_snapshot(const Flow& flow, const Moment& moment,
                                                      const std::string& name) override;
 
-  /// Syncs the history. Returns the names of an earlier run's files that this one did not replace.
-  std::vector<std::string> finish();
+  /// Syncs the history.
+  void finish();
+
+  /// On rank 0, an earlier run's files that now stand among this one's.
+  [[nodiscard]] std::vector<std::string> leftovers() const;
 
  private:
   void write_picture(const std::string& name, const Painter& painter,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "spillway/error.hpp"
 #include "weno/case/names.hpp"
 
 namespace spillway::weno {

@@ -42,10 +42,11 @@ struct Pace {
   }
 
   /// Zero for a broken state.
-  SPILLWAY_HOST_DEVICE T operator()(const State<T>& q) const {
+  SPILLWAY_HOST_DEVICE T operator()(const State<T>& q, T* sound = nullptr) const {
     const T volume = reciprocal(q[mass]);
     const T e = (q[energy] - twice_kinetic(q, volume) / 2) * volume;
     const T c = root(gamma * (gamma - 1) * e);
+    if (sound != nullptr) *sound = c;
     T rate = 0;
     for (int axis = 0; axis < 3; ++axis) rate += (abs(q[1 + axis]) * volume + c) * per_width[axis];
     rate += diffusion * law.at(e) * volume;
@@ -53,58 +54,85 @@ struct Pace {
   }
 };
 
-/// The same for the states that faces give, and for gas that has taken on a wall's speed and heat.
-struct FacePace {
+/// The same for what acts on a cell from outside.
+struct OuterPace {
   Pace<double> pace;
   Grid grid;
   Gas gas;
   FaceIndex faces;
+  bool forced;
+  std::array<Expression, 3> force;
   std::array<double, 2> times;
 
-  [[gnu::noinline]] SPILLWAY_HOST_DEVICE double operator()(const Cell& cell, double density,
-                                                           const FaceRule* rules,
-                                                           const Instruction* code) const {
+  /// For the states that faces give, and for gas that has taken on a wall's speed and heat.
+  /// Below zero if a face is broken at the first of the times.
+  [[gnu::noinline]] SPILLWAY_HOST_DEVICE double of_faces(const Cell& cell, double density,
+                                                         const FaceRule* rules,
+                                                         const Instruction* code) const {
     double rate = 0;
     for (int i = 0; i < 4 * grid.axes; ++i) {
       const int axis = i / 4;
+      const int when = i / 2 % 2;
       Cell ghost = cell;
       ghost[axis] += i % 2 == 0 ? -1 : 1;
       if (grid.periodic[axis] || (ghost[axis] >= 0 && ghost[axis] < grid.cells[axis])) continue;
-      const FaceAt face(grid, faces, rules, code, ghost, axis, times[i / 2 % 2]);
-      if (face.kind() == FaceRule::Kind::state)
-        rate = larger(rate, pace(face.given_state<double>(gas)));
-      if (face.kind() != FaceRule::Kind::no_slip) continue;
-      double at_wall = 0;
-      for (int k = 0; k < 3; ++k) at_wall += abs(face.wall_velocity(k)) * pace.per_width[k];
+      const FaceAt face(grid, faces, rules, code, ghost, axis, times[when]);
+      const bool given = face.kind() == FaceRule::Kind::state;
+      double here = given ? pace(face.given_state<double>(gas)) : 0;
       if (face.isothermal()) {
-        at_wall += pace(
+        here = pace(
             gas.state<double>(Pair::density_temperature, density, face.wall_temperature(), {}));
       }
-      if (at_wall <= std::numeric_limits<double>::max()) rate = larger(rate, at_wall);
+      const bool sound = here > 0 || (!given && !face.isothermal());
+      for (int k = 0; k < 3 && !given; ++k) here += abs(face.wall_velocity(k)) * pace.per_width[k];
+      if (sound && std::isfinite(here)) {
+        rate = larger(rate, here);
+      } else if (when == 0) {
+        return -1;
+      }
     }
     return rate;
+  }
+
+  /// A stage takes the kinetic energy that the force adds in second order out of the internal
+  /// energy, so the speed that it adds must stay below that of sound.
+  [[gnu::noinline]] SPILLWAY_HOST_DEVICE double of_force(const Cell& cell, double sound,
+                                                         const Instruction* code) const {
+    double strongest = 0;
+    for (const double time : times) {
+      double sum = 0;
+      for (int k = 0; k < grid.axes; ++k)
+        sum += abs(evaluate(force[k], code, grid.centre(cell, time)));
+      if (std::isfinite(sum)) strongest = larger(strongest, sum);
+    }
+    return strongest / sound;
   }
 };
 
 template <class T, int N>
 struct CellHealth {
   Pace<T> pace;
-  FacePace face_pace;
+  OuterPace outer;
 
   SPILLWAY_HOST_DEVICE std::uint64_t operator()(const std::array<T, N + 2>& fields,
                                                 const Index<N>& index,
                                                 std::span<const FaceRule> rules,
                                                 std::span<const Instruction> code) const {
-    const Cell& cells = face_pace.grid.cells;
+    const Cell& cells = outer.grid.cells;
     const Cell cell = cell_of(index);
-    double rate = pace(state_from<N, T>([&](int k) { return fields[k]; }));
-    if (rate == 0)
-      return ~static_cast<std::uint64_t>(cell[0] + cells[0] * (cell[1] + cells[1] * cell[2]));
+    const std::uint64_t number = cell[0] + cells[0] * (cell[1] + cells[1] * cell[2]);
+    T sound = 0;
+    double rate = pace(state_from<N, T>([&](int k) { return fields[k]; }), &sound);
+    if (rate == 0) return ~number;
     bool at_face = false;
     for (int axis = 0; axis < N; ++axis)
       at_face = at_face || cell[axis] == 0 || cell[axis] == cells[axis] - 1;
-    if (at_face && !rules.empty())
-      rate = larger(rate, face_pace(cell, fields[mass], rules.data(), code.data()));
+    if (at_face && !rules.empty()) {
+      const double of_faces = outer.of_faces(cell, fields[mass], rules.data(), code.data());
+      if (of_faces < 0) return ~(number | Health::beyond);
+      rate = larger(rate, of_faces);
+    }
+    if (outer.forced) rate = larger(rate, outer.of_force(cell, sound, code.data()));
     std::uint64_t bits = 0;
     std::memcpy(&bits, &rate, sizeof(bits));
     return bits;
@@ -127,14 +155,19 @@ Future<Totals> totals_of(const Fields<T, N>& q, const Grid& grid) {
 template <class T, int N>
 Future<std::uint64_t> health_of(const Fields<T, N>& q, const Physics& physics,
                                 const std::array<double, 2>& times) {
-  const bool faces_count = std::ranges::any_of(physics.rules, can_set_the_pace);
-  const auto if_needed = [&](const auto& values) {
-    return std::span(values).first(faces_count ? values.size() : 0);
-  };
-  return max(
-      "health", read(q), position, table(if_needed(physics.rules)), table(if_needed(physics.code)),
-      CellHealth<T, N>{Pace<T>(physics),
-                       {Pace<double>(physics), physics.grid, physics.gas, physics.faces, times}});
+  const bool faces = std::ranges::any_of(physics.rules, can_set_the_pace);
+  const bool forced = physics.force.has_value();
+  const OuterPace outer{Pace<double>(physics),
+                        physics.grid,
+                        physics.gas,
+                        physics.faces,
+                        forced,
+                        physics.force.value_or(std::array<Expression, 3>{}),
+                        times};
+  return max("health", read(q), position,
+             table(std::span(physics.rules).first(faces ? physics.rules.size() : 0)),
+             table(std::span(physics.code).first(faces || forced ? physics.code.size() : 0)),
+             CellHealth<T, N>{Pace<T>(physics), outer});
 }
 
 #define INSTANCE(T, N)                                                                \

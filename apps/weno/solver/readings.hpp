@@ -22,18 +22,22 @@ template <class T, int N>
 /// over the cells tells them.
 struct Health {
   static constexpr std::uint64_t broken = std::uint64_t{1} << 63U;
+  static constexpr std::uint64_t beyond = std::uint64_t{1} << 62U;
   std::uint64_t key;
 
   /// The first cell whose density or pressure is not a positive number, counting along x first.
+  /// If there is none, the first beside a face that gives such a state.
   [[nodiscard]] std::optional<std::int64_t> broken_cell() const {
-    return key >= broken ? std::optional(static_cast<std::int64_t>(~key)) : std::nullopt;
+    return key >= broken ? std::optional(static_cast<std::int64_t>(~key & ~beyond)) : std::nullopt;
   }
+
+  [[nodiscard]] bool blames_a_face() const { return (~key & beyond) != 0; }
 
   /// The CFL number of a time step of 1.
   [[nodiscard]] double rate() const { return __builtin_bit_cast(double, key); }
 };
 
-/// What the faces bring in at either of `times` limits the time step too.
+/// What the faces and the force bring in at either of `times` limits the time step too.
 template <class T, int N>
 [[nodiscard]] Future<std::uint64_t> health_of(const Fields<T, N>& q, const Physics& physics,
                                               const std::array<double, 2>& times);

@@ -106,7 +106,7 @@ class Simulation {
       const Pending& step = pending_.front();
       const Health health{step.health.get()};
       if (const auto cell = health.broken_cell()) {
-        const Error error = blown_up(step, *cell);
+        const Error error = health.blames_a_face() ? bad_face(step, *cell) : blown_up(step, *cell);
         flow_.reset();  // What is recorded is then dropped.
         pending_.clear();
         throw Error(error);
@@ -132,6 +132,15 @@ class Simulation {
       place << (axis > 0 ? ", " : "") << "xyz"[axis] << " = " << grid.centre(cell, 0)[axis];
     }
     return "cell (" + indices.str() + "), at " + place.str() + ',';
+  }
+
+  [[nodiscard]] Error bad_face(const Pending& step, std::int64_t cell) const {
+    std::ostringstream text;
+    text << case_->boundary_origin << ": the face beside " << describe(cell) << " has at time "
+         << step.moment.time
+         << " a density, a pressure or a temperature that is not a positive number, or a velocity "
+            "that is not finite";
+    return Error{text.str()};
   }
 
   [[nodiscard]] Error blown_up(const Pending& step, std::int64_t cell) const {

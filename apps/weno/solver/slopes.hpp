@@ -79,7 +79,7 @@ SPILLWAY_HOST_DEVICE State<V> state_from(const Field& field) {
 /// Twice the kinetic energy, summed so that exchanging x and y changes no bit.
 template <class V>
 SPILLWAY_HOST_DEVICE V twice_kinetic(const State<V>& q, V volume) {
-  return (q[1] * q[1] + q[2] * q[2] + q[3] * q[3]) * volume;
+  return q[1] * volume * q[1] + q[2] * volume * q[2] + q[3] * volume * q[3];
 }
 
 }  // namespace spillway::weno

@@ -24,8 +24,9 @@ TEST(Case, ReadsTheSameHoweverItWasSaved) {
   std::string utf16 = "\xFF\xFE";
   for (const char c : crlf) utf16 += {c, '\0'};
   for (const std::string& text :
-       {"\xEF\xBB\xBF" + crlf, utf16, replaced(tube, "\n", "\r"), replaced(tube, "\n", " \t\n\n"),
-        "---\n" + crlf + "...\r\n", crlf + "---\r\n", crlf.substr(0, crlf.size() - 2)}) {
+       {"\xEF\xBB\xBF" + crlf, utf16, replaced(tube, " ", "\u00A0"), replaced(tube, "\n", "\r"),
+        replaced(tube, "\n", " \t\n\n"), "---\n" + crlf + "...\r\n", crlf + "---\r\n",
+        crlf.substr(0, crlf.size() - 2)}) {
     EXPECT_EQ(parse_case(text, "case.yaml").resolved, tube_with({}).resolved) << text;
   }
 }
@@ -70,6 +71,7 @@ TEST(Case, ErrorsNameTheLineTheKeyAndTheNearestName) {
       {"{end: 0.2}", "{end: 0.2}\n---\ntime: {end: 1}",
        "case.yaml:11: there is more after the end"},
       {"# A shock tube", "constants: {pi: 3}", "case.yaml:1: constants.pi: a constant's name"},
+      {"# A shock tube", "constants: {gamma: 5/3}", "the gas has a gamma of 1.4"},
       {"# A shock tube", "constants: {a: b, b: a}", "depends on itself"},
       {"# A shock tube", "output: {times: [0.2, 0.1]}", "output.times[1]: it must be above 0.2"}};
   for (const auto& [old, with, cause] : cases) {

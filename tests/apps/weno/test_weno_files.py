@@ -187,3 +187,34 @@ def test_the_memory_that_check_names_is_enough(programs, precision):
     ]
     assert moved[0] < state / 10
     assert moved[1] >= 2 * state
+
+
+def test_a_run_that_goes_on_in_its_own_folder_keeps_its_history(programs):
+    settings = {"grid_cells": [100], "time_start": 0, "output_interval": 0.05}
+    Path("saved.yaml").write_text(
+        programs.run("weno", *arguments("sod", settings), "--check").stdout
+    )
+    programs.run("weno", "saved.yaml", "-o", "out")
+    whole = read("out", 1)
+    again = programs.run(
+        "weno",
+        "saved.yaml",
+        "-o",
+        "out",
+        "--force",
+        "--set",
+        "initial.snapshot=out/snapshot-0003.vtkhdf",
+    )
+    assert "earlier run" not in again.stderr
+    history = read("out", 1).history
+    np.testing.assert_array_equal(history["step"], whole.history["step"])
+    np.testing.assert_allclose(history["dt"], whole.history["dt"], rtol=1e-9)
+
+
+def test_a_snapshot_out_of_core_goes_straight_to_its_file(programs):
+    settings = {"grid_cells": [32, 32, 512], "time": {"steps": 3}, "output_times": [1e-4]}
+    flags = ["--tile-planes", 16, "--host-memory", "28MiB"]  # The state is 20 MiB.
+    report = programs.report("weno", *arguments("taylor-green", settings), "-o", "out", *flags)[1]
+    assert Path("out/snapshot-0000.png").exists()
+    assert report["bytes_to_scratch"] == 0
+    assert report["passes"] == 4  # The start, and each step with all that follows from it.

@@ -61,7 +61,7 @@ def test_earlier_results_need_force_and_outlive_a_bad_start(programs):
 @pytest.mark.parametrize("timing", [{}, {"dt": 1e-4}], ids=["cfl", "fixed"])
 def test_a_blow_up_names_its_step_and_cell_and_keeps_what_came_before(programs, timing):
     settings = {
-        "force": ["t > 0.0123 && abs(x - 0.70125) < 0.001 ? 1e9 : 0"],
+        "force": ["t > 0.0123 && abs(x - 0.70125) < 0.001 ? log(-x) : 0"],
         "time": {"end": 0.1, **timing},
         "output_times": [0.01, 0.0125, 0.05],
     }
@@ -80,6 +80,26 @@ def test_a_blow_up_names_its_step_and_cell_and_keeps_what_came_before(programs, 
         assert kept.time == 0.01
         assert kept.history["step"][-1] == int(found[1]) - 1
     assert len(messages) == 1
+
+
+@pytest.mark.parametrize(
+    "face",
+    [
+        {"type": "state", "density": 1, "pressure": "x"},
+        {"type": "state", "density": "sqrt(x)", "pressure": 1},
+        {"type": "no-slip", "temperature": "x - 1"},
+    ],
+)
+def test_a_face_whose_expression_gives_no_gas_is_named(programs, face):
+    Path("out").mkdir()
+    words = arguments("sod", {"boundary_x": [face, "outflow"]})
+    programs.fails("sod.yaml:8: boundary: the face beside cell (0)", "weno", *words, "-o", "out")
+
+
+def test_a_failed_run_warns_of_the_earlier_runs_final_state(programs):
+    solve(programs, "sod", 1, time_end=0.01)
+    run = programs.start("weno", SOD, "-o", "out", "--force", "--set", "time.dt=0.02")
+    assert "still in the output folder, such as final.vtkhdf" in run.stderr
 
 
 def test_too_long_a_step_is_told_by_its_cfl_number(programs):

@@ -53,7 +53,7 @@ def test_a_strong_shock_in_single_precision_with_js_weights(programs, order):
     assert riemann_errors(result, *TORO["toro-3"][:2]).max() < (0.02 if order == 3 else 0.012)
 
 
-@pytest.mark.parametrize(("density", "speed"), [(1.2, 340), (1e-12, 1e6), (1e6, 1e-3)])
+@pytest.mark.parametrize(("density", "speed"), [(1.2, 340), (1e-27, 1e4), (1e20, 1e-3)])
 def test_units_do_not_matter_even_at_order_9_in_single_precision(programs, density, speed):
     scheme = {"order": 9, "precision": "float32"}
     initial = {

@@ -103,3 +103,16 @@ def test_a_face_may_change_its_kind_in_time(programs):
     result = solve(programs, case)
     assert (result.history["mass"][result.history["time"] < 0.1] == 1).all()
     np.testing.assert_allclose(result.conserved().T, [[2, 8, 21]] * 50, rtol=1e-9)
+
+
+def test_a_force_on_cold_gas_limits_the_time_step(programs):
+    case = {
+        "grid": {"cells": [50], "upper": [1]},
+        "initial": {"density": 1, "pressure": 1e-6},
+        "force": [-10],
+        "boundary": "periodic",
+        "time": {"end": 0.01},
+    }
+    result = solve(programs, case)
+    np.testing.assert_allclose(result.velocity, -0.1, rtol=1e-12)
+    np.testing.assert_allclose(result.pressure, 1e-6, rtol=1e-6)
