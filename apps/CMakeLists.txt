@@ -47,7 +47,7 @@ target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels weno-kerne
                                              nlohmann_json::nlohmann_json)
 add_dependencies(spillway-bench spillway-heat spillway-aes)
 
-foreach(name diffuse tiles)
+foreach(name diffuse jacobi tiles)
   add_executable(example-${name})
   spillway_kernel_sources(example-${name} examples/${name}.cu)
   target_link_libraries(example-${name} PRIVATE spillway::spillway)

@@ -36,9 +36,11 @@ add_library(spillway STATIC
   runtime/executor.cpp
   runtime/handle.cpp
   runtime/hdf5_file.cpp
+  runtime/holder.cpp
   runtime/lanes.cpp
   runtime/launcher.cpp
   runtime/load.cpp
+  runtime/local.cpp
   runtime/pipeline.cpp
   runtime/record.cpp
   runtime/report.cpp
@@ -100,7 +102,7 @@ if(SPILLWAY_HAS_CUDA)
   target_sources(spillway PRIVATE
     device/cuda/cuda_device.cpp device/cuda/kernels.cu device/cuda/rings.cpp)
   set_source_files_properties(device/cuda/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  target_link_libraries(spillway PUBLIC CUDA::cudart_static)
+  target_link_libraries(spillway PUBLIC CUDA::cudart_static PRIVATE ${CMAKE_DL_LIBS})
 else()
   target_sources(spillway PRIVATE device/cuda/absent.cpp)
 endif()

@@ -36,8 +36,8 @@ add_test(NAME unit COMMAND unit-tests)
 
 add_test_program(runtime-tests runtime/main.cpp runtime/host_only_test.cpp)
 spillway_kernel_sources(runtime-tests
-  runtime/fetch_test.cu runtime/file_test.cu runtime/launch_test.cu runtime/memory_test.cu
-  runtime/random_chain_test.cu runtime/reduce_test.cu)
+  runtime/fetch_test.cu runtime/file_test.cu runtime/host_code_test.cu runtime/launch_test.cu
+  runtime/memory_test.cu runtime/random_chain_test.cu runtime/reduce_test.cu)
 foreach(ranks 1 2 3 4 7)
   add_mpi_test(runtime-${ranks}-ranks ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:runtime-tests>)
 endforeach()

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "bench/bench.hpp"
+#include "spillway/error.hpp"
 #include "weno/solver/simulation.hpp"
 
 namespace spillway::bench {

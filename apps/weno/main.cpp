@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "common/program.hpp"
+#include "spillway/error.hpp"
 #include "weno/output/results.hpp"
 #include "weno/solver/footprint.hpp"
 

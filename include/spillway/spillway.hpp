@@ -14,6 +14,7 @@
 #include "spillway/launch.hpp"
 #include "spillway/layout.hpp"
 #include "spillway/load.hpp"
+#include "spillway/local.hpp"
 #include "spillway/options.hpp"
 #include "spillway/reach.hpp"
 #include "spillway/reduce.hpp"

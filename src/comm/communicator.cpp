@@ -100,6 +100,14 @@ class Postbox {
 
 }  // namespace
 
+void attempt(std::exception_ptr& failure, const std::function<void()>& work) {
+  try {
+    if (!failure) work();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+}
+
 std::string describe(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);

@@ -27,6 +27,10 @@ struct Message {
   std::function<void(std::byte*)> end;
 };
 
+/// For a message's callbacks, which must not throw: runs `work` unless `failure` is set, and keeps
+/// there what it throws.
+void attempt(std::exception_ptr& failure, const std::function<void()>& work);
+
 /// What a rank brings to an agreement.
 struct Vote {
   std::uint64_t topic = 0;  ///< A digest of what the rank is about to do.

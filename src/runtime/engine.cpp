@@ -102,6 +102,11 @@ void Engine::make_room_to_record() {
 void Engine::prepare_for_file(const std::filesystem::path& path) {
   require_usable();
   if (const auto saved = backlog_.save_to(path)) run_until(*saved);
+  make_room_to_load();
+}
+
+void Engine::make_room_to_load() {
+  require_usable();
   std::erase_if(loaded_, [](const auto& version) { return version.expired(); });
   int files = 0;
   std::uint64_t bytes = 0;

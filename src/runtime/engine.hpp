@@ -19,6 +19,7 @@ class Engine {
   Engine(MPI_Comm ranks, Options options, const std::function<void(Options&)>& flags = {});
 
   [[nodiscard]] Resources& resources() { return resources_; }
+  [[nodiscard]] Residents& residents() { return residents_; }
   [[nodiscard]] Communicator& comm() { return comm_; }
   [[nodiscard]] bool on_gpu() const { return resources_.info.device == DeviceKind::cuda; }
 
@@ -34,9 +35,12 @@ class Engine {
   /// Runs passes if enough is recorded. Call it before a launch changes any handle.
   void make_room_to_record();
 
-  /// Runs what must come before `path` is opened or saved to: a pending save to it, and the
-  /// launches that are all that still hold many files open, or much loaded data.
+  /// Runs what must come before `path` is opened or saved to: a pending save to it, and
+  /// what `make_room_to_load` runs.
   void prepare_for_file(const std::filesystem::path& path);
+
+  /// Runs the launches that are all that still hold many files open, or much loaded data.
+  void make_room_to_load();
   void note_loaded(const std::shared_ptr<Version>& version) { loaded_.push_back(version); }
 
   /// Returns the record's outcome, if it has any.

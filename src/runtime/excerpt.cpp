@@ -4,6 +4,7 @@
 
 #include "base/strided.hpp"
 #include "base/text.hpp"
+#include "spillway/error.hpp"
 #include "spillway/fetch.hpp"
 #include "spillway/size.hpp"
 

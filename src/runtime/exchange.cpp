@@ -61,22 +61,15 @@ class Courier {
     if (spot.memory != nullptr || free_.empty()) return spot.memory;
     std::byte* page = free_.back();
     free_.pop_back();
-    if (sending_) attempt([&] { resources_->scratch.read(spot.on_disk, bytes, page); });
+    if (sending_) attempt(*failure_, [&] { resources_->scratch.read(spot.on_disk, bytes, page); });
     return page;
   }
 
   void end(Store::Spot spot, std::size_t bytes, std::byte* buffer) {
     if (spot.memory != nullptr) return;
-    if (!sending_) attempt([&] { resources_->scratch.write(spot.on_disk, buffer, bytes); });
+    if (!sending_)
+      attempt(*failure_, [&] { resources_->scratch.write(spot.on_disk, buffer, bytes); });
     free_.push_back(buffer);
-  }
-
-  void attempt(const std::function<void()>& work) {
-    try {
-      if (!*failure_) work();
-    } catch (...) {
-      *failure_ = std::current_exception();
-    }
   }
 
   Resources* resources_;

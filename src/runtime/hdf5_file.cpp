@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/shared_output.hpp"
+#include "spillway/error.hpp"
 #include "storage/hdf5.hpp"
 #include "storage/hdf5_layout.hpp"
 

@@ -9,7 +9,8 @@ namespace {
 
 using Route = Transfer::Route;
 
-/// Passes the cells through staging pages. `io(part, page)` gets each part in C order.
+}  // namespace
+
 void stage(Lane& lane, const OnDevice& cells,
            const std::function<void(const Box3&, std::byte*)>& io) {
   const std::size_t cell_bytes = cells.layout.cell_bytes;
@@ -22,8 +23,6 @@ void stage(Lane& lane, const OnDevice& cells,
          .io = [io, part](std::byte* page) { io(part, page); }});
   }
 }
-
-}  // namespace
 
 OnDevice in_buffer(const Version& version, const Box3& box) {
   const Dense layout{version.buffer_box, version.cell_bytes};

@@ -24,6 +24,11 @@ struct OnDevice {
 void transfer(Lane& lane, const OnDevice& cells, Store& store, const Dense& layout,
               std::size_t base = 0);
 
+/// Passes the cells through staging pages. `io(part, page)` gets each part in C order, on any
+/// thread.
+void stage(Lane& lane, const OnDevice& cells,
+           const std::function<void(const Box3&, std::byte*)>& io);
+
 void upload(Lane& lane, const OnDevice& cells, const OnDevice& from);
 void upload(Lane& lane, const OnDevice& cells, const Source& source);
 void download(Lane& lane, const OnDevice& cells, const Sink& sink, const Index3& extent);

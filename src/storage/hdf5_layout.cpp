@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "spillway/error.hpp"
 #include "storage/array_file.hpp"
 #include "storage/hdf5_handle.hpp"
 

@@ -16,3 +16,11 @@ def test_tiles_finds_a_curvature_of_two_everywhere(programs):
 
 def test_diffuse_says_once_that_its_input_is_missing(programs):
     programs.fails('cannot open "start.npy"', "example-diffuse", ranks=2)
+
+
+def test_jacobi_gives_the_bits_of_the_loop_that_it_replaces(programs):
+    assert programs.run("example-jacobi", ranks=4).stdout == "same bits\n"
+    assert (
+        programs.run("example-jacobi", ranks=3, env={"SPILLWAY_TILE_PLANES": "8"}).stdout
+        == "same bits\n"
+    )

@@ -24,6 +24,18 @@ std::string trimmed(const std::string& text) {
   return text.substr(first, text.find_last_not_of(" \t\r\n") + 1 - first);
 }
 
+/// Text pasted from a web page has no-break spaces, which look like the others.
+std::string with_plain_spaces(const std::string& text) {
+  if (text.find('\0') != std::string::npos) return text;  // UTF-16, which the parser decodes.
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool no_break = text.compare(at, 2, "\u00A0") == 0;
+    plain += no_break ? ' ' : text[at];
+    at += no_break ? 1 : 0;
+  }
+  return plain;
+}
+
 // NOLINTBEGIN(misc-no-recursion): max_case_depth bounds it.
 
 /// Copies YAML's graph into a tree. Aliases may repeat a node without end, so it counts.
@@ -193,12 +205,8 @@ std::string read_text(const std::filesystem::path& path) {
 
 Node parse_document(const std::string& text, const std::string& name) {
   Node root{.place = name + ":1"};
-  std::string lines = text;
+  std::string lines = with_plain_spaces(text);
   if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
-  // Text pasted from a web page has no-break spaces, which look like the others.
-  const bool utf8 = lines.find('\0') == std::string::npos;
-  for (std::size_t at = 0; utf8 && (at = lines.find("\u00A0", at)) != std::string::npos;)
-    lines.replace(at, 2, " ");
   Copier(name).parse(lines, root);
   return root;
 }

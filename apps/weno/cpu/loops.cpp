@@ -63,6 +63,7 @@ class Sweeper {
     }
     // The last pack of faces looks past the row's end, where a state must not be zeros.
     for (int x = cells; sweep_.axis == 0 && x < cells + V::width; ++x) {
+      // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): no part is longer than `longest_row`.
       for (auto& field : row) field[x] = field[cells - 1];
     }
   }

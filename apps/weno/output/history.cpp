@@ -8,6 +8,7 @@
 #include <fstream>
 #include <tuple>
 
+#include "spillway/error.hpp"
 #include "weno/case/names.hpp"
 
 namespace spillway::weno {

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "spillway/error.hpp"
 #include "weno/case/names.hpp"
 
 namespace spillway::weno {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "spillway/error.hpp"
 #include "weno/case/names.hpp"
 
 namespace spillway::weno {

@@ -5,6 +5,7 @@
 #include <iomanip>
 #include <sstream>
 
+#include "spillway/error.hpp"
 #include "spillway/load.hpp"
 #include "weno/solver/clock.hpp"
 

@@ -9,4 +9,8 @@ GpuCensus count_gpus() { return {0, "Spillway was built without CUDA"}; }
 
 OpenGpu open_gpu(int /*ordinal*/) { throw DeviceError(count_gpus().why_none); }
 
+std::optional<int> gpu_holding(const void* /*pointer*/) { return std::nullopt; }
+
+void wait_for_gpu() {}
+
 }  // namespace spillway::detail

@@ -1,5 +1,7 @@
 #include "device/cuda/cuda_device.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <array>
 #include <deque>
@@ -205,5 +207,16 @@ OpenGpu open_gpu(int ordinal) {
   gpu.free_bytes = free_bytes;
   return gpu;
 }
+
+std::optional<int> gpu_holding(const void* pointer) {
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (driver == nullptr) return std::nullopt;
+  dlclose(driver);
+  cudaPointerAttributes attributes{};
+  if (cudaPointerGetAttributes(&attributes, pointer) != cudaSuccess) cudaGetLastError();
+  return attributes.type == cudaMemoryTypeDevice ? std::optional(attributes.device) : std::nullopt;
+}
+
+void wait_for_gpu() { check(cudaDeviceSynchronize(), "in the program's own work on the GPU"); }
 
 }  // namespace spillway::detail

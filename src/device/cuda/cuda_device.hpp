@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "device/device.hpp"
@@ -26,5 +27,11 @@ struct OpenGpu {
 
 /// Makes GPU number `ordinal` the calling thread's device. Throws DeviceError.
 [[nodiscard]] OpenGpu open_gpu(int ordinal);
+
+/// The GPU whose memory `pointer` is in. It does not start CUDA in a process that has not.
+[[nodiscard]] std::optional<int> gpu_holding(const void* pointer);
+
+/// Waits for all of this process's work on the current GPU, on any stream. Throws DeviceError.
+void wait_for_gpu();
 
 }  // namespace spillway::detail

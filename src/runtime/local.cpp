@@ -1,0 +1,202 @@
+#include "spillway/local.hpp"
+
+#include <cstring>
+#include <optional>
+
+#include "base/text.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/holder.hpp"
+#include "spillway/error.hpp"
+
+namespace spillway::detail {
+namespace {
+
+std::string cell_text(const Index3& cell, int axes) {
+  std::string text;
+  for (int axis = 0; axis < axes; ++axis) text += concat(axis > 0 ? ", " : "(", cell[axis]);
+  return text + ')';
+}
+
+void check_local(const LocalCells& cells, const Version& version) {
+  if (cells.box.empty()) return;
+  const int axes = version.family->partition.axes();
+  const std::string box = concat("the local box from ", cell_text(cells.box.lo, axes), " up to ",
+                                 cell_text(cells.box.hi, axes));
+  if (!covers({{}, version.extent}, cells.box)) {
+    throw UsageError(
+        concat(box, " is not inside its array of ", describe(version.extent, axes), " cells"));
+  }
+  if (!covers(cells.stored, cells.box))
+    throw UsageError(box + " is not inside the box that its memory stores");
+  if (cells.data == nullptr) throw UsageError(box + " has a null pointer");
+}
+
+std::vector<Box3> gather_boxes(Communicator& comm, const Box3& mine) {
+  std::vector<Box3> boxes;
+  for (const std::string& bytes :
+       comm.gather({reinterpret_cast<const char*>(&mine), sizeof(mine)})) {
+    std::memcpy(static_cast<void*>(&boxes.emplace_back()), bytes.data(), sizeof(Box3));
+  }
+  return boxes;
+}
+
+std::vector<Box3> shares_of(const Version& version, int ranks) {
+  std::vector<Box3> shares;
+  shares.reserve(ranks);
+  for (int rank = 0; rank < ranks; ++rank) shares.push_back(version.share(rank).box);
+  return shares;
+}
+
+void require_each_cell_once(const Box3& share, const std::vector<Box3>& boxes, int axes) {
+  std::vector<Box3> missing;
+  if (!share.empty()) missing.push_back(share);
+  std::vector<std::size_t> givers;
+  for (std::size_t rank = 0; rank < boxes.size(); ++rank) {
+    const Box3 given = intersect(boxes[rank], share);
+    if (given.empty()) continue;
+    for (const std::size_t other : givers) {
+      const Box3 twice = intersect(given, boxes[other]);
+      if (twice.empty()) continue;
+      throw UsageError(concat("ranks ", other, " and ", rank, " both give the cell ",
+                              cell_text(twice.lo, axes),
+                              " to an import. Leave ghosts out of a local box."));
+    }
+    givers.push_back(rank);
+    std::vector<Box3> rest;
+    for (const Box3& box : missing)
+      std::ranges::copy(subtract(box, given), std::back_inserter(rest));
+    missing = std::move(rest);
+  }
+  if (!missing.empty()) {
+    throw UsageError("no rank gives the cell " + cell_text(missing[0].lo, axes) + " to an import");
+  }
+}
+
+/// The messages of one direction, a page each.
+class Carrier {
+ public:
+  Carrier(Resources& resources, const Holder& holder, bool sending, std::exception_ptr& failure)
+      : resources_(&resources), holder_(&holder), sending_(sending), failure_(&failure) {}
+
+  /// For the cells of `mine` that are in the other ranks' `boxes`.
+  std::vector<Message> messages(const Box3& mine, const std::vector<Box3>& boxes,
+                                std::size_t cell_bytes) {
+    std::vector<Message> all;
+    const auto most = static_cast<std::int64_t>(resources_->host.page_bytes() / cell_bytes);
+    for (int peer = 0; peer < std::ssize(boxes); ++peer) {
+      const Box3 shared = intersect(mine, boxes[peer]);
+      if (peer == resources_->comm.rank() || shared.empty()) continue;
+      for (const Box3& part : split(shared, most)) {
+        all.push_back({peer, Dense{part, cell_bytes}.bytes(), [=, this] { return begin(part); },
+                       [=, this](std::byte* page) { end(part, page); }});
+        if (sending_) resources_->counts.bytes_between_ranks += all.back().bytes;
+        if (pages_.size() < resources_->host.staging_pages()) {
+          free_.push_back(pages_.emplace_back(resources_->host).get());
+        }
+      }
+    }
+    return all;
+  }
+
+ private:
+  std::byte* begin(const Box3& part) {
+    if (free_.empty()) return nullptr;
+    std::byte* page = free_.back();
+    free_.pop_back();
+    if (sending_) attempt(*failure_, [&] { holder_->read(part, page); });
+    return page;
+  }
+
+  void end(const Box3& part, std::byte* page) {
+    if (!sending_) attempt(*failure_, [&] { holder_->write(part, page); });
+    free_.push_back(page);
+  }
+
+  Resources* resources_;
+  const Holder* holder_;
+  bool sending_;
+  std::exception_ptr* failure_;
+  std::vector<StagingPage> pages_;
+  std::vector<std::byte*> free_;
+};
+
+/// Rank `r` has the cells `given[r]` and gets the cells `wanted[r]`.
+void redistribute(Resources& resources, const Holder& from, const std::vector<Box3>& given,
+                  const Holder& to, const std::vector<Box3>& wanted, std::size_t cell_bytes) {
+  Communicator& comm = resources.comm;
+  const int rank = comm.rank();
+  std::exception_ptr failure;
+  Carrier out(resources, from, true, failure);
+  Carrier in(resources, to, false, failure);
+  std::vector<Message> sends;
+  std::vector<Message> receives;
+  comm.together("copy local cells", [&] {
+    from.copy_to(to, intersect(given[rank], wanted[rank]));
+    sends = out.messages(given[rank], wanted, cell_bytes);
+    receives = in.messages(wanted[rank], given, cell_bytes);
+  });
+  comm.together("exchange local cells", [&] {
+    comm.exchange(std::move(sends), std::move(receives));
+    if (failure) std::rethrow_exception(failure);
+  });
+}
+
+/// Cells from the GPU stay on it if that leaves most of the budget for the work on them.
+void make_home(Engine& engine, const std::shared_ptr<Version>& version, bool from_device) {
+  Resources& resources = engine.resources();
+  const Dense share = version->share(resources.comm.rank());
+  const plan::SlotSize size{plan::buffer_bytes(share.bytes(), resources.mine.granularity)};
+  if (from_device && size.bytes > 0 && 3 * size.bytes <= resources.device_pool.room()) {
+    return engine.residents().admit(version, resources.device_pool.take(std::array{size})[0],
+                                    share.box);
+  }
+  version->store = resources.make_store(share.bytes(), version->may_spill);
+  version->store->reserve(0, share.bytes());
+}
+
+std::string topic_of(const char* call, const Version& version) {
+  return concat(call, describe(version.extent, 3), ' ', version.cell_bytes);
+}
+
+}  // namespace
+
+void import_cells(Handle& array, const LocalCells& cells) {
+  const std::shared_ptr<Engine> engine = array.engine();
+  const std::shared_ptr<Version> version = array.version()->successor();
+  engine->make_room_to_load();
+  Resources& resources = engine->resources();
+  std::optional<Holder> local;
+  resources.comm.together(topic_of("import", *version), [&] {
+    check_local(cells, *version);
+    local.emplace(resources, cells, version->cell_bytes);
+  });
+  const std::vector<Box3> boxes = gather_boxes(resources.comm, cells.box);
+  const std::vector<Box3> shares = shares_of(*version, resources.comm.size());
+  resources.comm.together("make room for an import", [&] {
+    require_each_cell_once(shares[resources.comm.rank()], boxes, version->family->partition.axes());
+    make_home(*engine, version, local.value().on_device());
+  });
+  redistribute(resources, local.value(), boxes, Holder(resources, *version), shares,
+               version->cell_bytes);
+  engine->note_loaded(version);
+  array = Handle(engine, version);
+}
+
+void export_cells(const Handle& array, const LocalCells& cells) {
+  Engine& engine = *array.engine();
+  const Version& version = *array.version();
+  engine.run_all();
+  Resources& resources = engine.resources();
+  std::optional<Holder> local;
+  resources.comm.together(topic_of("export", version), [&] {
+    check_local(cells, version);
+    local.emplace(resources, cells, version.cell_bytes);
+  });
+  redistribute(resources, Holder(resources, version), shares_of(version, resources.comm.size()),
+               local.value(), gather_boxes(resources.comm, cells.box), version.cell_bytes);
+  resources.comm.together("check the exported file", [&] {
+    if (version.source) version.source->check_unchanged();
+  });
+}
+
+}  // namespace spillway::detail
