@@ -178,14 +178,14 @@ class Cutter {
 
   /// Reductions and saves do little work for their traffic, so they never make a pass look better.
   /// But left for a pass of their own, they move everything again and hold their inputs on the
-  /// host.
+  /// host, so a near tie goes to one pass.
   [[nodiscard]] Candidate with_tail(Candidate chosen) const {
     const int left = ahead_ - chosen.pass.size();
     if (left == 0 || left > 16 || ahead_ > longest_pass) return chosen;
     std::optional<Candidate> all = evaluate(ahead_, true);
     const std::optional<Candidate> tail = evaluate(left, true, chosen.pass.size());
     const bool sooner =
-        all && (!tail || all->cost.seconds <= chosen.cost.seconds + tail->cost.seconds);
+        all && (!tail || all->cost.seconds <= 1.1 * (chosen.cost.seconds + tail->cost.seconds));
     return sooner ? std::move(*all) : std::move(chosen);
   }
 

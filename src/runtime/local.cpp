@@ -1,7 +1,7 @@
 #include "spillway/local.hpp"
 
 #include <cstring>
-#include <optional>
+#include <memory>
 
 #include "base/text.hpp"
 #include "runtime/engine.hpp"
@@ -165,19 +165,18 @@ void import_cells(Handle& array, const LocalCells& cells) {
   const std::shared_ptr<Version> version = array.version()->successor();
   engine->make_room_to_load();
   Resources& resources = engine->resources();
-  std::optional<Holder> local;
+  std::unique_ptr<Holder> local;
   resources.comm.together(topic_of("import", *version), [&] {
     check_local(cells, *version);
-    local.emplace(resources, cells, version->cell_bytes);
+    local = std::make_unique<Holder>(resources, cells, version->cell_bytes);
   });
   const std::vector<Box3> boxes = gather_boxes(resources.comm, cells.box);
   const std::vector<Box3> shares = shares_of(*version, resources.comm.size());
   resources.comm.together("make room for an import", [&] {
     require_each_cell_once(shares[resources.comm.rank()], boxes, version->family->partition.axes());
-    make_home(*engine, version, local.value().on_device());
+    make_home(*engine, version, local->on_device());
   });
-  redistribute(resources, local.value(), boxes, Holder(resources, *version), shares,
-               version->cell_bytes);
+  redistribute(resources, *local, boxes, Holder(resources, *version), shares, version->cell_bytes);
   engine->note_loaded(version);
   array = Handle(engine, version);
 }
@@ -187,13 +186,13 @@ void export_cells(const Handle& array, const LocalCells& cells) {
   const Version& version = *array.version();
   engine.run_all();
   Resources& resources = engine.resources();
-  std::optional<Holder> local;
+  std::unique_ptr<Holder> local;
   resources.comm.together(topic_of("export", version), [&] {
     check_local(cells, version);
-    local.emplace(resources, cells, version.cell_bytes);
+    local = std::make_unique<Holder>(resources, cells, version.cell_bytes);
   });
   redistribute(resources, Holder(resources, version), shares_of(version, resources.comm.size()),
-               local.value(), gather_boxes(resources.comm, cells.box), version.cell_bytes);
+               *local, gather_boxes(resources.comm, cells.box), version.cell_bytes);
   resources.comm.together("check the exported file", [&] {
     if (version.source) version.source->check_unchanged();
   });

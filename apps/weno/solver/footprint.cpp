@@ -25,7 +25,7 @@ Footprint footprint_of(const Physics& physics, int ranks, DeviceKind device) {
   const std::uint64_t in_core = 3 * fields * buffer(padded * real) + buffer(3 * padded * real) +
                                 buffer(padded * sizeof(float)) + fields * buffer(cells * real);
   // Each of the three states spans about a step's lag, and a few planes are in flight.
-  const std::uint64_t window = 3 * fields * ring(plane * real * (3 * reach + 3)) + 16 * KiB;
+  const std::uint64_t window = 3 * fields * ring(plane * real * (3 * reach + 3)) + page + 16 * KiB;
   return {cells * fields * real, in_core, std::min(window, in_core)};
 }
 

@@ -175,10 +175,11 @@ def test_check_prints_a_case_that_checks_the_same_and_writes_nothing(programs, p
 @pytest.mark.parametrize("precision", ["float64", "float32"])
 def test_the_memory_that_check_names_is_enough(programs, precision):
     words = arguments(
-        "taylor-green", {"grid_cells": [40, 40, 60], "time_steps": 2, "scheme_precision": precision}
+        "taylor-green",
+        {"grid_cells": [40, 40, 240], "time_steps": 2, "scheme_precision": precision},
     )
     sizes = re.findall(r"core: +([\d.]+ \w+)", programs.run("weno", *words, "--check").stdout)
-    state = 40 * 40 * 60 * (40 if precision == "float64" else 20)
+    state = 40 * 40 * 240 * (40 if precision == "float64" else 20)
     moved = [
         programs.report("weno", *words, "-o", "out", "--force", "--device-memory", size)[1][
             "bytes_to_device"
