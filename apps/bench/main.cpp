@@ -31,9 +31,9 @@ constexpr std::array parts{
     Part{"aes-files", measure_cipher_files},
     Part{"out-of-core", measure_heat_out_of_core},
     Part{"weno", measure_flow_in_core},
-    Part{"weno-orders", measure_flow_orders},
-    Part{"weno-cpu", measure_flow_on_cpu},
-    Part{"weno-out-of-core", measure_flow_out_of_core},
+    Part{"weno-orders", measure_flow_orders, false},
+    Part{"weno-cpu", measure_flow_on_cpu, false},
+    Part{"weno-out-of-core", measure_flow_out_of_core, false},
     Part{"oversize", measure_heat_oversize, false},
 };
 
@@ -110,12 +110,12 @@ int main(int argc, char** argv) {
   bench::remember_environment();
   std::string names;
   for (const std::string& name : bench::part_names()) names += ' ' + name;
-  apps::Program program(
-      "bench",
-      "Measures this machine's ceilings, and Spillway beside them. A missed "
-      "target is marked; a wrong result is an error.",
-      "Parts:" + names +
-          "\nWith none named, all run but oversize, which needs 100 GiB of host memory.");
+  apps::Program program("bench",
+                        "Measures this machine's ceilings, and Spillway beside them. A missed "
+                        "target is marked; a wrong result is an error.",
+                        "Parts:" + names +
+                            "\nWith none named, all run but the last four, which take long or need "
+                            "much host memory.");
   bench::Request request;
   program.add({"PARTS", "NAME", "What to measure"}, request.parts);
   program.add({"--json", "FILE", "Also write the figures as JSON"}, request.json);

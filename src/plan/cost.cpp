@@ -124,7 +124,9 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   }
   const Index3 frame = pass.frame.largest(pass.partition());
   const double plane = real(frame[1] * frame[2]);
-  const double per_plane = transfer_seconds(pass, machine) * plane;
+  // Padding is filled on the device, and does not travel.
+  const Index3 moved = Frame{pass.frame.extent, pass.frame.halo, {}}.largest(pass.partition());
+  const double per_plane = transfer_seconds(pass, machine) * real(moved[1] * moved[2]);
   compute += real(divide_up(frame[0], tile)) * seconds_per_tile(pass, plane, machine);
   cost.seconds += std::max(compute, per_plane * real(frame[0])) + per_plane * real(tile);
   return cost;

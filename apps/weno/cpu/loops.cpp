@@ -32,7 +32,7 @@ class Sweeper {
     bring_in(at - R, cells + 2 * R, rows_[0]);
     const T* stencil[2 * R];
     for (int s = 0; s < 2 * R; ++s) stencil[s] = &rows_[0][0][s];
-    find_fluxes(stencil, cells + 1, fluxes_[0], at + sweep_.block.stride[1], at);
+    find_fluxes(stencil, cells + 1, fluxes_[0]);
     finish(at, cells, fluxes_[0][0], fluxes_[0][0] + 1, stencil[R]);
   }
 
@@ -43,8 +43,7 @@ class Sweeper {
       if (turn < 2 * R - 1) continue;
       const T* stencil[2 * R];
       for (int s = 0; s < 2 * R; ++s) stencil[s] = rows_[(turn + 1 + s) % (2 * R)][0];
-      find_fluxes(stencil, cells, fluxes_[turn % 2],
-                  at + smaller(turn + 1 - R, rows + R - 1) * stride, at + (turn - 2 * R) * stride);
+      find_fluxes(stencil, cells, fluxes_[turn % 2]);
       if (turn < 2 * R) continue;
       finish(at + (turn - 2 * R) * stride, cells, fluxes_[1 - turn % 2][0], fluxes_[turn % 2][0],
              stencil[R - 1]);
@@ -69,19 +68,8 @@ class Sweeper {
     }
   }
 
-  /// Meanwhile it prefetches the rows that are next to be brought in and finished, which are too
-  /// short for the processor to see coming.
-  WENO_LOOP void find_fluxes(const T* const (&stencil)[2 * R], int faces, T (&fluxes)[5][pitch],
-                             std::int64_t coming, std::int64_t ending) {
-    const Block<T>& block = sweep_.block;
+  WENO_LOOP void find_fluxes(const T* const (&stencil)[2 * R], int faces, T (&fluxes)[5][pitch]) {
     for (int x = 0; x < faces; x += V::width) {
-      WENO_UNROLL
-      for (int k = 0; k < 5; ++k) {
-        if (!has_component(block.axes, k)) continue;
-        __builtin_prefetch(block.q[k] + coming + x, 0, 2);
-        __builtin_prefetch(block.next[k] + ending + x, 0, 2);
-        if (sweep_.last()) __builtin_prefetch(block.base[k] + ending + x, 0, 2);
-      }
       const auto cells = [&](int s, int field) { return V::load(stencil[s] + field * pitch + x); };
       const State<V> flux = face_flux<R, V>(cells, sweep_.flux);
       WENO_UNROLL
