@@ -76,9 +76,9 @@ if(SPILLWAY_APPS)
                    apps/heat_same_bytes apps/info apps/large apps/usage
                    apps/weno/weno_files apps/weno/weno_refusals apps/weno/weno_same_bytes
                    apps/weno/weno_scheme)
-  if(NOT SPILLWAY_SANITIZE)
-    list(APPEND python_tests package/package apps/weno/weno_order apps/weno/weno_published
-                             apps/weno/weno_shocks apps/weno/weno_walls)
+  if(NOT SPILLWAY_SANITIZE) # Instrumented, the flow solver is some fifty times slower.
+    list(APPEND python_tests package/package apps/weno/weno_memory apps/weno/weno_order
+                             apps/weno/weno_published apps/weno/weno_shocks apps/weno/weno_walls)
   endif()
   foreach(path ${python_tests})
     cmake_path(GET path PARENT_PATH folder)

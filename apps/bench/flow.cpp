@@ -108,6 +108,10 @@ FlowRun run_flow(const Options& options, FlowSetup setup) {
           static_cast<double>(peaks.peak_host_bytes) / cells};
 }
 
+std::int64_t side_of(const Bench& bench, std::int64_t full) {
+  return bench.shrink > 4 ? 10 + full / 256 : full / bench.shrink;
+}
+
 constexpr const char* unit = "G cell-stages/s";
 
 std::string equations(bool viscous) { return viscous ? "Navier-Stokes" : "Euler"; }
@@ -120,7 +124,7 @@ void measure_flow_in_core(Bench& bench) {
   const double peak = arithmetic_rate(bench);
   for (const std::int64_t full : {256, 512}) {
     for (const bool viscous : {false, true}) {
-      const std::int64_t side = full / bench.shrink;
+      const std::int64_t side = side_of(bench, full);
       const FlowRun run =
           run_flow(bench.options, {side, viscous, (full == 256 ? 128 : 16) / bench.shrink + 3});
       if (viscous) bench.flow_in_core = std::max(bench.flow_in_core.value_or(0), run.rate);
@@ -147,7 +151,7 @@ void measure_flow_in_core(Bench& bench) {
 }
 
 void measure_flow_orders(Bench& bench) {
-  const std::int64_t side = 256 / bench.shrink;
+  const std::int64_t side = side_of(bench, 256);
   const auto measure = [&](const std::string& name, const std::vector<std::string>& overrides) {
     for (const bool viscous : {false, true}) {
       bench.figures.add(
@@ -165,16 +169,20 @@ void measure_flow_orders(Bench& bench) {
 }
 
 void measure_flow_out_of_core(Bench& bench) {
-  const std::int64_t side = 1024 / bench.shrink;
+  const std::int64_t side = side_of(bench, 1024);
   bench.require_host_memory(48 * side * side * side);
   if (!bench.flow_in_core) measure_flow_in_core(bench);
   const double in_core = bench.flow_in_core.value_or(0);
   Options options = bench.options;
-  // Small grids have relatively thicker planes.
-  const std::uint64_t budget =
-      10 * GiB / (bench.shrink * bench.shrink * std::min<std::int64_t>(bench.shrink, 4));
-  options.device_memory = budget;
-  const std::string name = "WENO5 Navier-Stokes " + cube(side) + " under " + format_bytes(budget);
+  std::string name = "WENO5 Navier-Stokes " + cube(side);
+  if (bench.shrink == 1) {
+    options.device_memory = 10 * GiB;
+    name += " under 10 GiB";
+  } else {  // A small grid is not much larger than one window, so it is told to stream.
+    options.tile_planes = 8;
+    options.pass_launches = 20;
+    name += " streamed";
+  }
   double host_bytes = 0;
   const auto measure = [&](const std::string& how, const FlowSetup& setup,
                            const std::string& against, double baseline, double target) {
@@ -198,7 +206,7 @@ void measure_flow_on_cpu(Bench& bench) {
   Options options = bench.options;
   options.device = DeviceKind::cpu;
   options.device_memory.reset();
-  const std::int64_t side = 256 / bench.shrink;
+  const std::int64_t side = side_of(bench, 256);
   for (const bool viscous : {false, true}) {
     bench.figures.add({"WENO5 " + equations(viscous) + ' ' + cube(side) + " on the CPU device",
                        1e3 * run_flow(options, {side, viscous, 4}).rate,
