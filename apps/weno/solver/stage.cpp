@@ -75,7 +75,7 @@ struct Stage {
   }
 };
 
-/// FP64 instructions for each cell, counted in the GPU's code.
+/// Roughly the FP64 instructions for each cell.
 double operations_of(const Physics& physics) {
   constexpr std::array<double, 4> for_a_face{450, 730, 1500, 2100};
   const double for_an_axis =
