@@ -6,6 +6,7 @@ project(spillway VERSION 0.1.0 LANGUAGES C CXX
 set(SPILLWAY_CUDA AUTO CACHE STRING "Build the CUDA device: ON, OFF, or AUTO if nvcc is found")
 set(SPILLWAY_SANITIZE "" CACHE STRING "Sanitizers for a build without CUDA, as in address,undefined")
 option(SPILLWAY_APPS "Build the programs" ${PROJECT_IS_TOP_LEVEL})
+option(SPILLWAY_C "Build the interface for C and Fortran" ${PROJECT_IS_TOP_LEVEL})
 option(SPILLWAY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPILLWAY_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -26,6 +27,9 @@ include(scripts/cmake/FindCudaCompiler.cmake)
 include(scripts/cmake/Warnings.cmake)
 
 add_subdirectory(src)
+if(SPILLWAY_C)
+  add_subdirectory(src/c)
+endif()
 if(SPILLWAY_APPS)
   add_subdirectory(apps)
 endif()

@@ -42,14 +42,12 @@ target_link_libraries(spillway-info PRIVATE nlohmann_json::nlohmann_json)
 add_program(bench
   bench/child.cpp bench/cipher.cpp bench/figures.cpp bench/flow.cpp bench/footprint.cpp
   bench/main.cpp bench/plain_files.cpp bench/plain_heat.cpp bench/stencil.cpp)
-spillway_kernel_sources(spillway-bench bench/ceilings.cu bench/streaming.cu)
+spillway_kernel_sources(spillway-bench bench/ceilings.cu bench/patterns/patterns.cu
+                        bench/streaming.cu)
+if(SPILLWAY_HAS_CUDA)
+  target_sources(spillway-bench PRIVATE
+    bench/patterns/tuned_rows.cu bench/patterns/tuned_stencils.cu bench/patterns/tuned_sums.cu)
+endif()
 target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels weno-kernels
                                              nlohmann_json::nlohmann_json)
 add_dependencies(spillway-bench spillway-heat spillway-aes)
-
-foreach(name diffuse jacobi tiles)
-  add_executable(example-${name})
-  spillway_kernel_sources(example-${name} examples/${name}.cu)
-  target_link_libraries(example-${name} PRIVATE spillway::spillway)
-  spillway_warnings(example-${name})
-endforeach()

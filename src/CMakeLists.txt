@@ -28,6 +28,7 @@ add_library(spillway STATIC
   plan/validate.cpp
   plan/window.cpp
   runtime/backlog.cpp
+  runtime/bounds.cpp
   runtime/bus_probe.cpp
   runtime/call.cpp
   runtime/engine.cpp
@@ -42,6 +43,7 @@ add_library(spillway STATIC
   runtime/load.cpp
   runtime/local.cpp
   runtime/pipeline.cpp
+  runtime/read_back.cpp
   runtime/record.cpp
   runtime/report.cpp
   runtime/residents.cpp
@@ -100,7 +102,7 @@ target_compile_options(spillway PUBLIC
 if(SPILLWAY_HAS_CUDA)
   find_package(CUDAToolkit REQUIRED)
   target_sources(spillway PRIVATE
-    device/cuda/cuda_device.cpp device/cuda/kernels.cu device/cuda/rings.cpp)
+    device/cuda/context.cpp device/cuda/cuda_device.cpp device/cuda/kernels.cu device/cuda/rings.cpp)
   set_source_files_properties(device/cuda/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(spillway PUBLIC CUDA::cudart_static PRIVATE ${CMAKE_DL_LIBS})
 else()

@@ -36,8 +36,13 @@ add_test(NAME unit COMMAND unit-tests)
 
 add_test_program(runtime-tests runtime/main.cpp runtime/host_only_test.cpp)
 spillway_kernel_sources(runtime-tests
-  runtime/fetch_test.cu runtime/file_test.cu runtime/host_code_test.cu runtime/launch_test.cu
-  runtime/memory_test.cu runtime/random_chain_test.cu runtime/reduce_test.cu)
+  runtime/bounds_test.cu runtime/fetch_test.cu runtime/file_test.cu runtime/host_code_test.cu
+  runtime/launch_test.cu runtime/memory_test.cu runtime/random_chain_test.cu runtime/reduce_test.cu
+  runtime/staging_test.cu runtime/sweep_test.cu)
+if(SPILLWAY_C)
+  target_sources(runtime-tests PRIVATE c/interface_test.cpp)
+  target_link_libraries(runtime-tests PRIVATE spillway::spillway_c)
+endif()
 foreach(ranks 1 2 3 4 7)
   add_mpi_test(runtime-${ranks}-ranks ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:runtime-tests>)
 endforeach()
@@ -58,6 +63,8 @@ if(SPILLWAY_APPS)
   add_test_program(faulty apps/faulty.cpp)
   target_link_libraries(faulty PRIVATE app-common)
 
+  add_test_program(guest apps/guest.cpp)
+
   function(has_test_modules result candidate)
     execute_process(COMMAND ${candidate} -c "import h5py, numpy, pytest" RESULT_VARIABLE status
                     OUTPUT_QUIET ERROR_QUIET)
@@ -72,12 +79,13 @@ if(SPILLWAY_APPS)
                         "scripts/test installs them; -DSPILLWAY_TESTS=OFF builds without tests.")
   endif()
 
-  set(python_tests apps/aes apps/bench apps/examples apps/failures apps/formats apps/heat
-                   apps/heat_same_bytes apps/info apps/large apps/usage
+  set(python_tests apps/aes apps/bench apps/failures apps/formats apps/guest
+                   apps/heat apps/heat_same_bytes apps/info apps/large apps/usage
                    apps/weno/weno_files apps/weno/weno_refusals apps/weno/weno_same_bytes
                    apps/weno/weno_scheme)
   if(NOT SPILLWAY_SANITIZE) # Instrumented, the flow solver is some fifty times slower.
-    list(APPEND python_tests package/package apps/weno/weno_memory apps/weno/weno_order
+    list(APPEND python_tests package/examples package/misuse package/package
+                             apps/weno/weno_memory apps/weno/weno_order
                              apps/weno/weno_published apps/weno/weno_shocks apps/weno/weno_walls)
   endif()
   foreach(path ${python_tests})
@@ -89,6 +97,10 @@ if(SPILLWAY_APPS)
   set(long_tests large)
   if(NOT SPILLWAY_SANITIZE)
     list(APPEND long_tests weno_published)
+    add_test(NAME examples-build COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
+                                         -P ${CMAKE_CURRENT_SOURCE_DIR}/package/build_examples.cmake)
+    set_tests_properties(examples-build PROPERTIES FIXTURES_SETUP examples TIMEOUT 900 COST 900)
+    set_tests_properties(examples PROPERTIES FIXTURES_REQUIRED examples)
   endif()
   set_tests_properties(${long_tests} PROPERTIES
     TIMEOUT 3600 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")

@@ -89,6 +89,7 @@ void measure_heat_out_of_core(Bench& bench);
 void measure_heat_oversize(Bench& bench);
 void measure_heat_on_cpu(Bench& bench);
 void measure_launch(Bench& bench);
+void measure_patterns(Bench& bench);
 void measure_stream(Bench& bench);
 void measure_scratch(Bench& bench);
 void measure_cipher(Bench& bench);

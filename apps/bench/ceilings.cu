@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "bench/bench.hpp"
+#include "bench/gpu.hpp"
 #include "bench/host_buffer.hpp"
 #include "spillway/error.hpp"
 #include "spillway/kernel.hpp"
@@ -23,28 +24,17 @@ double host_copy_rate(const Bench& bench) {
 }
 
 #if SPILLWAY_CUDA_SOURCE
-void check(cudaError_t status) {
-  if (status != cudaSuccess) {
-    throw DeviceError(std::string("CUDA failed: ") + cudaGetErrorString(status));
-  }
-}
-
-template <class T>
-using Owned = std::unique_ptr<T, std::function<void(T*)>>;
-
 /// One direction of the bus: pinned host memory, device memory and a stream.
 class Route {
  public:
   Route(std::size_t bytes, int threads) : bytes_(bytes), host_(bytes, threads) {
     check(cudaHostRegister(host_.as(), bytes, cudaHostRegisterDefault));
     pinning_ = {host_.as(), &cudaHostUnregister};
-    char* memory = nullptr;
-    check(cudaMalloc(&memory, bytes));
-    device_ = {memory, &cudaFree};
+    device_ = device_memory<char>(bytes);
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     stream_ = {stream, &cudaStreamDestroy};
-    check(cudaMemcpy(memory, host_.as(), bytes, cudaMemcpyDefault));
+    check(cudaMemcpy(device(), host_.as(), bytes, cudaMemcpyDefault));
   }
 
   [[nodiscard]] char* device() const { return device_.get(); }

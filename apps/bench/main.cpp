@@ -23,6 +23,7 @@ constexpr std::array parts{
     Part{"memory", measure_footprint},
     Part{"ceilings", [](Bench& bench) { device_copy_rate(bench); }},
     Part{"heat", measure_heat_in_core},
+    Part{"patterns", measure_patterns},
     Part{"launch", measure_launch},
     Part{"cpu", measure_heat_on_cpu},
     Part{"aes", measure_cipher},

@@ -43,6 +43,11 @@ struct Field<std::array<Array<T, N>, Count>> {
 template <class Arrays>
 using ValueOf = typename Field<Arrays>::Value;
 
+template <class Arrays>
+struct Field<const Arrays> : Field<Arrays> {
+  static_assert(sizeof(Arrays) == 0, "write and update take an array that is not const.");
+};
+
 template <class Arrays, Mode M>
 struct CellAccess {
   std::conditional_t<M == Mode::read, const Arrays, Arrays>* arrays;
@@ -99,6 +104,13 @@ template <class Arrays, class ReachType>
 detail::StencilAccess<Arrays, ReachType, true> read(const Arrays& arrays, ReachType /*reach*/,
                                                     const Edges<detail::ValueOf<Arrays>>& edges) {
   return {&arrays, edges};
+}
+
+template <class Arrays, class ReachType>
+auto read(const Arrays& arrays, ReachType reach) {
+  static_assert(sizeof(Arrays) == 0,
+                "A read with a reach says what lies beyond the faces: read(u, star<1>, clamp).");
+  return read(arrays, reach, clamp);
 }
 
 /// The kernel gets a reference that it must assign. Cells outside the launch keep their values.

@@ -29,6 +29,12 @@ class BudgetError : public Error {
   using Error::Error;
 };
 
+/// A kernel has read outside its declared reach, and `Options::check_bounds` has seen it.
+class BoundsError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A failure of the GPU, its driver, or a kernel or callback that ran on the device.
 class DeviceError : public Error {
  public:

@@ -12,7 +12,11 @@
 #include "spillway/array.hpp"
 #include "spillway/detail/arguments.hpp"
 #include "spillway/detail/cpu_loop.hpp"
-#include "spillway/detail/cuda_loop.hpp"
+#include "spillway/detail/signature.hpp"
+
+#if SPILLWAY_CUDA_SOURCE
+#include "spillway/detail/cuda/drivers.hpp"
+#endif
 
 namespace spillway {
 namespace detail {
@@ -34,36 +38,27 @@ Assigning<Kernel> assigning(const Kernel& kernel) {
   return {kernel};
 }
 
-template <int N, class Kernel, class Operands>
-struct KernelResult;
-
-template <int N, class Kernel, class... Operands>
-struct KernelResult<N, Kernel, std::tuple<Operands...>> {
-  using Host = typename KernelSides<Kernel>::Host;
-  static_assert(
-      std::is_invocable_v<const Host&, cpu::ArgumentOf<Operands, N>...>,
-      "A kernel takes one argument for each read, write, update, position and table of "
-      "its launch, in order. Take a read with a reach as `auto`, and outputs by reference.");
-  using type = std::decay_t<std::invoke_result_t<const Host&, cpu::ArgumentOf<Operands, N>...>>;
-};
-
-/// What `Kernel` returns for the tuple `Operands`.
-template <int N, class Kernel, class Operands>
-using ResultOf =
-    typename KernelResult<N, std::remove_cvref_t<Kernel>, std::remove_cvref_t<Operands>>::type;
-
 // One program may hold both forms of what follows, from its .cu and its .cpp files.
 inline namespace SPILLWAY_COMPILED_AS {
+
+/// Tells the runtime what the loops for the tuple `Operands` need.
+template <int N, class Operands>
+void describe_loops(Call& call) {
+  call.runs_on_gpu = SPILLWAY_CUDA_SOURCE;
+#if SPILLWAY_CUDA_SOURCE
+  call.aligns_rows = cuda::wants_aligned_rows<N, std::remove_const_t<Operands>>;
+#endif
+}
 
 template <int N, class Operands, class Host, class Device>
 void record_cells(Call call, const Operands& operands, const Host& host,
                   [[maybe_unused]] const Device& device) {
-  call.runs_on_gpu = SPILLWAY_CUDA_SOURCE;
+  describe_loops<N, Operands>(call);
   call.run = [=](const Piece& piece, const Processor& processor) {
     with_bound(operands, piece, [&](const auto&... bound) {
 #if SPILLWAY_CUDA_SOURCE
       if (processor.threads == nullptr) {
-        return cuda::run_cells<N>(piece.geometry, processor, device, bound...);
+        return cuda::run_cells<N>(piece, processor, device, bound...);
       }
 #endif
       cpu::run_cells<N>(piece.geometry, *processor.threads, host, bound...);

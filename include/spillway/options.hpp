@@ -27,8 +27,10 @@ struct Options {
   std::optional<std::filesystem::path> report;
   std::optional<bool> force;
   std::optional<LogLevel> log;
+  std::optional<bool> check_bounds;
 
   // For tuning and testing.
+  std::optional<bool> staging;
   std::optional<std::int64_t> tile_planes;
   std::optional<int> pass_launches;
   std::optional<std::uint64_t> shuffle;

@@ -12,9 +12,13 @@
 #include <utility>
 #include <vector>
 
-#include "spillway/detail/reduce_loop.hpp"
+#include "spillway/detail/cpu_reduce.hpp"
 #include "spillway/future.hpp"
 #include "spillway/launch.hpp"
+
+#if SPILLWAY_CUDA_SOURCE
+#include "spillway/detail/cuda/reduce.hpp"
+#endif
 
 namespace spillway {
 
@@ -104,8 +108,8 @@ Promise record_reduction(std::string_view name, const Reducer& reducer,
   call.name = name;
   call.words = reducer.words();
   call.combine = Reducer::combine;
-  call.runs_on_gpu = SPILLWAY_CUDA_SOURCE;
   const auto operands = declare_all<axes>(call, arguments...);
+  describe_loops<axes, decltype(operands)>(call);
   const auto kernel = kernel_of(arguments...);
   using Sides = KernelSides<std::remove_cvref_t<decltype(kernel)>>;
   call.run = [=](const Piece& piece, const Processor& processor) {

@@ -55,12 +55,13 @@ class Runtime {
   /// The same, with the library's flags taken out of `argv`.
   Runtime(int& argc, char** argv, Options options = {});
 
-  /// Runs on the ranks of `communicator`, which stays the caller's.
+  /// Runs on the ranks of `communicator`, which stays the caller's. If the calling thread has a
+  /// CUDA context, the runtime works in that one, on its GPU.
   explicit Runtime(MPI_Comm communicator, const Options& options = {});
 
   /// Finishes what is recorded and throws if that fails, so that no failure goes unseen.
-  /// While an exception unwinds the stack it only tells the other ranks, which then throw too; if
-  /// they do not answer in five seconds, the job ends.
+  /// While an exception unwinds the stack it only tells the other ranks, which throw from their
+  /// next call that communicates. It waits five seconds for them, at most.
   ~Runtime() noexcept(false);
 
   Runtime(const Runtime&) = delete;

@@ -23,5 +23,6 @@
 #include "spillway/save.hpp"
 #include "spillway/shape.hpp"
 #include "spillway/size.hpp"
+#include "spillway/sweep.hpp"
 #include "spillway/tile.hpp"
 #include "spillway/view.hpp"

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace spillway::detail {
 
 Box3 intersect(const Box3& a, const Box3& b) {
@@ -105,6 +107,12 @@ std::string describe(const Index3& extent, int axes) {
   std::string text = std::to_string(extent[0]);
   for (int axis = 1; axis < axes; ++axis) text += " x " + std::to_string(extent[axis]);
   return text;
+}
+
+std::string describe_cell(const Index3& cell, int axes) {
+  std::string text;
+  for (int axis = 0; axis < axes; ++axis) text += concat(axis > 0 ? ", " : "(", cell[axis]);
+  return text + ')';
 }
 
 }  // namespace spillway::detail

@@ -56,4 +56,7 @@ struct Image {
 /// `4 x 5`, for the first `axes` axes.
 [[nodiscard]] std::string describe(const Index3& extent, int axes);
 
+/// `(4, 5)`, for the first `axes` axes.
+[[nodiscard]] std::string describe_cell(const Index3& cell, int axes);
+
 }  // namespace spillway::detail

@@ -5,8 +5,11 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cstring>
 #include <fstream>
 #include <limits>
+#include <sstream>
 
 #include "base/text.hpp"
 
@@ -52,7 +55,36 @@ void apply_group(const fs::path& group, double& memory, std::optional<double>& c
   }
 }
 
+/// Entry `node` of a list such as `4(x2),3`.
+int tasks_on_node(const char* list, int node) {
+  std::istringstream text(list != nullptr ? list : "");
+  for (int tasks = 0; node >= 0 && text >> tasks; text.ignore(2, ',')) {
+    int repeats = 1;
+    if (text.peek() == '(') text.ignore(2) >> repeats;
+    if (node < repeats) return tasks;
+    node -= std::max(repeats, 1);
+  }
+  return 0;
+}
+
 }  // namespace
+
+std::optional<NodePlace> launcher_place(const std::function<const char*(const char*)>& variable) {
+  const auto number = [&](const char* name) {
+    const char* text = variable(name);
+    int value = -1;
+    if (text != nullptr) std::from_chars(text, text + std::strlen(text), value);
+    return value;
+  };
+  for (const NodePlace place :
+       {NodePlace{number("OMPI_COMM_WORLD_LOCAL_RANK"), number("OMPI_COMM_WORLD_LOCAL_SIZE")},
+        NodePlace{number("MPI_LOCALRANKID"), number("MPI_LOCALNRANKS")},
+        NodePlace{number("SLURM_LOCALID"),
+                  tasks_on_node(variable("SLURM_STEP_TASKS_PER_NODE"), number("SLURM_NODEID"))}}) {
+    if (place.rank >= 0 && place.rank < place.ranks) return place;
+  }
+  return std::nullopt;
+}
 
 std::string host_name() {
   std::array<char, 256> name{};

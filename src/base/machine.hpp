@@ -5,6 +5,7 @@
 #include <bitset>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -26,5 +27,15 @@ struct Allowance {
 /// The least that the machine and the control groups above this process allow, in version 1 or 2.
 /// `root` is where `proc` and `sys` stand.
 [[nodiscard]] Allowance read_allowance(const std::filesystem::path& root = "/");
+
+/// A process among all those that its launcher has started on this node.
+struct NodePlace {
+  int rank = 0;
+  int ranks = 1;
+};
+
+/// From the variables of Open MPI, MPICH or srun.
+[[nodiscard]] std::optional<NodePlace> launcher_place(
+    const std::function<const char*(const char*)>& variable);
 
 }  // namespace spillway::detail

@@ -60,9 +60,14 @@ LogLevel parse_level(std::string_view text) {
 }
 
 bool parse_switch(std::string_view text) {
-  return parse_choice<bool>(
-      text,
-      {{"1", true}, {"true", true}, {"yes", true}, {"0", false}, {"false", false}, {"no", false}});
+  return parse_choice<bool>(text, {{"on", true},
+                                   {"off", false},
+                                   {"1", true},
+                                   {"0", false},
+                                   {"true", true},
+                                   {"false", false},
+                                   {"yes", true},
+                                   {"no", false}});
 }
 
 struct Setting {
@@ -95,6 +100,10 @@ constexpr std::array settings{
     setting<&Options::force, parse_switch>({"force", "", "Replace an existing output", false}),
     setting<&Options::log, parse_level>(
         {"log", "quiet|warning|info|debug", "What rank 0 says; debug shows each pass", false}),
+    setting<&Options::check_bounds, parse_switch>(
+        {"check-bounds", "", "Fail if a kernel reads outside its declared reach; slower", false}),
+    setting<&Options::staging, parse_switch>(
+        {"staging", "on|off", "With off, GPU kernels load each cell from global memory", true}),
     setting<&Options::tile_planes, parse_number<std::int64_t, 1, std::int64_t{1} << 40U>>(
         {"tile-planes", "N", "Stream every pass, in tiles of at most N planes", true}),
     setting<&Options::pass_launches, parse_number<int, 1, 512>>(

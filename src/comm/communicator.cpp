@@ -6,6 +6,7 @@
 #include <iostream>
 #include <new>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "base/backoff.hpp"
@@ -30,6 +31,8 @@ char letter_of(const std::exception_ptr& error) {
     return 'F';
   } catch (const BudgetError&) {
     return 'B';
+  } catch (const BoundsError&) {
+    return 'R';
   } catch (const DeviceError&) {
     return 'D';
   } catch (...) {
@@ -42,6 +45,7 @@ std::exception_ptr make_error(char letter, const std::string& text) {
     case 'U': return std::make_exception_ptr(UsageError(text));
     case 'F': return std::make_exception_ptr(FileError(text));
     case 'B': return std::make_exception_ptr(BudgetError(text));
+    case 'R': return std::make_exception_ptr(BoundsError(text));
     case 'D': return std::make_exception_ptr(DeviceError(text));
     default: return std::make_exception_ptr(Error(text));
   }
@@ -158,6 +162,12 @@ void Communicator::release() {
   if (owns_mpi_) MPI_Finalize();
 }
 
+bool Communicator::is_world() const {
+  int world = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &world);
+  return size_ >= world;
+}
+
 void Communicator::require_open() const {
   if (closed_) throw UsageError("the runtime has ended, on this rank or on another");
 }
@@ -168,21 +178,27 @@ Verdict Communicator::agree(const Vote& vote) {
     closed_ = vote.leaving;
     return {.error = vote.error ? share_error(vote.error, 0) : nullptr};
   }
-  // The largest of each: the topic, its complement, the lowest failed rank reversed, a farewell.
-  ballot_ = {vote.topic, ~vote.topic, vote.error ? static_cast<Word>(size_ - rank_) : 0,
-             vote.leaving ? 1U : 0U};
+  // The largest of each: the topic, its complement, the lowest failed rank reversed, a farewell,
+  // the lowest unwinding rank reversed.
+  const auto reversed = static_cast<Word>(size_ - rank_);
+  auto& ballot = *ballot_;
+  ballot = {vote.topic, ~vote.topic, vote.error ? reversed : 0, vote.leaving ? 1U : 0U,
+            vote.unwinding ? reversed : 0};
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(MPI_IN_PLACE, ballot_.data(), static_cast<int>(ballot_.size()), MPI_UINT64_T,
-                 MPI_MAX, all_, &request);
+  MPI_Iallreduce(MPI_IN_PLACE, ballot.data(), ballot.size(), MPI_UINT64_T, MPI_MAX, all_, &request);
   if (!finish(request, vote.patience)) {
     closed_ = stranded_ = true;
+    std::ignore = ballot_.release();
     return {.reached = false, .error = vote.error};
   }
-  closed_ = ballot_[3] != 0;
-  if (ballot_[2] != 0) {
-    return {.error = share_error(vote.error, size_ - static_cast<int>(ballot_[2]))};
+  closed_ = ballot[3] != 0;
+  if (ballot[4] != 0) {
+    const Error gone(concat("rank ", size_ - ballot[4], ": an exception ended its Runtime"));
+    return {.error = vote.error ? vote.error : std::make_exception_ptr(gone)};
   }
-  if (ballot_[0] == ~ballot_[1]) return {};
+  if (ballot[2] != 0)
+    return {.error = share_error(vote.error, size_ - static_cast<int>(ballot[2]))};
+  if (ballot[0] == ~ballot[1]) return {};
   return {.error = make_error('U',
                               "the ranks made different calls. Every rank must make the same calls "
                               "in the same order, with the same shapes and options.")};

@@ -2,11 +2,13 @@
 
 #include <mpi.h>
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -36,6 +38,8 @@ struct Vote {
   std::uint64_t topic = 0;  ///< A digest of what the rank is about to do.
   std::exception_ptr error{};
   bool leaving = false;  ///< This is its last call.
+  /// It may be gone before the others get here, so they must not wait for the text of its error.
+  bool unwinding = false;
   std::optional<std::chrono::seconds> patience{};
 };
 
@@ -93,7 +97,8 @@ class Communicator {
   /// Messages to or from one peer match in order. The callbacks must not throw.
   void exchange(std::vector<Message> sends, std::vector<Message> receives);
 
-  [[nodiscard]] bool owns_mpi() const { return owns_mpi_; }
+  /// False if the program has ranks that are not among these.
+  [[nodiscard]] bool is_world() const;
 
   /// Prints `error` and ends every rank.
   [[noreturn]] void abort(const std::exception_ptr& error);
@@ -115,8 +120,8 @@ class Communicator {
   bool closed_ = false;
   bool stranded_ = false;
   std::vector<MPI_Request> alarms_;
-  /// Here and not on the stack, because MPI may write it after the patience has run out.
-  std::vector<Word> ballot_;
+  /// On the heap, where it stays for MPI to write if the patience runs out.
+  std::unique_ptr<std::array<Word, 5>> ballot_ = std::make_unique<std::array<Word, 5>>();
 };
 
 /// The text of any exception.

@@ -71,6 +71,9 @@ class Device {
   virtual void wait(Queue queue, Ticket ticket) = 0;
   [[nodiscard]] virtual bool done(Ticket ticket) = 0;
 
+  /// Waits for the work that the program itself has put on the device.
+  virtual void await_program() {}
+
   /// Returns when nothing runs any more. Work that has not started may be dropped.
   virtual void abandon() noexcept = 0;
 };

@@ -14,6 +14,7 @@ std::uint64_t fingerprint(const Chain& chain, int first, int count) {
   for (int j = first; j < first + count; ++j) {
     const Launch& launch = chain.launches[j];
     hash.add(launch.name).add(launch.small_bytes).add(launch.workspace.per_cell);
+    hash.add(launch.aligns_rows ? 1 : 0);
     hash.add(std::bit_cast<std::uint64_t>(launch.operations));
     hash.add(launch.partition->ranks(0)).add(launch.partition->ranks(1));
     add_index(launch.box.lo);

@@ -46,6 +46,7 @@ struct Launch {
   WorkspaceSize workspace{};
   std::size_t small_bytes = 0;  ///< Of tables and accumulators.
   bool fills_edges = false;
+  bool aligns_rows = false;
   bool saves = false;     ///< Its one operand goes to a file or the program; nothing is computed.
   bool sparse = false;    ///< It touches only a few cells of its box.
   double operations = 0;  ///< For each cell, if the program has said.

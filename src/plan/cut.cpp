@@ -94,7 +94,10 @@ class Cutter {
     for (int count = ranks > 1 ? std::min(horizon, 64) : horizon; !pass; count = (count + 1) / 2) {
       pass = builder_->build(first_, count, false);
     }
-    Frame bare{.extent = pass->frame.extent, .halo = {}, .padding = pass->frame.padding};
+    Frame bare{.extent = pass->frame.extent,
+               .halo = {},
+               .padding = pass->frame.padding,
+               .aligned = pass->frame.aligned};
     bare.halo.depth = bare.padding;
     const Index3 frame = bare.largest(pass->partition());
     const std::int64_t call = std::min<std::int64_t>(frame[0], 8);

@@ -94,8 +94,32 @@ void find_frame(Pass& pass) {
                       std::max(pass.workspace.margin, launch.workspace.margin),
                       std::max(pass.workspace.fixed, launch.workspace.fixed)};
     pass.small_bytes += launch.small_bytes;
+    pass.frame.aligned = pass.frame.aligned || launch.aligns_rows;
   }
   pass.storage = pass.frame;
+}
+
+/// Eight cells make whole sectors of GPU memory, and four whole packs. Short rows would waste too
+/// much for either.
+std::int64_t row_multiple(const Frame& frame, const Partition& partition) {
+  const std::int64_t cells = partition.widest(frame.extent)[partition.axes() - 1];
+  if (!frame.aligned || cells < 32) return 1;
+  return cells < 128 ? 4 : 8;
+}
+
+Box3 stored_box(const Frame& frame, const Partition& partition, const Box3& share) {
+  const Box3 padded = grow({{}, frame.extent}, frame.padding);
+  Box3 box = grow(share, frame.halo.depth);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (frame.halo.wraps[axis]) continue;
+    box.lo[axis] = std::max(box.lo[axis], padded.lo[axis]);
+    box.hi[axis] = std::min(box.hi[axis], padded.hi[axis]);
+  }
+  const int last = partition.axes() - 1;
+  const std::int64_t multiple = row_multiple(frame, partition);
+  box.lo[last] = floor_divide(box.lo[last], multiple) * multiple;
+  box.hi[last] = round_up(box.hi[last], multiple);
+  return box;
 }
 
 }  // namespace
@@ -120,27 +144,19 @@ void Frame::include(const Frame& other) {
   extent = larger(extent, other.extent);
   halo.include(other.halo);
   padding = larger(padding, other.padding);
+  aligned = aligned || other.aligned;
 }
 
 Box3 Frame::box(const Partition& partition, int rank) const {
   const Box3 share = partition.share(rank, extent);
-  if (share.empty()) return {};
-  const Box3 padded = grow({{}, extent}, padding);
-  Box3 result = grow(share, halo.depth);
-  for (int axis = 0; axis < 3; ++axis) {
-    if (halo.wraps[axis]) continue;
-    result.lo[axis] = std::max(result.lo[axis], padded.lo[axis]);
-    result.hi[axis] = std::min(result.hi[axis], padded.hi[axis]);
-  }
-  return result;
+  return share.empty() ? Box3{} : stored_box(*this, partition, share);
 }
 
 Index3 Frame::largest(const Partition& partition) const {
   Index3 widths = extents(grow({{}, partition.widest(extent)}, halo.depth));
-  const Box3 padded = grow({{}, extent}, padding);
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!halo.wraps[axis]) widths[axis] = std::min(widths[axis], padded.extent(axis));
-  }
+  widths[partition.axes() - 1] += 2 * (row_multiple(*this, partition) - 1);
+  const Box3 whole = stored_box(*this, partition, {{}, extent});
+  for (int axis = 0; axis < 3; ++axis) widths[axis] = std::min(widths[axis], whole.extent(axis));
   return widths;
 }
 

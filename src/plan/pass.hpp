@@ -28,7 +28,8 @@ struct Halo {
 struct Frame {
   Index3 extent;  ///< The largest of any version or launch.
   Halo halo;
-  Margin padding;  ///< Room for cells that are filled in beyond the faces.
+  Margin padding;        ///< Room for cells that are filled in beyond the faces.
+  bool aligned = false;  ///< Long rows start and end on a multiple of a few cells, for wide loads.
 
   void include(const Frame& other);
   [[nodiscard]] Box3 box(const Partition& partition, int rank) const;

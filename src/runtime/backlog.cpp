@@ -101,6 +101,7 @@ Backlog::Snapshot Backlog::snapshot() const {
                         .workspace = record.call.workspace,
                         .small_bytes = record.small_bytes(),
                         .fills_edges = record.call.fills_edges,
+                        .aligns_rows = record.call.aligns_rows,
                         .saves = record.kind == Record::Kind::save,
                         .sparse = record.kind == Record::Kind::sample,
                         .operations = record.call.operations};

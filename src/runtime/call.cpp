@@ -4,10 +4,19 @@
 
 #include "base/text.hpp"
 #include "runtime/engine.hpp"
+#include "runtime/read_back.hpp"
 #include "spillway/access.hpp"
 #include "spillway/fetch.hpp"
 
 namespace spillway::detail {
+
+namespace {
+
+Promise known(const Handle& array, std::vector<Word> words) {
+  return {array.engine(), std::make_shared<Outcome>(Outcome{true, std::move(words)})};
+}
+
+}  // namespace
 
 const std::vector<Word>& Promise::await() const {
   if (!outcome) throw UsageError("a future is used that is moved from");
@@ -33,14 +42,16 @@ Promise record_sample(const Handle& array, const std::vector<Index3>& cells) {
   }
   for (const Index3& cell : cells) {
     if (Box3{{}, version->extent}.contains(cell)) continue;
-    std::string place;
-    for (int axis = 0; axis < axes; ++axis) place += concat(axis > 0 ? ", " : "", cell[axis]);
-    throw UsageError(concat("the sampled cell (", place, ") is outside the array of ",
-                            describe(version->extent, axes), " cells"));
+    throw UsageError(concat("the sampled cell ", describe_cell(cell, axes),
+                            " is outside the array of ", describe(version->extent, axes),
+                            " cells"));
   }
-  if (cells.empty()) return {array.engine(), std::make_shared<Outcome>(Outcome{true, {}})};
+  if (cells.empty()) return known(array, {});
 
   array.engine()->make_room_to_record();
+  Resources& resources = array.engine()->resources();
+  if (rests_off_device(resources, *version))
+    return known(array, read_back(resources, *version, cells));
   Record sample = make_reading(Record::Kind::sample, "sample", version);
   const auto bytes = std::as_bytes(std::span(cells));
   sample.call.tables.emplace_back(bytes.begin(), bytes.end());
@@ -58,8 +69,12 @@ Promise record_fetch(const Handle& array, const Box3& box, const Index3& step) {
   Record fetch = make_reading(Record::Kind::save, "fetch", version);
   fetch.call.box = box;
   fetch.sink.excerpt = std::make_shared<Excerpt>(box, step, version->cell_bytes);
-  if (box.empty()) return {array.engine(), std::make_shared<Outcome>(Outcome{true, {}})};
+  if (box.empty()) return known(array, {});
   array.engine()->make_room_to_record();
+  Resources& resources = array.engine()->resources();
+  if (rests_off_device(resources, *version)) {
+    return known(array, read_back(resources, *version, std::move(*fetch.sink.excerpt)));
+  }
   return {array.engine(), array.engine()->append(std::move(fetch))};
 }
 

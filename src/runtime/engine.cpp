@@ -193,6 +193,7 @@ void Engine::run_pass(Backlog::Snapshot& snapshot, plan::Pass pass) {
   if (!job.pass.streamed) job.versions[0]->family->customary = job.pass.storage;
   for (std::size_t v = 0; v < job.versions.size(); ++v) {
     snapshot.chain.versions[job.pass.versions[v].id].origin = job.versions[v]->origin;
+    job.versions[v]->pending = false;
   }
   for (Record& record : records) {  // Dead versions give their memory to the next pass.
     if (record.kind == Record::Kind::save) --record.uses[0].input->pending_saves;
@@ -243,10 +244,13 @@ void Engine::close() {
   if (error) std::rethrow_exception(error);
 }
 
-Verdict Engine::leave(const std::exception_ptr& error) {
+Verdict Engine::leave(const std::exception_ptr& error, bool unwinding) {
   discard_backlog();
   if (comm_.closed()) return {.error = error};
-  return comm_.agree({.error = error, .leaving = true, .patience = std::chrono::seconds(5)});
+  return comm_.agree({.error = error,
+                      .leaving = true,
+                      .unwinding = unwinding,
+                      .patience = std::chrono::seconds(5)});
 }
 
 }  // namespace spillway::detail

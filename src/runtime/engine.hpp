@@ -22,6 +22,9 @@ class Engine {
   [[nodiscard]] Residents& residents() { return residents_; }
   [[nodiscard]] Communicator& comm() { return comm_; }
   [[nodiscard]] bool on_gpu() const { return resources_.info.device == DeviceKind::cuda; }
+  [[nodiscard]] bool checks_bounds() const {
+    return resources_.options.check_bounds.value_or(false);
+  }
 
   /// Throws if the runtime has ended, or a pass was cut short.
   void require_usable() const;
@@ -56,7 +59,7 @@ class Engine {
   void close();
 
   /// Leaves because of `error`.
-  [[nodiscard]] Verdict leave(const std::exception_ptr& error);
+  [[nodiscard]] Verdict leave(const std::exception_ptr& error, bool unwinding = false);
 
  private:
   /// Runs passes until `enough`, which gets the number of launches that have run.

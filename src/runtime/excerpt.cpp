@@ -1,8 +1,8 @@
 #include "runtime/excerpt.hpp"
 
-#include <cstring>
+#include <algorithm>
 
-#include "base/strided.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "spillway/error.hpp"
 #include "spillway/fetch.hpp"
@@ -25,25 +25,85 @@ Excerpt::Excerpt(const Box3& box, const Index3& step, std::size_t cell_bytes)
   words_.resize(divide_up(bytes, sizeof(Word)));
 }
 
-void Excerpt::take(const Box3& part, const std::byte* cells) {
-  Box3 wanted;
-  for (int axis = 0; axis < 3; ++axis) {
-    wanted.lo[axis] = divide_up(part.lo[axis] - box_.lo[axis], step_[axis]);
-    wanted.hi[axis] = divide_up(part.hi[axis] - box_.lo[axis], step_[axis]);
+Box3 Excerpt::places_in(const Box3& part) const {
+  const Box3 inside = intersect(part, box_);
+  Box3 places;
+  for (int axis = 0; axis < 3 && !inside.empty(); ++axis) {
+    places.lo[axis] = divide_up(inside.lo[axis] - box_.lo[axis], step_[axis]);
+    places.hi[axis] = divide_up(inside.hi[axis] - box_.lo[axis], step_[axis]);
   }
-  const Dense from{part, cell_bytes_};
-  const Dense to{{{}, count_}, cell_bytes_};
-  auto* const bytes = reinterpret_cast<std::byte*>(words_.data());
-  const std::int64_t run = step_[2] == 1 ? wanted.extent(2) : 1;
-  for (std::int64_t i = wanted.lo[0]; i < wanted.hi[0]; ++i) {
-    for (std::int64_t j = wanted.lo[1]; j < wanted.hi[1]; ++j) {
-      for (std::int64_t k = wanted.lo[2]; k < wanted.hi[2]; k += run) {
-        const Index3 cell{box_.lo[0] + i * step_[0], box_.lo[1] + j * step_[1],
-                          box_.lo[2] + k * step_[2]};
-        std::memcpy(bytes + to.offset({i, j, k}), cells + from.offset(cell), run * cell_bytes_);
-      }
+  return places;
+}
+
+Index3 Excerpt::cell_at(const Index3& place) const {
+  Index3 cell;
+  for (int axis = 0; axis < 3; ++axis) cell[axis] = box_.lo[axis] + place[axis] * step_[axis];
+  return cell;
+}
+
+std::vector<Excerpt::Pick> Excerpt::picks(const Box3& part, const Dense& layout,
+                                          std::size_t bytes) const {
+  const Box3 all = places_in(part);
+  if (all.empty()) return {};
+  // A block has two strides, so cells that are apart on the last axis go a plane at a time.
+  const bool apart = step_[2] > 1 && all.extent(2) > 1;
+  auto most = static_cast<std::int64_t>(std::max<std::size_t>(bytes / cell_bytes_, 1));
+  if (apart) most = std::min(most, all.extent(1) * all.extent(2));
+  const Pitches near{layout.pitches().row * step_[1], layout.pitches().plane * step_[0]};
+  std::vector<Pick> picks;
+  for (const Box3& places : split(all, most)) {
+    const Pitches far = Dense{places, cell_bytes_}.pitches();
+    const auto count = [&](int axis) { return static_cast<std::size_t>(places.extent(axis)); };
+    const Block block = apart ? Block{cell_bytes_,
+                                      count(2),
+                                      count(1),
+                                      {cell_bytes_ * step_[2], near.row},
+                                      {cell_bytes_, far.row}}
+                              : Block{far.row, count(1), count(0), near, far};
+    picks.push_back({places, cell_at(places.lo), block.merged()});
+  }
+  return picks;
+}
+
+std::vector<Box3> Excerpt::stretches(const Dense& share) const {
+  const Box3 all = places_in(share.box);
+  if (all.empty()) return {};
+  const std::size_t pitches[] = {share.pitches().plane, share.pitches().row, cell_bytes_};
+  Index3 together = all.hi;
+  for (int axis = 0; axis < 3; ++axis) {
+    if ((step_[axis] - 1) * pitches[axis] >= 16 * KiB) together[axis] = 1;
+  }
+  std::vector<Box3> parts;
+  for (const Box3& places : split(all, together)) {
+    const Index3 last = cell_at(shift(places, {-1, -1, -1}).hi);
+    const Box3 whole{cell_at(places.lo), {last[0] + 1, last[1] + 1, last[2] + 1}};
+    for (const Box3& part : split(whole, static_cast<std::int64_t>(divide_up(MiB, cell_bytes_)))) {
+      parts.push_back(part);
     }
   }
+  return parts;
+}
+
+void Excerpt::put(const Box3& places, std::byte* picked) {
+  const Dense whole{{{}, count_}, cell_bytes_};
+  copy_block(block_of(places, whole, {places, cell_bytes_}),
+             reinterpret_cast<std::byte*>(words_.data()) + whole.offset(places.lo), picked,
+             Toward::near);
+}
+
+void Excerpt::take(const Box3& part, std::byte* cells) {
+  const Dense layout{part, cell_bytes_};
+  for (const Pick& pick : picks(part, layout, layout.bytes())) {
+    std::vector<std::byte> picked(pick.block.bytes());
+    copy_block(pick.block, cells + layout.offset(pick.first), picked.data(), Toward::far);
+    put(pick.places, picked.data());
+  }
+}
+
+std::uint64_t Excerpt::digest() const {
+  Hash hash;
+  for (int axis = 0; axis < 3; ++axis) hash.add(box_.lo[axis]).add(step_[axis]).add(count_[axis]);
+  return hash.value();
 }
 
 }  // namespace spillway::detail

@@ -30,7 +30,7 @@ std::uint64_t digest_of(const Job& job) {
   Hash hash;
   hash.add(plan::fingerprint(*job.pass.chain, job.pass.first, job.pass.size()));
   for (const Record& record : job.records) {
-    if (record.sink.excerpt) hash.add(record.sink.excerpt->words().size());
+    if (record.sink.excerpt) hash.add(record.sink.excerpt->digest());
     if (record.kind != Record::Kind::sample) continue;  // Other tables may have padding bytes.
     for (const auto& table : record.call.tables) {
       hash.add(std::hash<std::string_view>()(
@@ -88,6 +88,7 @@ class Run {
           backoff.pause();
         }
       }
+      launcher_->check_reads();
       for (const auto& version : job_->versions) {
         if (version->source) version->source->check_unchanged();
       }

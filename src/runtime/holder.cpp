@@ -39,7 +39,7 @@ Holder::Holder(Resources& resources, const LocalCells& cells, std::size_t cell_b
         concat("the cells are in the memory of GPU ", *gpu, ", but this rank runs on ",
                resources.info.gpu < 0 ? "the CPU" : concat("GPU ", resources.info.gpu)));
   }
-  wait_for_gpu();  // The program's own kernels may still be using them.
+  resources.device->await_program();  // The program's own kernels may still be using them.
   on_device_ = true;
 }
 

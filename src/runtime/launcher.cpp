@@ -1,9 +1,11 @@
 #include "runtime/launcher.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 
 #include "base/text.hpp"
+#include "runtime/bounds.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -36,6 +38,8 @@ Launcher::Launcher(Resources& resources, const Job& job, const WindowMemory& mem
   for (const Record& record : job.records) {
     words_at_.push_back(at);
     at += aligned(record.call.words * sizeof(Word));
+    strays_at_.push_back(at);
+    if (record.checked) at += aligned(sizeof(Stray));
   }
   words_.resize(at / sizeof(Word));
   for (const Record& record : job.records) {
@@ -61,6 +65,15 @@ void Launcher::upload_small_data(Lane& up) const {
 
 void Launcher::download_words(Lane& down) {
   transfer(down, memory_->extra(), std::as_writable_bytes(std::span(words_)));
+}
+
+void Launcher::check_reads() const {
+  for (std::size_t j = 0; j < job_->records.size(); ++j) {
+    if (!job_->records[j].checked) continue;
+    Stray stray{};
+    std::memcpy(static_cast<void*>(&stray), &words_[strays_at_[j] / sizeof(Word)], sizeof(Stray));
+    if (stray.seen != 0) throw out_of_reach(job_->records[j], stray);
+  }
 }
 
 std::span<Word> Launcher::words(int j) {
@@ -116,6 +129,9 @@ Piece Launcher::make_piece(int j, const Box3& box, const Index3& by) const {
     at += aligned(table.size());
   }
   piece.words = reinterpret_cast<Word*>(extra + words_at_[j]);
+  if (record.checked) piece.stray = reinterpret_cast<Stray*>(extra + strays_at_[j]);
+  piece.direct = record.checked || !resources_->options.staging.value_or(true);
+  piece.start = memory_->cells_before(shift(box, by).lo);
   piece.workspace = extra + pass.small_bytes;
   piece.workspace_bytes =
       plan::workspace_bytes(record.call.workspace, extents(box), pass.partition().axes());

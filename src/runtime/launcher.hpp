@@ -21,6 +21,9 @@ class Launcher {
   /// Adds the download of the accumulators to `words`.
   void download_words(Lane& down);
 
+  /// Throws BoundsError if a checked launch has left its reach. It follows that download.
+  void check_reads() const;
+
   /// This rank's accumulators for launch `j`.
   [[nodiscard]] std::span<Word> words(int j);
 
@@ -32,8 +35,10 @@ class Launcher {
   Resources* resources_;
   const Job* job_;
   const WindowMemory* memory_;
-  // The extra buffer holds all the accumulators, then all the tables, then the workspace.
+  // The extra buffer holds all the accumulators and checks, then all the tables, then the
+  // workspace.
   std::vector<std::size_t> words_at_;
+  std::vector<std::size_t> strays_at_;
   std::vector<std::size_t> tables_at_;
   std::vector<Word> words_;
 };

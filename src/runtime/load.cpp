@@ -70,6 +70,7 @@ std::pair<File, std::uint64_t> open_raw(Engine& engine, const std::filesystem::p
 Handle read_lazily(Runtime& runtime, const std::shared_ptr<Version>& version, File file,
                    std::uint64_t offset, std::uint64_t bytes, const Conversion& conversion) {
   version->origin = plan::Origin::new_file;
+  version->label = "loaded from " + file.label();
   runtime.engine()->note_loaded(version);
   version->source =
       std::make_unique<Source>(std::move(file), offset, bytes, version->extent, conversion);
@@ -95,6 +96,7 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
   Index3 extent{1, 1, 1};
   for (int axis = 0; axis < axes; ++axis) extent[axis] = info.shape[array.axes.first + axis];
   const auto version = engine.make_version(axes, extent, element.size, options.layout);
+  version->label = "loaded from " + array.file.label();
 
   const bool transposed =
       array.fortran_order && std::ranges::count_if(info.shape, [](auto n) { return n > 1; }) > 1;

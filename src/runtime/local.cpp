@@ -11,17 +11,11 @@
 namespace spillway::detail {
 namespace {
 
-std::string cell_text(const Index3& cell, int axes) {
-  std::string text;
-  for (int axis = 0; axis < axes; ++axis) text += concat(axis > 0 ? ", " : "(", cell[axis]);
-  return text + ')';
-}
-
 void check_local(const LocalCells& cells, const Version& version) {
   if (cells.box.empty()) return;
   const int axes = version.family->partition.axes();
-  const std::string box = concat("the local box from ", cell_text(cells.box.lo, axes), " up to ",
-                                 cell_text(cells.box.hi, axes));
+  const std::string box = concat("the local box from ", describe_cell(cells.box.lo, axes),
+                                 " up to ", describe_cell(cells.box.hi, axes));
   if (!covers({{}, version.extent}, cells.box)) {
     throw UsageError(
         concat(box, " is not inside its array of ", describe(version.extent, axes), " cells"));
@@ -58,7 +52,7 @@ void require_each_cell_once(const Box3& share, const std::vector<Box3>& boxes, i
       const Box3 twice = intersect(given, boxes[other]);
       if (twice.empty()) continue;
       throw UsageError(concat("ranks ", other, " and ", rank, " both give the cell ",
-                              cell_text(twice.lo, axes),
+                              describe_cell(twice.lo, axes),
                               " to an import. Leave ghosts out of a local box."));
     }
     givers.push_back(rank);
@@ -68,7 +62,8 @@ void require_each_cell_once(const Box3& share, const std::vector<Box3>& boxes, i
     missing = std::move(rest);
   }
   if (!missing.empty()) {
-    throw UsageError("no rank gives the cell " + cell_text(missing[0].lo, axes) + " to an import");
+    throw UsageError("no rank gives the cell " + describe_cell(missing[0].lo, axes) +
+                     " to an import");
   }
 }
 

@@ -30,6 +30,7 @@ class CallChecker {
                      format_bytes(max_table_bytes), ". Use an array.");
       }
     }
+    check_sweep();
     if (!std::isfinite(call.operations) || call.operations < 0) {
       throw refuse("gives a count of operations that is negative or not finite");
     }
@@ -91,6 +92,14 @@ class CallChecker {
     }
   }
 
+  /// Even on one rank, so that a program that runs there runs on any number.
+  void check_sweep() const {
+    const int axis = call_->swept_axis;
+    if (axis == 0 || first_->family->wanted_ranks[axis] == 1) return;
+    throw refuse("sweeps along axis ", axis, ", which its arrays may split among ranks.\n",
+                 "Make them with the Layout {.ranks = ", axis == 1 ? "{0, 1}" : "{0, 0, 1}", "}.");
+  }
+
   void check_aliases(const Access& access) const {
     for (const Access* other = call_->arrays.data(); other != &access; ++other) {
       if (other->array != access.array) continue;
@@ -113,6 +122,7 @@ class CallChecker {
 
 std::size_t Record::small_bytes() const {
   std::size_t bytes = round_up(call.words * sizeof(Word), plan::small_alignment);
+  if (checked) bytes += plan::small_alignment;
   for (const auto& table : call.tables) bytes += round_up(table.size(), plan::small_alignment);
   return bytes;
 }
@@ -133,6 +143,7 @@ std::vector<Record> make_records(Call call, const Engine& engine) {
   Record launch;
   launch.call = std::move(call);
   launch.call.box = box;
+  launch.checked = engine.checks_bounds() && !launch.call.fills_edges;
   launch.uses.reserve(arrays.size());
 
   const bool may_spill =
@@ -140,6 +151,7 @@ std::vector<Record> make_records(Call call, const Engine& engine) {
   for (const Access& access : arrays) {
     const std::shared_ptr<Version>& old = access.array->version();
     Record::Use& use = launch.uses.emplace_back(Record::Use{old, nullptr, access.stencil});
+    use.argument = access.argument;
     if (!access.constants.empty()) {
       auto& tables = launch.call.tables;
       if (tables.empty() || tables.back() != access.constants) tables.push_back(access.constants);
@@ -148,6 +160,8 @@ std::vector<Record> make_records(Call call, const Engine& engine) {
     if (access.mode == Mode::read) continue;
     use.output = old->successor();
     use.output->may_spill = may_spill;
+    use.output->pending = true;
+    if (engine.checks_bounds()) use.output->label = concat("written by \"", launch.call.name, '"');
     if (access.mode == Mode::write && covers(box, {{}, old->extent})) {
       use.input = nullptr;
     } else if (old->pending_saves > 0 ||

@@ -31,6 +31,7 @@ struct Record {
     std::shared_ptr<Version> output;
     std::optional<Stencil> stencil{};
     int constants = plan::none;  ///< The table that holds its edges' constants.
+    int argument = 0;
 
     [[nodiscard]] const Version& version() const { return input ? *input : *output; }
   };
@@ -40,8 +41,9 @@ struct Record {
   std::vector<Use> uses;
   std::weak_ptr<Outcome> outcome;  ///< Expired if nobody can ask for it.
   Sink sink;
+  bool checked = false;  ///< Its reads are compared with their reach.
 
-  /// What its tables and accumulators take on the device.
+  /// What its tables, accumulators and check take on the device.
   [[nodiscard]] std::size_t small_bytes() const;
 };
 

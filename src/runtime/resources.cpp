@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
+#include "base/box.hpp"
 #include "base/hash.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
@@ -30,7 +32,11 @@ struct Neighbour {
 
 class Surveyor {
  public:
-  explicit Surveyor(Communicator& comm) : comm_(&comm) {}
+  /// The ranks of a part of the world cannot ask the others on their node, but the launcher knows.
+  explicit Surveyor(Communicator& comm) : comm_(&comm), place_{comm.node_rank(), comm.node_size()} {
+    const auto launched = launcher_place([](const char* name) { return std::getenv(name); });
+    if (!comm.is_world() && launched && launched->ranks > place_.ranks) place_ = *launched;
+  }
 
   void open_device(const Options& given) {
     const Options& options = setup_.options = given.with_environment();
@@ -50,8 +56,12 @@ class Surveyor {
       if (options.device != DeviceKind::cuda) return;
       throw DeviceError(concat("--device cuda: there is no GPU to use (", gpus.why_none, ")"));
     }
-    info().gpu = comm_->node_rank() % gpus.count;
-    OpenGpu gpu = open_gpu(info().gpu);
+    OpenGpu gpu = open_gpu(place_.rank % gpus.count);
+    info().gpu = gpu.ordinal;
+    // A rank that is shown one GPU by name may well have it to itself.
+    if (has_outsiders() && (gpus.count > 1 || std::getenv("CUDA_VISIBLE_DEVICES") == nullptr)) {
+      ranks_per_gpu_ = divide_up(place_.ranks, gpus.count);
+    }
     setup_.device = std::move(gpu.device);
     me_.gpu = gpu.uuid;
     me_.gpu_free = gpu.free_bytes;
@@ -118,6 +128,8 @@ class Surveyor {
  private:
   RankInfo& info() { return setup_.info; }
 
+  [[nodiscard]] bool has_outsiders() const { return place_.ranks > comm_->node_size(); }
+
   void choose_threads() {
     CoreSet used;
     int sharers = 0;
@@ -125,14 +137,15 @@ class Surveyor {
       used |= other.cores;
       sharers += (other.cores & me_.cores).any() ? 1 : 0;
     }
+    const auto online = static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN));
+    if (has_outsiders() && me_.cores.count() == online) sharers = place_.ranks;
     double cores = static_cast<double>(me_.cores.count()) / std::max(sharers, 1);
     if (allowance_.cores) {
-      cores = std::min(cores, std::ceil(*allowance_.cores / comm_->node_size()));
+      cores = std::min(cores, std::ceil(*allowance_.cores / place_.ranks));
     }
     info().threads = setup_.options.threads.value_or(std::max(static_cast<int>(cores), 1));
     info().cores = describe(me_.cores);
-    const auto online = static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN));
-    if (me_.cores.count() <= 2 && 2 * used.count() <= online && online > 2) {
+    if (me_.cores.count() <= 2 && !has_outsiders() && 2 * used.count() <= online && online > 2) {
       setup_.warnings.push_back(concat(
           "this rank is bound to core ", info().cores, " of ", online,
           ", which slows files and CPU kernels. Pass --bind-to none to mpirun, or --cpus-per-task "
@@ -156,6 +169,9 @@ class Surveyor {
     const bool gpu = info().gpu >= 0;
     const std::uint64_t host_free = allowance_.memory / comm_->node_size();
     std::uint64_t device_free = host_free;
+    // Unless told, a rank leaves their shares to the ranks that are outside the runtime.
+    const double of_node = static_cast<double>(comm_->node_size()) / place_.ranks;
+    double of_device = cpu_device_share * of_node;
     if (gpu) {
       std::uint64_t sharers = 0;
       device_free = me_.gpu_free;
@@ -164,6 +180,7 @@ class Surveyor {
         ++sharers;
         device_free = std::min(device_free, other.gpu_free);
       }
+      of_device = gpu_share * std::min(static_cast<double>(sharers) / ranks_per_gpu_, 1.0);
       if (sharers > 1) {
         device_free /= sharers;
         setup_.warnings.push_back(concat(sharers,
@@ -172,11 +189,10 @@ class Surveyor {
       }
     }
     const Options& options = setup_.options;
-    info().device_budget = budget(options.device_memory, device_free,
-                                  gpu ? gpu_share : cpu_device_share, "--device-memory");
+    info().device_budget = budget(options.device_memory, device_free, of_device, "--device-memory");
     info().host_budget =
-        budget(options.host_memory, host_free, gpu ? host_share_beside_gpu : host_share_beside_cpu,
-               "--host-memory");
+        budget(options.host_memory, host_free,
+               of_node * (gpu ? host_share_beside_gpu : host_share_beside_cpu), "--host-memory");
     if (info().host_budget < HostPool::least_budget) {
       throw BudgetError(concat("the host budget is ", format_bytes(info().host_budget),
                                ", but at least ", format_bytes(HostPool::least_budget),
@@ -185,6 +201,8 @@ class Surveyor {
   }
 
   Communicator* comm_;
+  NodePlace place_;
+  int ranks_per_gpu_ = 1;
   Setup setup_;
   Allowance allowance_;
   Neighbour me_;

@@ -1,6 +1,7 @@
 #include "spillway/runtime.hpp"
 
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "runtime/engine.hpp"
 
@@ -36,9 +37,9 @@ Runtime::~Runtime() noexcept(false) {
     return;
   }
   const auto error = std::make_exception_ptr(Error("an exception ended its Runtime"));
-  // If the others do not answer, exiting without MPI_Finalize ends them too, after the program has
-  // had its say. But a program that finalises MPI itself would hang there.
-  if (!engine_->leave(error).reached && !engine_->comm().owns_mpi()) engine_->comm().abort(error);
+  // If the others are slow to answer, the program goes on to its handler. Where the runtime started
+  // MPI, exiting without MPI_Finalize then ends them too.
+  std::ignore = engine_->leave(error, true);
   engine_->comm().release();
 }
 

@@ -16,11 +16,10 @@ void stage(Lane& lane, const OnDevice& cells,
   const std::size_t cell_bytes = cells.layout.cell_bytes;
   const auto most = static_cast<std::int64_t>(lane.resources().host.page_bytes() / cell_bytes);
   for (const Box3& part : split(cells.box, most)) {
-    lane.add(
-        {.route = Route::staged,
-         .block = block_of(part, cells.layout, {part, cell_bytes}),
-         .near = cells.first + (cells.layout.offset(part.lo) - cells.layout.offset(cells.box.lo)),
-         .io = [io, part](std::byte* page) { io(part, page); }});
+    lane.add({.route = Route::staged,
+              .block = block_of(part, cells.layout, {part, cell_bytes}),
+              .near = cells.at(part.lo),
+              .io = [io, part](std::byte* page) { io(part, page); }});
   }
 }
 
@@ -65,8 +64,14 @@ void upload(Lane& lane, const OnDevice& cells, const Source& source) {
 
 void download(Lane& lane, const OnDevice& cells, const Sink& sink, const Index3& extent) {
   if (Excerpt* excerpt = sink.excerpt.get()) {
-    return stage(lane, cells,
-                 [=](const Box3& part, std::byte* page) { excerpt->take(part, page); });
+    for (const Excerpt::Pick& pick :
+         excerpt->picks(cells.box, cells.layout, lane.resources().host.page_bytes())) {
+      lane.add({.route = Route::staged,
+                .block = pick.block,
+                .near = cells.at(pick.first),
+                .io = [=](std::byte* page) { excerpt->put(pick.places, page); }});
+    }
+    return;
   }
   const Writer* writer = &sink.file.lock()->writer();
   const Dense whole{{{}, extent}, cells.layout.cell_bytes};

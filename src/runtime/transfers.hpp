@@ -14,6 +14,10 @@ struct OnDevice {
   Box3 box;
   std::byte* first = nullptr;  ///< The cell `box.lo`.
   Dense layout;                ///< Only its strides count.
+
+  [[nodiscard]] std::byte* at(const Index3& cell) const {
+    return first + (layout.offset(cell) - layout.offset(box.lo));
+  }
 };
 
 /// The cells `box` of a version that is in a device buffer.

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "plan/pass.hpp"
@@ -30,6 +31,7 @@ struct Version {
   // The same on all ranks, because plans depend on them.
   plan::Origin origin = plan::Origin::stored;
   bool held = false;
+  bool pending = false;  ///< The launch that writes it has not run.
   int pending_saves = 0;
 
   // This rank's share is in one of these, unless it is empty, blank or not yet computed.
@@ -39,6 +41,7 @@ struct Version {
   std::unique_ptr<Source> source{};
 
   std::uint64_t last_pass = 0;
+  std::string label{};  ///< Where it comes from, for errors: `written by "heat"`.
 
   /// The layout of `rank`'s share in a store.
   [[nodiscard]] Dense share(int rank) const {

@@ -19,6 +19,11 @@ class WindowMemory {
   [[nodiscard]] const plan::Window& window() const { return window_; }
   [[nodiscard]] Index3 strides() const;
 
+  /// How many cells of a slot come before `position`, were it no ring.
+  [[nodiscard]] std::int64_t cells_before(const Index3& position) const {
+    return static_cast<std::int64_t>(Dense{frame_, 1}.offset(position));
+  }
+
   /// The buffer for tables, accumulators and workspace.
   [[nodiscard]] std::byte* extra() const {
     return buffers_.back() ? buffers_.back()->memory.get() : nullptr;

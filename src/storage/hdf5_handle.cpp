@@ -6,6 +6,11 @@
 
 namespace spillway::detail::hdf5 {
 
+std::unique_lock<std::recursive_mutex> take_turn() {
+  static std::recursive_mutex mutex;
+  return std::unique_lock(mutex);
+}
+
 Calls::Calls(std::string failure) : failure_(std::move(failure)) {
   H5dont_atexit();  // Its exit handler crashes on a file whose closing has failed.
   H5Eget_auto2(H5E_DEFAULT, &handler_, &handler_data_);

@@ -3,6 +3,7 @@
 #include <hdf5.h>
 
 #include <bit>
+#include <mutex>
 #include <string>
 #include <utility>
 
@@ -12,6 +13,9 @@ namespace spillway::detail::hdf5 {
 
 inline constexpr H5T_order_t native_order =
     std::endian::native == std::endian::little ? H5T_ORDER_LE : H5T_ORDER_BE;
+
+/// HDF5 is not thread-safe, and runtimes may be on different threads.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> take_turn();
 
 /// Any HDF5 identifier, closed on destruction.
 class Id {
@@ -23,6 +27,7 @@ class Id {
     return *this;
   }
   ~Id() {
+    const auto turn = take_turn();
     if (id_ >= 0) H5Idec_ref(id_);
   }
 
@@ -61,6 +66,7 @@ class Calls {
   [[noreturn]] void fail() const;
   [[nodiscard]] Id real_type(std::size_t size, H5T_order_t order) const;
 
+  std::unique_lock<std::recursive_mutex> turn_ = take_turn();
   std::string failure_;
   H5E_auto2_t handler_ = nullptr;
   void* handler_data_ = nullptr;

@@ -32,6 +32,8 @@ void misbehave(Runtime& runtime, const std::string& fault, const std::filesystem
     throw std::runtime_error("planted fault");
   } else if (fault == "while-others-are-busy") {
     std::this_thread::sleep_for(60s);
+  } else if (fault == "while-others-are-slow") {
+    std::this_thread::sleep_for(6s);
   }
   file.write(0, u);
   file.commit();

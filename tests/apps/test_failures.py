@@ -144,13 +144,14 @@ def test_an_exception_on_one_rank(programs, fault):
     [
         ("plainly", "between-calls", "caught: "),
         ("plainly", "while-others-are-busy", "caught: planted fault"),
-        ("own-mpi", "while-others-are-busy", "an exception ended its Runtime"),
+        ("own-mpi", "while-others-are-slow", "caught: planted fault"),
     ],
 )
 def test_an_exception_that_unwinds_one_runtime_ends_the_other_ranks(programs, style, fault, said):
     result = programs.start("faulty", style, fault, "out", ranks=3, timeout=20)
     assert result.returncode == 1
     assert said in result.stderr
+    assert "MPI_ABORT" not in result.stderr
     assert programs.files() == {}
 
 

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
+
 #include "support/folder.hpp"
 
 namespace spillway::detail {
@@ -34,6 +36,32 @@ TEST(Allowance, ReadsVersionOneGroups) {
   test::write_file(root.path / "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
   EXPECT_EQ(read_allowance(root.path).memory, 6000U);
   EXPECT_EQ(read_allowance(root.path).cores, std::nullopt);
+}
+
+TEST(Launcher, SaysHowManyRanksShareTheNode) {
+  const auto place = [](const std::map<std::string, std::string>& variables) {
+    const auto found = launcher_place([&](const char* name) {
+      return variables.contains(name) ? variables.at(name).c_str() : nullptr;
+    });
+    return found ? std::pair(found->rank, found->ranks) : std::pair(-1, -1);
+  };
+  const auto under_srun = [&](const char* tasks, const char* node) {
+    return place({{"SLURM_LOCALID", "1"},
+                  {"SLURM_STEP_TASKS_PER_NODE", tasks},
+                  {"SLURM_NODEID", node}})
+        .second;
+  };
+  EXPECT_EQ(place({{"OMPI_COMM_WORLD_LOCAL_RANK", "2"},
+                   {"OMPI_COMM_WORLD_LOCAL_SIZE", "4"},
+                   {"SLURM_LOCALID", "0"}}),
+            std::pair(2, 4));
+  EXPECT_EQ(place({{"MPI_LOCALRANKID", "0"}, {"MPI_LOCALNRANKS", "3"}}), std::pair(0, 3));
+  EXPECT_EQ(place({{"SLURM_LOCALID", "0"}}).second, -1);
+  EXPECT_EQ(under_srun("4(x12),3,2(x2)", "11"), 4);
+  EXPECT_EQ(under_srun("4(x12),3,2(x2)", "12"), 3);
+  EXPECT_EQ(under_srun("4(x12),3,2(x2)", "14"), 2);
+  EXPECT_EQ(under_srun("4(x12),3,2(x2)", "15"), -1);
+  EXPECT_EQ(under_srun("many", "0"), -1);
 }
 
 TEST(Cores, AreDescribedAsRanges) { EXPECT_EQ(describe(CoreSet(0b1011001111)), "0-3,6-7,9"); }

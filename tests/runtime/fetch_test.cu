@@ -21,15 +21,16 @@ TEST(Fetch, GivesEveryStepthCellOfAnyBox) {
   Dice dice(3);
   for (const Options& options : {quiet(), streaming(3)}) {
     Runtime runtime(MPI_COMM_WORLD, options);
-    const auto array = positions(runtime);
-    for (int round = 0; round < 12; ++round) {
+    Array<Triple, 3> array;
+    for (int round = 0; round < 24; ++round) {
+      if (round % 2 == 0) array = positions(runtime);  // Fetched by a pass, and then where it lies.
       Box<3> box;
       Index<3> step;
       for (int axis = 0; axis < 3; ++axis) {
         box.lo[axis] = dice.between(0, 20);
         box.hi[axis] =
             dice.between(static_cast<int>(box.lo[axis]), static_cast<int>(array.shape()[axis]));
-        step[axis] = dice.between(1, 3);
+        step[axis] = dice.one_in(4) ? 7 : dice.between(1, 3);
       }
       std::vector<Triple> expected;
       each_cell(box, [&](const Index<3>& i) {
@@ -58,7 +59,27 @@ TEST(Fetch, RidesAlongSeesTheArrayAsItWasAndMovesOnlyItsBox) {
   EXPECT_EQ(after.get(), (std::vector<double>{-299000, -299150}));
   EXPECT_TRUE(before.ready());
   EXPECT_EQ(before.get(), (std::vector<double>{7001, 7002, 8001, 8002}));
-  EXPECT_EQ(runtime.statistics().bytes_from_device, 204 * sizeof(double));
+  EXPECT_EQ(runtime.statistics().bytes_from_device, 6 * sizeof(double));
+}
+
+TEST(Fetch, AndSampleOfAnArrayOffTheDeviceUploadNothing) {
+  Options spilling = streaming(16);
+  spilling.host_memory = 256 * KiB;
+  for (const Options& options : {streaming(16), spilling}) {
+    Runtime runtime(MPI_COMM_WORLD, options);
+    const auto stored = numbered(runtime, {500, 900});
+    save(stored, shared_folder() / "numbers.npy", {.replace = true});
+    const auto loaded = load<double, 2>(runtime, shared_folder() / "numbers.npy");
+    const Statistics before = runtime.statistics();
+    for (const auto* u : {&stored, &loaded}) {
+      EXPECT_EQ(fetch(*u, u->domain(), {499, 450}).get(),
+                (std::vector<double>{0, 450, 499'000, 499'450}));
+      EXPECT_EQ(sample(*u, {{250, 899}, {3, 4}}).get(), (std::vector<double>{250'899, 3004}));
+    }
+    EXPECT_EQ(sample(Array<double, 2>(runtime, {9, 9}), {{8, 8}}).get()[0], 0);
+    EXPECT_EQ(runtime.statistics().bytes_to_device, before.bytes_to_device);
+    EXPECT_EQ(runtime.statistics().passes, before.passes);
+  }
 }
 
 TEST(Fetch, RefusesBadArguments) {

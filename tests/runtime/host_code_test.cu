@@ -1,5 +1,6 @@
 // The library inside a program with its own decomposition, communicators and messages.
 
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 
 #include <csignal>
@@ -195,6 +196,48 @@ TEST(HostCode, TwoRuntimesRunBesideItsOwnMessagesAndLeaveItsSignalsAlone) {
   EXPECT_EQ(received, 77);
   MPI_Comm_free(&half);
 }
+
+TEST(HostCode, RuntimesOnPartsOfTheWorldShareTheirNode) {
+  const Runtime world(MPI_COMM_WORLD, quiet());
+  const Runtime alone(MPI_COMM_SELF, quiet());
+  EXPECT_LT(alone.info().host_budget, 1.5 * world.info().host_budget);
+  EXPECT_LT(alone.info().device_budget, 1.5 * world.info().device_budget);
+  EXPECT_EQ(alone.info().gpu, world.info().gpu);
+}
+
+#if SPILLWAY_CUDA_SOURCE
+template <class... Arguments>
+void call_driver(const char* name, Arguments... arguments) {
+  void* function = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name);
+  EXPECT_EQ(reinterpret_cast<int (*)(Arguments...)>(function)(arguments...), 0) << name;
+}
+
+void* current_context() {
+  void* context = nullptr;
+  call_driver("cuCtxGetCurrent", &context);
+  return context;
+}
+
+TEST(HostCode, KeepsItsCudaContextAndIsNotBlamedForItsErrors) {
+  if (!on_gpu()) GTEST_SKIP() << "it needs a GPU";
+  void* const primary = current_context();
+  void* own = nullptr;
+  call_driver("cuCtxCreate_v2", &own, 0U, 0);
+  {
+    Runtime runtime(MPI_COMM_WORLD, streaming(9));
+    EXPECT_EQ(current_context(), own);
+    for (void* context : {own, primary}) {
+      call_driver("cuCtxSetCurrent", context);
+      void* memory = nullptr;
+      EXPECT_NE(cudaMalloc(&memory, std::size_t{1} << 50U), cudaSuccess);
+      EXPECT_EQ(sample(rolled(numbered(runtime, whole)), {{0, 5}}).get()[0], 60'005);
+      EXPECT_EQ(current_context(), context);
+    }
+  }
+  EXPECT_EQ(current_context(), primary);
+  call_driver("cuCtxDestroy_v2", own);
+}
+#endif
 
 }  // namespace
 }  // namespace spillway::test

@@ -105,6 +105,10 @@ TEST(Cells, HoldOneKindOfNan) {
   }
 }
 
+struct Clear {
+  SPILLWAY_HOST_DEVICE void operator()(double& a, double& b) const { a = b = 0; }
+};
+
 struct Add {
   SPILLWAY_HOST_DEVICE void operator()(double& sum, double term) const { sum += term; }
 };
@@ -123,7 +127,7 @@ TEST(Launches, RefuseArraysThatDoNotGoTogetherAndChangeNothing) {
   EXPECT_TRUE(throws<UsageError>("moved from", [&] { add({}); }));
   EXPECT_TRUE(throws<UsageError>(
       "[0, 21)", [&] { for_each("add", Box<2>{{}, {21, 5}}, update(u), read(u), Add{}); }));
-  EXPECT_TRUE(throws<UsageError>("twice", [&] { for_each("add", update(u), update(u), Add{}); }));
+  EXPECT_TRUE(throws<UsageError>("twice", [&] { for_each("add", update(u), update(u), Clear{}); }));
   EXPECT_TRUE(throws<UsageError>("negative", [&] { numbered(runtime, {-1, 5}); }));
   EXPECT_TRUE(
       throws<UsageError>("limit of 1 PiB", [&] { numbered(runtime, {1LL << 40, 1LL << 40}); }));

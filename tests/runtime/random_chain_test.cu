@@ -274,10 +274,12 @@ Shape<N> some_shape(Dice& dice, bool large) {
     shape[axis] =
         tiny && !large ? dice.between(1, 4) : dice.between(across[N - 1] / 2, across[N - 1]);
   }
+  // Rows that a GPU stages, over more than one block.
+  if (N > 1 && !tiny && !large && dice.one_in(2)) shape[N - 1] = dice.between(32, 170);
   shape[0] = dice.between(1, 6);
   if (tiny && !large) return shape;
   shape[0] = 1;
-  const int cells = large ? dice.between(1'100'000, 1'400'000) : dice.between(300, 20'000);
+  const int cells = large ? dice.between(1'100'000, 1'400'000) : dice.between(300, 30'000);
   if (large) shape[N - 1] *= N == 1 ? 1 : 8;
   shape[0] = cells / Box<N>{{}, shape}.volume() + 1;
   return shape;
@@ -288,12 +290,15 @@ Options some_options(Dice& dice, std::int64_t planes, bool large) {
   options.threads = dice.between(1, 3);
   if (!dice.one_in(4)) options.shuffle = dice.bits();
   if (!dice.one_in(3)) options.pass_launches = dice.between(1, 14);
+  if (dice.one_in(8)) options.staging = false;
+  if (dice.one_in(8)) options.check_bounds = true;
   const int mode = dice.between(large ? 1 : 0, 3);
   if (mode == 1) options.device_memory = large ? 12 * MiB : dice.between(16, 200) * KiB;
   if (mode > 1) {
     options.tile_planes = std::max<std::int64_t>(planes / dice.between(3, 30), dice.between(1, 3));
   }
-  if (dice.one_in(3)) options.host_memory = dice.between(64, 200) * (large ? 32 * KiB : KiB);
+  const int host_units = std::max(dice.between(16, 200), 64);
+  if (dice.one_in(2)) options.host_memory = host_units * (large ? 32 * KiB : KiB);
   return options;
 }
 

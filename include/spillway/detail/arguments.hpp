@@ -28,6 +28,11 @@ inline constexpr bool is_output = false;
 template <class Arrays, Mode M>
 inline constexpr bool is_output<CellAccess<Arrays, M>> = M != Mode::read;
 
+template <class Argument>
+inline constexpr bool is_stencil = false;
+template <class Arrays, class ReachType, bool Constants>
+inline constexpr bool is_stencil<StencilAccess<Arrays, ReachType, Constants>> = true;
+
 template <class... Arguments>
 constexpr int axes_of() {
   constexpr int axes = std::max({0, axes_named<Arguments>...});
@@ -38,6 +43,15 @@ constexpr int axes_of() {
 template <class... Arguments>
 const auto& kernel_of(const Arguments&... arguments) {
   return std::get<sizeof...(Arguments) - 1>(std::tie(arguments...));
+}
+
+/// Chosen when nothing else is.
+template <int N, class Other>
+std::tuple<> declare(const Call& /*call*/, const Other& /*argument*/) {
+  static_assert(sizeof(Other) == 0,
+                "Between its name and its kernel a launch takes only accesses, such as read(u), "
+                "and a box with its arrays' axes. Capture other values in the kernel.");
+  return {};
 }
 
 template <int N, class Tuple, std::size_t... I>

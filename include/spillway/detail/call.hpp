@@ -13,6 +13,7 @@
 
 #include "spillway/detail/fold.hpp"
 #include "spillway/detail/handle.hpp"
+#include "spillway/detail/stray.hpp"
 #include "spillway/shape.hpp"
 
 struct CUstream_st;
@@ -38,6 +39,7 @@ struct Margin {
 struct Stencil {
   Margin reach;
   std::array<AxisRules, 3> rules;
+  bool corners = true;
 };
 
 /// Device memory that a callback wants for a tile.
@@ -51,6 +53,7 @@ struct Access {
   const Handle* array = nullptr;
   Handle* target = nullptr;  ///< The same handle, unless the mode is `read`.
   Mode mode = Mode::read;
+  int argument = 0;  ///< Which of the launch's accesses it is part of, from 1.
   std::optional<Stencil> stencil;
   std::vector<std::byte> constants;  ///< Six cells, by axis and side, for `Rule::constant`.
 };
@@ -59,6 +62,7 @@ struct Access {
 struct Processor {
   CUstream_st* stream = nullptr;
   int multiprocessors = 0;
+  std::size_t shared_bytes = 0;  ///< The most that a block may have.
   ThreadPool* threads = nullptr;
 };
 
@@ -94,6 +98,9 @@ struct Piece {
   Word* words = nullptr;
   std::byte* workspace = nullptr;
   std::size_t workspace_bytes = 0;
+  std::int64_t start = 0;  ///< How many cells of each buffer come before `box.lo`.
+  bool direct = false;     ///< Staging is off.
+  Stray* stray = nullptr;  ///< Set if reads are checked, which they are only when `direct`.
 };
 
 /// One launch, as recorded.
@@ -106,7 +113,9 @@ struct Call {
   Combine combine = Combine::add;
   WorkspaceSize workspace;
   double operations = 0;
+  int swept_axis = 0;        ///< If not 0, a piece must hold whole lines along it.
   bool fills_edges = false;  ///< The cells beyond the faces must be there in memory.
+  bool aligns_rows = false;  ///< It is faster if all rows start on a multiple of a few cells.
   bool runs_on_gpu = false;
   std::function<void(const Piece&, const Processor&)> run;
 };

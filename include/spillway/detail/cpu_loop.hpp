@@ -27,7 +27,8 @@
 namespace spillway::detail::cpu {
 
 /// An operand along one row, the last axis. `x` counts from the box's first cell in that row.
-/// `Row::Cell<Clear>` holds the kernel's argument; `Clear` promises that no edge rule applies.
+/// `Row::Cell<Clear>` holds the kernel's argument; `Clear` promises that no edge rule applies,
+/// and that nothing is checked.
 template <class Operand, int N>
 struct Row;
 
@@ -67,18 +68,19 @@ struct Row<StencilOperand<T, N, Count, List, ReachType, Constants>, N> {
   static constexpr int last = N - 1;
   Operand operand;
   Geometry geometry;
+  Index3 start;
   std::int64_t terms0[Operand::width(0)] = {};
   std::int64_t terms1[Operand::width(1)] = {};
 
   Row(const Operand& stencil, const Geometry& cells, const Index3& first)
-      : operand(stencil), geometry(cells) {
+      : operand(stencil), geometry(cells), start(first) {
     if constexpr (N > 1) operand.template terms<0>(geometry, first[0], terms0);
     if constexpr (N > 2) operand.template terms<1>(geometry, first[1], terms1);
   }
 
   void narrow(Clearing& clearing) const {
-    if (Constants &&
-        (std::ranges::any_of(terms0, is_constant) || std::ranges::any_of(terms1, is_constant))) {
+    if (operand.stray != nullptr || (Constants && (std::ranges::any_of(terms0, is_constant) ||
+                                                   std::ranges::any_of(terms1, is_constant)))) {
       clearing.end = clearing.begin;
     } else if (operand.rules[last].low != Rule::open) {
       const std::int64_t lo = geometry.box.lo[last];
@@ -96,8 +98,13 @@ struct Row<StencilOperand<T, N, Count, List, ReachType, Constants>, N> {
     [[nodiscard]] auto argument() const { return Operand::argument(*this, 0); }
     void store() const {}
 
-    [[nodiscard]] SPILLWAY_HOST_DEVICE T neighbour(int component, int /*step*/, int d0, int d1,
+    [[nodiscard]] SPILLWAY_HOST_DEVICE T neighbour(int component, int /*cell*/, int d0, int d1,
                                                    int d2) const {
+      if constexpr (!Clear) {
+        Index3 cell = row->start;
+        cell[last] += x;
+        row->operand.confine(component, cell, d0, d1, d2);
+      }
       const int along[3] = {d0, d1, d2};
       std::int64_t term[3] = {};
       if constexpr (N > 1) term[0] = row->terms0[Operand::below(0) + d0];

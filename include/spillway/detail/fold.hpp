@@ -30,10 +30,11 @@ SPILLWAY_HOST_DEVICE constexpr bool is_constant(std::int64_t folded) {
   return folded <= high_constant;
 }
 
-/// The index that stands for `index` on an axis of `extent` cells. It reflects again and again when
-/// the axis is shorter than the reach.
-SPILLWAY_HOST_DEVICE constexpr std::int64_t fold(std::int64_t index, std::int64_t extent,
-                                                 AxisRules rules) {
+/// Reflects again and again when the axis is shorter than the reach. It is rarely needed, and
+/// inlined for every offset it would be most of a kernel's code.
+[[gnu::noinline]] SPILLWAY_HOST_DEVICE constexpr std::int64_t fold_from_outside(std::int64_t index,
+                                                                                std::int64_t extent,
+                                                                                AxisRules rules) {
   while (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(extent)) {
     const bool below = index < 0;
     const Rule rule = below ? rules.low : rules.high;
@@ -48,6 +49,13 @@ SPILLWAY_HOST_DEVICE constexpr std::int64_t fold(std::int64_t index, std::int64_
     }
   }
   return index;
+}
+
+/// The index that stands for `index` on an axis of `extent` cells.
+SPILLWAY_HOST_DEVICE constexpr std::int64_t fold(std::int64_t index, std::int64_t extent,
+                                                 AxisRules rules) {
+  const bool inside = static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(extent);
+  return inside ? index : fold_from_outside(index, extent, rules);
 }
 
 }  // namespace spillway::detail

@@ -29,13 +29,25 @@ SPILLWAY_HOST_DEVICE T storable(const T& value) {
   }
 }
 
+/// What an operand that is not an array says of itself.
+struct NoArray {
+  static constexpr std::size_t cell_bytes = 0;
+  static constexpr std::size_t bytes = 0;
+  static constexpr bool loads = false;
+};
+
 template <class T, int Count, bool List, Mode M>
 struct CellOperand {
+  using Value = T;
   using Pointer = std::conditional_t<M == Mode::read, const T*, T*>;
   /// What the kernel is handed: a value, or a `std::array` of them.
   using Values = std::conditional_t<List, std::array<T, Count>, T>;
   using Argument = std::conditional_t<M == Mode::read, const Values&, Values&>;
+  static constexpr int count = Count;
+  static constexpr std::size_t cell_bytes = sizeof(T);
   static constexpr std::size_t bytes = sizeof(Values);
+  static constexpr bool loads = M != Mode::write;
+  static constexpr bool stores = M != Mode::read;
 
   Pointer data[Count];
   int first;
@@ -44,23 +56,28 @@ struct CellOperand {
     for (int k = 0; k < Count; ++k) data[k] = reinterpret_cast<T*>(piece.arrays[first + k].data);
   }
 
-  SPILLWAY_HOST_DEVICE void load(Values& values, std::int64_t offset) const {
-    if constexpr (M == Mode::write) {
-      values = {};
-    } else if constexpr (List) {
-      SPILLWAY_UNROLL
-      for (int k = 0; k < Count; ++k) values[k] = data[k][offset];
+  /// One array's value among `values`.
+  SPILLWAY_HOST_DEVICE static auto& at(auto& values, [[maybe_unused]] int component) {
+    if constexpr (List) {
+      return values[component];
     } else {
-      values = data[0][offset];
+      return values;
+    }
+  }
+
+  SPILLWAY_HOST_DEVICE void load(Values& values, std::int64_t offset) const {
+    if constexpr (loads) {
+      SPILLWAY_UNROLL
+      for (int k = 0; k < Count; ++k) at(values, k) = data[k][offset];
+    } else {
+      values = {};
     }
   }
 
   SPILLWAY_HOST_DEVICE void store(const Values& values, std::int64_t offset) const {
-    if constexpr (M != Mode::read && List) {
+    if constexpr (stores) {
       SPILLWAY_UNROLL
-      for (int k = 0; k < Count; ++k) data[k][offset] = storable(values[k]);
-    } else if constexpr (M != Mode::read) {
-      data[0][offset] = storable(values);
+      for (int k = 0; k < Count; ++k) data[k][offset] = storable(at(values, k));
     }
   }
 };
@@ -70,24 +87,25 @@ template <class Source, int N>
 struct Neighbours {
   const Source* source;
   int component;
-  int step;
+  int cell;  ///< Which of the cells that the source serves at once.
 
   template <class... Offsets>
   SPILLWAY_HOST_DEVICE auto operator()(Offsets... offsets) const {
     static_assert(sizeof...(Offsets) == N, "Give one offset for each axis of the array.");
+    static_assert((std::is_integral_v<Offsets> && ...), "An offset is a whole number of cells.");
     const int offset[3] = {static_cast<int>(offsets)...};
-    return source->neighbour(component, step, offset[0], offset[1], offset[2]);
+    return source->neighbour(component, cell, offset[0], offset[1], offset[2]);
   }
 };
 
 template <class Source, int N, int Count>
 struct NeighbourList {
   const Source* source;
-  int step;
+  int cell;
 
   SPILLWAY_HOST_DEVICE static constexpr int size() { return Count; }
   SPILLWAY_HOST_DEVICE Neighbours<Source, N> operator[](int component) const {
-    return {source, component, step};
+    return {source, component, cell};
   }
 };
 
@@ -97,12 +115,16 @@ struct StencilOperand {
   static constexpr int axes = N;
   static constexpr int count = Count;
   static constexpr bool corners = ReachType::corners;
+  static constexpr bool has_constants = Constants;
+  static constexpr std::size_t cell_bytes = sizeof(T);
   static constexpr std::size_t bytes = sizeof(T) * Count;
+  static constexpr bool loads = true;
 
   const T* data[Count];
   Index3 extent;
   AxisRules rules[3];
   T constants[Constants ? N : 1][2];
+  Stray* stray;
   int first;
 
   SPILLWAY_HOST_DEVICE static constexpr int below(int axis) {
@@ -118,13 +140,25 @@ struct StencilOperand {
   void bind(const Piece& piece) {
     for (int k = 0; k < Count; ++k) data[k] = reinterpret_cast<T*>(piece.arrays[first + k].data);
     extent = piece.arrays[first].extent;
+    stray = piece.stray;
     for (int axis = 0; axis < 3; ++axis) rules[axis] = piece.arrays[first].rules[axis];
+  }
+
+  /// Notes a read that is out of reach, and turns it into one of `cell` itself. Of offsets that are
+  /// constants and within reach, the compiler leaves nothing.
+  SPILLWAY_HOST_DEVICE void confine(int component, const Index3& cell, int& d0, int& d1,
+                                    int& d2) const {
+    const auto within = [](int axis, int d) { return d >= -below(axis) && d <= above(axis); };
+    const int axes_used = int{d0 != 0} + int{d1 != 0} + int{d2 != 0};
+    if (within(0, d0) && within(1, d1) && within(2, d2) && (corners || axes_used <= 1)) return;
+    if (stray != nullptr) stray->note(first + component, cell, d0, d1, d2);
+    d0 = d1 = d2 = 0;
   }
 
   /// True if no edge rule applies within reach of the coordinates `first` to `last` on `Axis`.
   template <int Axis>
   [[nodiscard]] SPILLWAY_HOST_DEVICE bool is_clear(std::int64_t first, std::int64_t last) const {
-    return rules[Axis].low == Rule::open ||
+    return Axis >= N || rules[Axis].low == Rule::open ||
            (first >= below(Axis) && last < extent[Axis] - above(Axis));
   }
 
@@ -146,12 +180,13 @@ struct StencilOperand {
   template <int Axis>
   SPILLWAY_HOST_DEVICE void terms(const Geometry& geometry, std::int64_t index,
                                   std::int64_t* result) const {
-    const bool clear = is_clear<Axis>(index, index);
     SPILLWAY_UNROLL
     for (int d = 0; d < width(Axis); ++d) {
-      const std::int64_t at = index + d - below(Axis);
-      result[d] = clear ? term<Axis, true>(geometry, at) : term<Axis>(geometry, at);
+      result[d] = term<Axis, true>(geometry, index + d - below(Axis));
     }
+    if (is_clear<Axis>(index, index)) return;
+    SPILLWAY_UNROLL
+    for (int d = 0; d < width(Axis); ++d) result[d] = term<Axis>(geometry, index + d - below(Axis));
   }
 
   [[nodiscard]] SPILLWAY_HOST_DEVICE T fetch(int component, std::int64_t term0, std::int64_t term1,
@@ -169,37 +204,54 @@ struct StencilOperand {
   }
 
   template <class Source>
-  SPILLWAY_HOST_DEVICE static auto argument(const Source& source, int step) {
+  SPILLWAY_HOST_DEVICE static auto argument(const Source& source, int cell) {
     if constexpr (List) {
-      return NeighbourList<Source, N, Count>{&source, step};
+      return NeighbourList<Source, N, Count>{&source, cell};
     } else {
-      return Neighbours<Source, N>{&source, 0, step};
+      return Neighbours<Source, N>{&source, 0, cell};
     }
   }
 };
 
 template <int N>
-struct PositionOperand {
-  static constexpr std::size_t bytes = 0;
+struct PositionOperand : NoArray {
   void bind(const Piece& /*piece*/) {}
 };
 
 template <class T>
-struct TableOperand {
-  static constexpr std::size_t bytes = 0;
-
+struct TableOperand : NoArray {
   const T* data;
   std::size_t size;
-  int slot;
+  int slot = 0;
+  unsigned staged_at = 0;  ///< Where a block keeps its copy, in 16 bytes of shared memory.
 
   void bind(const Piece& piece) { data = reinterpret_cast<const T*>(piece.tables[slot]); }
 };
+
+template <class Operand>
+inline constexpr int axes_of_stencil = 0;
+template <class T, int N, int Count, bool List, class ReachType, bool Constants>
+inline constexpr int axes_of_stencil<StencilOperand<T, N, Count, List, ReachType, Constants>> = N;
+
+template <class Operand>
+concept StencilRead = axes_of_stencil<Operand> > 0;
+
+template <class Operand>
+inline constexpr bool is_position = false;
+template <int N>
+inline constexpr bool is_position<PositionOperand<N>> = true;
+
+template <class Operand>
+inline constexpr bool is_table = false;
+template <class T>
+inline constexpr bool is_table<TableOperand<T>> = true;
 
 template <int N, class Arrays>
 int add_arrays(Call& call, Arrays& arrays, Access access) {
   using F = Field<std::remove_const_t<Arrays>>;
   static_assert(F::axes == N, "All the arrays of a launch have the same number of axes.");
   const int first = static_cast<int>(call.arrays.size());
+  access.argument = first > 0 ? call.arrays.back().argument + 1 : 1;
   for (int k = 0; k < F::count; ++k) {
     access.array = &F::at(arrays, k).handle();
     if constexpr (!std::is_const_v<Arrays>) access.target = &F::at(arrays, k).handle();
@@ -228,6 +280,7 @@ auto declare(Call& call, const StencilAccess<Arrays, ReachType, Constants>& acce
   StencilOperand<T, N, F::count, F::list, ReachType, Constants> operand{};
   Access cells;
   Stencil& stencil = cells.stencil.emplace();
+  stencil.corners = ReachType::corners;
   if (Constants && call.fills_edges) cells.constants.resize(6 * sizeof(T));
   for (int axis = 0; axis < N; ++axis) {
     stencil.reach.below[axis] = ReachType::below(axis);
@@ -255,7 +308,7 @@ template <int N, class T>
 std::tuple<TableOperand<T>> declare(Call& call, const TableAccess<T>& access) {
   const auto bytes = std::as_bytes(access.values);
   call.tables.emplace_back(bytes.begin(), bytes.end());
-  return {{nullptr, access.values.size(), static_cast<int>(call.tables.size()) - 1}};
+  return {{{}, nullptr, access.values.size(), static_cast<int>(call.tables.size()) - 1}};
 }
 
 template <int N>

@@ -251,4 +251,19 @@ struct Counter : Combining<Combine::add> {
   }
 };
 
+/// A kernel that hands what `Kernel` returns to a reducer.
+template <class Reducer, class Kernel>
+struct Feeding {
+  const Reducer& reducer;
+  const Kernel& kernel;
+  typename Reducer::Local& local;
+  Word* shared;
+
+  SPILLWAY_ANY_CALLEE
+  template <class... Arguments>
+  SPILLWAY_HOST_DEVICE void operator()(const Arguments&... arguments) const {
+    reducer.add(local, kernel(arguments...), shared);
+  }
+};
+
 }  // namespace spillway::detail

@@ -11,6 +11,4 @@ OpenGpu open_gpu(int /*ordinal*/) { throw DeviceError(count_gpus().why_none); }
 
 std::optional<int> gpu_holding(const void* /*pointer*/) { return std::nullopt; }
 
-void wait_for_gpu() {}
-
 }  // namespace spillway::detail

@@ -10,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "device/cuda/check.hpp"
+#include "device/cuda/context.hpp"
 #include "device/cuda/kernels.hpp"
 #include "device/cuda/rings.hpp"
 
@@ -28,7 +29,9 @@ int attribute(cudaDeviceAttr which, int ordinal) {
 class CudaDevice final : public Device {
  public:
   CudaDevice(int ordinal, const cudaDeviceProp& properties)
-      : rings_(ordinal), multiprocessors_(properties.multiProcessorCount) {
+      : rings_(ordinal),
+        multiprocessors_(properties.multiProcessorCount),
+        shared_bytes_(properties.sharedMemPerBlockOptin) {
     const double peak_rate = 2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal) *
                              attribute(cudaDevAttrGlobalMemoryBusWidth, ordinal) / 8;
     const double peak_operations = 128e3 * multiprocessors_ *
@@ -55,9 +58,16 @@ class CudaDevice final : public Device {
     }
   }
 
+  ~CudaDevice() override {
+    const InContext ours(context_);
+    for (Line& each : lines_) each = {};
+    spare_events_.clear();
+  }
+
   [[nodiscard]] const DeviceFacts& facts() const override { return facts_; }
 
   DeviceMemory allocate(std::size_t bytes, bool ring) override {
+    const InContext ours(context_);
     if (ring) return rings_.allocate(bytes);
     void* memory = nullptr;
     const cudaError_t status = cudaMalloc(&memory, bytes);
@@ -66,17 +76,25 @@ class CudaDevice final : public Device {
       return nullptr;
     }
     check(status, "to allocate");
-    return {static_cast<std::byte*>(memory), [](std::byte* start) { cudaFree(start); }};
+    return {static_cast<std::byte*>(memory), [context = context_](std::byte* start) {
+              const InContext its(context);
+              cudaFree(start);
+            }};
   }
 
   void pin(std::byte* memory, std::size_t bytes) override {
+    const InContext ours(context_);
     check(cudaHostRegister(memory, bytes, cudaHostRegisterMapped),
           "to pin host memory (lower --host-memory)");
   }
-  void unpin(std::byte* memory) noexcept override { cudaHostUnregister(memory); }
+  void unpin(std::byte* memory) noexcept override {
+    const InContext ours(context_);
+    cudaHostUnregister(memory);
+  }
 
   void copy(Queue queue, const Block& block, std::byte* near, std::byte* far,
             Toward toward) override {
+    const InContext ours(context_);
     const bool up = toward == Toward::near;
     std::byte* to = up ? near : far;
     const std::byte* from = up ? far : near;
@@ -91,6 +109,7 @@ class CudaDevice final : public Device {
         block.width < 512 || (block.planes > 1 && block.width * block.rows < 256 * KiB);
     const bool too_wide = std::max(to_pitches.row, from_pitches.row) >= 2 * GiB;
     if (kernels_reach_host_ && (bitty || too_wide)) {
+      cudaGetLastError();
       launch_copy(stream, block, to, to_pitches, from, from_pitches);
       return check(cudaGetLastError(), "to copy");
     }
@@ -103,11 +122,16 @@ class CudaDevice final : public Device {
   }
 
   void fill(Queue queue, std::byte* memory, std::size_t bytes, std::uint8_t value) override {
+    const InContext ours(context_);
     check(cudaMemsetAsync(memory, value, bytes, busy(queue)), "to clear memory");
   }
 
   void launch(std::function<void(const Processor&)> work) override {
-    work({.stream = busy(Queue::compute), .multiprocessors = multiprocessors_});
+    const InContext ours(context_);
+    cudaGetLastError();  // An error that the program has left standing is not this launch's.
+    work({.stream = busy(Queue::compute),
+          .multiprocessors = multiprocessors_,
+          .shared_bytes = shared_bytes_});
     check(cudaGetLastError(), "to launch a kernel");
   }
 
@@ -120,6 +144,7 @@ class CudaDevice final : public Device {
   }
 
   Ticket ticket(Queue queue) override {
+    const InContext ours(context_);
     Line& chosen = line(queue);
     if (std::exchange(chosen.unmarked_work, false)) {
       if (spare_events_.empty()) {
@@ -135,6 +160,7 @@ class CudaDevice final : public Device {
   }
 
   void wait(Queue queue, Ticket ticket) override {
+    const InContext ours(context_);
     const Line& other = line(ticket.queue);
     if (ticket.number <= other.finished) return;
     check(cudaStreamWaitEvent(busy(queue), other.pending[ticket.number - other.finished - 1].get()),
@@ -142,6 +168,7 @@ class CudaDevice final : public Device {
   }
 
   bool done(Ticket ticket) override {
+    const InContext ours(context_);
     Line& chosen = line(ticket.queue);
     while (chosen.finished < ticket.number) {
       const cudaError_t status = cudaEventQuery(chosen.pending.front().get());
@@ -154,7 +181,13 @@ class CudaDevice final : public Device {
     return true;
   }
 
+  void await_program() override {
+    const InContext ours(context_);
+    check(cudaDeviceSynchronize(), "in the program's own work on the GPU");
+  }
+
   void abandon() noexcept override {
+    const InContext ours(context_);
     for (const Line& each : lines_) cudaStreamSynchronize(each.stream.get());
   }
 
@@ -174,8 +207,10 @@ class CudaDevice final : public Device {
     return line(queue).stream.get();
   }
 
+  CUcontext context_ = current_context();
   RingMapper rings_;
   int multiprocessors_;
+  std::size_t shared_bytes_;
   bool kernels_reach_host_ = false;
   DeviceFacts facts_;
   std::array<Line, queue_count> lines_;
@@ -195,10 +230,15 @@ GpuCensus count_gpus() {
 }
 
 OpenGpu open_gpu(int ordinal) {
-  check(cudaSetDevice(ordinal), concat("to open GPU ", ordinal).c_str());
+  if (current_context() != nullptr) {
+    check(cudaGetDevice(&ordinal), "to find the program's GPU");
+  } else {
+    check(cudaSetDevice(ordinal), concat("to open GPU ", ordinal).c_str());
+  }
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, ordinal), "to describe the GPU");
   OpenGpu gpu;
+  gpu.ordinal = ordinal;
   gpu.device = std::make_unique<CudaDevice>(ordinal, properties);
   std::ranges::copy(properties.uuid.bytes, gpu.uuid.begin());
   std::size_t free_bytes = 0;
@@ -216,7 +256,5 @@ std::optional<int> gpu_holding(const void* pointer) {
   if (cudaPointerGetAttributes(&attributes, pointer) != cudaSuccess) cudaGetLastError();
   return attributes.type == cudaMemoryTypeDevice ? std::optional(attributes.device) : std::nullopt;
 }
-
-void wait_for_gpu() { check(cudaDeviceSynchronize(), "in the program's own work on the GPU"); }
 
 }  // namespace spillway::detail

@@ -21,17 +21,16 @@ struct GpuCensus {
 
 struct OpenGpu {
   std::unique_ptr<Device> device;
+  int ordinal = 0;
   std::array<char, 16> uuid{};
   std::uint64_t free_bytes = 0;
 };
 
-/// Makes GPU number `ordinal` the calling thread's device. Throws DeviceError.
+/// Opens the GPU of the calling thread's CUDA context. If it has none, makes GPU number `ordinal`
+/// the thread's device. Throws DeviceError.
 [[nodiscard]] OpenGpu open_gpu(int ordinal);
 
 /// The GPU whose memory `pointer` is in. It does not start CUDA in a process that has not.
 [[nodiscard]] std::optional<int> gpu_holding(const void* pointer);
-
-/// Waits for all of this process's work on the current GPU, on any stream. Throws DeviceError.
-void wait_for_gpu();
 
 }  // namespace spillway::detail
