@@ -17,6 +17,8 @@ template <class T, int N>
 class Array {
   static_assert(std::is_trivially_copyable_v<T>,
                 "An array's cells are moved as bytes, so their type must be trivially copyable.");
+  static_assert(std::is_default_constructible_v<T>,
+                "The type of a cell needs a default constructor.");
   static_assert(alignof(T) <= 256, "A cell may need an alignment of at most 256 bytes.");
 
  public:

@@ -1,8 +1,9 @@
 /* Spillway for C and Fortran: arrays, files, reductions, and your own kernels on tiles.
  *
- * The contract is that of the C++ library. Every call is collective. Arrays are in C order and
- * positions count from 0. A call that returns an int returns a spillway_status, the same on every
- * rank, and on failure leaves its results as they were. Pointers marked "or NULL" are optional. */
+ * The contract is that of the C++ library. Every call is collective, with the same arguments on
+ * every rank but for flags, local cells and places for results. Arrays are in C order and positions
+ * count from 0. A call that returns an int returns a spillway_status, the same on every rank, and
+ * on failure leaves its results as they were. Pointers marked "or NULL" are optional. */
 
 #ifndef SPILLWAY_SPILLWAY_H
 #define SPILLWAY_SPILLWAY_H
@@ -73,13 +74,15 @@ void spillway_destroy(spillway_array* array);
 int spillway_boxes(const spillway_array* array, spillway_box* domain, spillway_box* owned);
 
 /* To and from your own memory, on the host or on this rank's GPU. `cells` holds the box `stored`,
- * or NULL for `box`. The boxes of an import hold each cell once; those of an export are free. */
+ * or NULL for `box`; a rank with no cells may pass NULL for all three. The boxes of an import hold
+ * each cell once; those of an export are free. */
 int spillway_import(spillway_array* array, const void* cells, const spillway_box* box,
                     const spillway_box* stored);
 int spillway_export(const spillway_array* array, void* cells, const spillway_box* box,
                     const spillway_box* stored);
 
 /* Copies the cells of `box` to host memory on every rank: along each axis every `step`th; or NULL.
+ * A rank that does not want them passes NULL for `cells`.
  */
 int spillway_fetch(const spillway_array* array, const spillway_box* box, const int64_t* step,
                    void* cells);
@@ -102,8 +105,9 @@ int spillway_min(const spillway_array* array, spillway_future** future);
 int spillway_max(const spillway_array* array, spillway_future** future);
 int spillway_dot(const spillway_array* a, const spillway_array* b, spillway_future** future);
 
-/* These run what a future needs, store its `count` results and free it, also on failure. A
- * reduction has one result and a save none. The second is for the reductions of integers. */
+/* These run what a future needs, store its `count` results unless the place is NULL, and free it,
+ * also on failure. A reduction has one result and a save none. The second is for the reductions of
+ * integers. */
 int spillway_get(spillway_future* future, int count, double* results);
 int spillway_get_integer(spillway_future* future, int64_t* result);
 

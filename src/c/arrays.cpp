@@ -37,7 +37,7 @@ Layout layout_from(const int* ranks, int axes) {
 
 detail::LocalCells local_cells(const spillway_array& array, const void* cells,
                                const spillway_box* box, const spillway_box* stored) {
-  const Box3 own = from_c(required(box, "box"), array.axes);
+  const Box3 own = box != nullptr ? from_c(*box, array.axes) : Box3{};
   return {static_cast<std::byte*>(const_cast<void*>(cells)), own,
           stored != nullptr ? from_c(*stored, array.axes) : own};
 }
@@ -125,10 +125,11 @@ int spillway_fetch(const spillway_array* array, const spillway_box* box, const i
     const Box3 wanted = from_c(required(box, "box"), own.axes);
     const Index3 steps = step != nullptr ? index_from(*step, own.axes, 1) : Index3{1, 1, 1};
     const detail::Promise promise = detail::record_fetch(own.handle, wanted, steps);
-    if (wanted.empty()) return;
+    const std::vector<detail::Word>& words = promise.await();
+    if (wanted.empty() || cells == nullptr) return;
     std::size_t bytes = element_for(own.type).size;
     for (int axis = 0; axis < 3; ++axis) bytes *= (wanted.extent(axis) - 1) / steps[axis] + 1;
-    std::memcpy(&required(static_cast<char*>(cells), "cells"), promise.await().data(), bytes);
+    std::memcpy(cells, words.data(), bytes);
   });
 }
 

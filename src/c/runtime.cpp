@@ -68,7 +68,13 @@ int spillway_start(MPI_Comm communicator, const char* flags, spillway_runtime** 
   return guarded([&] {
     require_mpi();
     spillway_runtime*& result = required(runtime, "runtime");
-    result = new spillway_runtime{spillway::Runtime(communicator, options_from(flags))};
+    if (communicator == MPI_COMM_NULL)
+      throw spillway::UsageError("the communicator is MPI_COMM_NULL");
+    spillway::Options options;
+    spillway::detail::Communicator(communicator).together("read the flags", [&] {
+      options = options_from(flags);
+    });
+    result = new spillway_runtime{spillway::Runtime(communicator, options)};
   });
 }
 
@@ -97,8 +103,8 @@ int spillway_get(spillway_future* future, int count, double* results) {
       throw spillway::UsageError("the future has " + std::to_string(future->count) +
                                  " results, not " + std::to_string(count));
     }
-    if (count > 0) required(results, "results");
-    std::ranges::copy(future->reals(), results);
+    const std::vector<double> values = future->reals();
+    if (results != nullptr) std::ranges::copy(values, results);
   });
 }
 
@@ -108,8 +114,8 @@ int spillway_get_integer(spillway_future* future, int64_t* result) {
     if (!required(future, "future").integer) {
       throw spillway::UsageError("the future is not of a reduction of integers");
     }
-    int64_t& place = required(result, "result");
-    place = future->integer();
+    const int64_t value = future->integer();
+    if (result != nullptr) *result = value;
   });
 }
 

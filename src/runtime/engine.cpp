@@ -47,11 +47,14 @@ Engine::Engine(MPI_Comm ranks, Options options, const std::function<void(Options
   comm_.together("check the report", [&] {
     if (comm_.rank() == 0) check_report_path(resources_.options);
   });
+  before_finalize_.emplace([this] { attempt(unseen_, [this] { finish_and_leave(); }); });
 }
 
 void Engine::require_usable() const {
   if (broken_) throw Error("the runtime cannot go on after an earlier error: " + describe(broken_));
-  if (comm_.closed()) throw UsageError("an array or a future is used after its Runtime has ended");
+  if (comm_.closed())
+    throw UsageError(
+        "an array or a future is used after its Runtime has ended, or after MPI_Finalize");
 }
 
 std::shared_ptr<Family> Engine::find_family(int axes, const Index3& extent,
@@ -223,6 +226,12 @@ Statistics Engine::statistics() {
 }
 
 void Engine::close() {
+  before_finalize_.reset();
+  if (unseen_) std::rethrow_exception(unseen_);
+  finish_and_leave();
+}
+
+void Engine::finish_and_leave() {
   if (comm_.closed()) return comm_.release();
   Vote vote{.topic = Hash().add("end").value(), .leaving = true};
   try {
@@ -245,6 +254,7 @@ void Engine::close() {
 }
 
 Verdict Engine::leave(const std::exception_ptr& error, bool unwinding) {
+  before_finalize_.reset();
   discard_backlog();
   if (comm_.closed()) return {.error = error};
   return comm_.agree({.error = error,

@@ -3,8 +3,10 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "comm/finalize_hook.hpp"
 #include "runtime/backlog.hpp"
 #include "runtime/residents.hpp"
 #include "runtime/resources.hpp"
@@ -66,6 +68,7 @@ class Engine {
   void run(const std::function<bool(std::size_t)>& enough, const Outcome* wanted = nullptr);
   void run_pass(Backlog::Snapshot& snapshot, plan::Pass pass);
   void discard_backlog();
+  void finish_and_leave();
   std::shared_ptr<Family> find_family(int axes, const Index3& extent, std::array<int, 3> ranks);
 
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -80,6 +83,8 @@ class Engine {
   bool bus_measured_ = false;
   std::function<void(double)> listener_;
   std::exception_ptr broken_;
+  std::optional<FinalizeHook> before_finalize_;
+  std::exception_ptr unseen_;  ///< A failure in that hook, which `close` throws.
 };
 
 }  // namespace spillway::detail

@@ -22,6 +22,13 @@ void check_local(const LocalCells& cells, const Version& version) {
   }
   if (!covers(cells.stored, cells.box))
     throw UsageError(box + " is not inside the box that its memory stores");
+  double bytes = static_cast<double>(version.cell_bytes);
+  for (int axis = 0; axis < 3; ++axis) {
+    bytes *=
+        static_cast<double>(cells.stored.hi[axis]) - static_cast<double>(cells.stored.lo[axis]);
+  }
+  if (bytes > static_cast<double>(max_array_bytes))
+    throw UsageError(box + " is said to be stored in over 1 PiB");
   if (cells.data == nullptr) throw UsageError(box + " has a null pointer");
 }
 

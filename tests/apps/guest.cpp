@@ -42,5 +42,8 @@ int main(int argc, char** argv) {
   int level_now = 0;
   MPI_Query_thread(&level_now);
   std::cout << std::to_string(cells[0] + cells[1]) + (level_now == wanted ? "\n" : " changed\n");
+  // A runtime that is still there finishes its work when MPI does.
+  spillway::Runtime late(MPI_COMM_WORLD);
+  spillway::save_async(spillway::Array<char, 1>(late, {7}), "late.raw");
   MPI_Finalize();
 }

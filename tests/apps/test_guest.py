@@ -5,3 +5,4 @@ import pytest
 def test_it_runs_at_the_hosts_thread_level_and_prints_nothing(programs, level, runtimes):
     result = programs.run("guest", level, ranks=2, env={"SPILLWAY_LOG": "debug"})
     assert result.stdout == f"{100_000 * runtimes}\n" * 2
+    assert (programs.folder / "late.raw").read_bytes() == bytes(7)

@@ -32,8 +32,7 @@ class CInterface : public testing::Test {
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     std::iota(cells.begin(), cells.end(), -100);
-    const spillway_box none{};
-    EXPECT_OK(spillway_import(u, cells.data(), rank == 0 ? &all : &none, nullptr));
+    EXPECT_OK(spillway_import(u, cells.data(), rank == 0 ? &all : nullptr, nullptr));
   }
 
   spillway_runtime* runtime = nullptr;
@@ -59,6 +58,9 @@ TEST_F(CInterface, ReducesAndReadsBack) {
     EXPECT_OK(spillway_get_integer(future, &result));
     EXPECT_EQ(result, expected[i]);
   }
+  EXPECT_OK(spillway_sum(u, &future));
+  EXPECT_OK(spillway_get(future, 1, nullptr));
+  EXPECT_OK(spillway_fetch(u, &all, nullptr, nullptr));
   const std::array<std::int64_t, 2> step{29, 7};
   std::array<std::int32_t, 6> some{};
   EXPECT_OK(spillway_fetch(u, &all, step.data(), some.data()));
@@ -126,7 +128,10 @@ TEST_F(CInterface, RunsCallbacksWithEdgesACopiedContextAndSums) {
 }
 
 TEST_F(CInterface, NamesWrongArgumentsAndFailedCallbacks) {
-  EXPECT_TRUE(refuses("--devise", spillway_start(MPI_COMM_WORLD, "--devise cpu", &runtime)));
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  EXPECT_TRUE(refuses("--devise",
+                      spillway_start(MPI_COMM_WORLD, rank == 0 ? "--devise cpu" : "", &runtime)));
   start("--device-memory \"1.5 GB\"");
   EXPECT_TRUE(
       refuses("1 to 3 axes", spillway_create(runtime, SPILLWAY_UINT8, 4, all.hi, nullptr, &u)));

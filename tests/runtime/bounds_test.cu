@@ -11,11 +11,12 @@ namespace {
 struct Wander {
   Index<2> cell;
   Index<2> offset;
+  int component = 1;
 
   template <class List>
   SPILLWAY_HOST_DEVICE double operator()(double /*own*/, const List& pair,
                                          const Index<2>& i) const {
-    return i == cell ? pair[1](offset[0], offset[1]) : pair[0](0, 1);
+    return i == cell ? pair[component](offset[0], offset[1]) : pair[0](0, 1);
   }
 };
 
@@ -39,6 +40,8 @@ TEST(CheckBounds, NamesKernelArrayCellAndOffsetAndSavesNothing) {
                                     [&] { wander(options, {{39, 99}, {1, 1}}); }));
     EXPECT_TRUE(throws<BoundsError>("(0, 0) it reads the offset (-2000000000, 0)",
                                     [&] { wander(options, {{0, 0}, {-2'000'000'000, 0}}); }));
+    EXPECT_TRUE(throws<BoundsError>("component 2 of its array 2, which has 2",
+                                    [&] { wander(options, {{3, 3}, {0, 0}, 2}); }));
     EXPECT_FALSE(std::filesystem::exists(shared_folder() / "out.npy"));
   }
 }

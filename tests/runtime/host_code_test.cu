@@ -157,6 +157,9 @@ TEST(Local, BoxesThatDoNotMakeUpTheArrayAreRefusedAndChangeNothing) {
   EXPECT_TRUE(refused("no rank gives the cell (1, 0)",
                       runtime.rank() == 0 ? Box<2>{{}, {1, 2}} : Box<2>{}, cells.data()));
   EXPECT_TRUE(refused("is not inside its array of 2 x 2", {{}, {3, 3}}, cells.data()));
+  EXPECT_TRUE(throws<UsageError>("over 1 PiB", [&] {
+    import_from(Local(cells.data(), u.domain(), std::int64_t{1} << 40U), u);
+  }));
   EXPECT_TRUE(refused("null pointer", u.domain(), nullptr));
   if (runtime.ranks() > 1) {
     EXPECT_TRUE(refused("ranks 0 and 1 both give the cell (0, 0)", u.domain(), cells.data()));

@@ -43,6 +43,23 @@ TEST(Staging, MovesStructsOfAnySizeWhole) {
   churn_boxes<136>();
 }
 
+struct Tally {
+  SPILLWAY_HOST_DEVICE explicit Tally(int start = 0) : count(start) {}
+  int count;
+};
+
+struct Increase {
+  std::pair<int, int> by;
+  SPILLWAY_HOST_DEVICE void operator()(Tally& tally) const { tally.count += by.second; }
+};
+
+TEST(Staging, TakesCellsAndKernelsWithConstructors) {
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  Array<Tally, 1> u(runtime, {99});
+  for_each("increase", update(u), Increase{{1, 2}});
+  EXPECT_EQ(cells_of(u).back().count, 2);
+}
+
 using Box2 = std::remove_cvref_t<decltype(box<2>)>;
 using Star4 = std::remove_cvref_t<decltype(star<4>)>;
 

@@ -70,7 +70,7 @@ struct CellOperand {
       SPILLWAY_UNROLL
       for (int k = 0; k < Count; ++k) at(values, k) = data[k][offset];
     } else {
-      values = {};
+      values = Values();
     }
   }
 
@@ -146,13 +146,15 @@ struct StencilOperand {
 
   /// Notes a read that is out of reach, and turns it into one of `cell` itself. Of offsets that are
   /// constants and within reach, the compiler leaves nothing.
-  SPILLWAY_HOST_DEVICE void confine(int component, const Index3& cell, int& d0, int& d1,
+  SPILLWAY_HOST_DEVICE void confine(int& component, const Index3& cell, int& d0, int& d1,
                                     int& d2) const {
     const auto within = [](int axis, int d) { return d >= -below(axis) && d <= above(axis); };
     const int axes_used = int{d0 != 0} + int{d1 != 0} + int{d2 != 0};
-    if (within(0, d0) && within(1, d1) && within(2, d2) && (corners || axes_used <= 1)) return;
-    if (stray != nullptr) stray->note(first + component, cell, d0, d1, d2);
-    d0 = d1 = d2 = 0;
+    const bool listed = component >= 0 && component < Count;
+    if (listed && within(0, d0) && within(1, d1) && within(2, d2) && (corners || axes_used <= 1))
+      return;
+    if (stray != nullptr) stray->note(first, component, cell, d0, d1, d2);
+    component = d0 = d1 = d2 = 0;
   }
 
   /// True if no edge rule applies within reach of the coordinates `first` to `last` on `Axis`.

@@ -48,7 +48,8 @@ struct Signature<Kernel, std::index_sequence<I...>, Arguments...> {
 
   static_assert(!is_host_lambda<Kernel>(),
                 "A lambda that is a kernel must run on every device: wrap it in SPILLWAY_KERNEL.");
-  static_assert(std::is_trivially_copyable_v<Host>,
+  static_assert(std::is_trivially_copy_constructible_v<Host> &&
+                    std::is_trivially_destructible_v<Host>,
                 "A kernel is copied to the device as bytes, so it captures only plain values. Pass "
                 "a vector with table(), and an array with read().");
   static_assert(std::is_invocable_v<const Host&, Arguments...>,

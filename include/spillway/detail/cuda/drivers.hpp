@@ -107,9 +107,9 @@ __global__ void __launch_bounds__(Driver::threads)
 template <class... Arguments>
 void launch(void (*function)(Arguments...), dim3 grid, int threads, std::size_t shared_bytes,
             const Processor& processor, const std::type_identity_t<Arguments>&... arguments) {
-  if (shared_bytes > 48 * 1024) {
+  if (shared_bytes > 48 * 1024) {  // The same limit each time, since threads share it.
     cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                         static_cast<int>(shared_bytes));
+                         static_cast<int>(processor.shared_bytes));
   }
   function<<<grid, threads, shared_bytes, processor.stream>>>(arguments...);
 }

@@ -83,10 +83,13 @@ class HaloPlane {
 
   /// Starts to fill `to` with what `step` is the first to read, of each array one after another.
   __device__ void fill(T* to, const Operand& operand, const Geometry& geometry,
-                       const BlockTile& tile, int step) const {
-    const std::int64_t plane =
-        Operand::axes == 3 ? term<0>(operand, geometry, tile.first.cell[0] + step + Side::above(0))
-                           : step * Shape::tile_rows * geometry.stride[0];
+                       const BlockTile& tile, int step) {
+    std::int64_t plane = rows_passed_;
+    if constexpr (Operand::axes == 3) {
+      plane = term<0>(operand, geometry, tile.first.cell[0] + step + Side::above(0));
+    } else {
+      rows_passed_ += Shape::tile_rows * geometry.stride[0];
+    }
     SPILLWAY_UNROLL
     for (int i = 0; i < packs; ++i) {
       copy<Shape::width>(to + (Shape::row() + i * Shape::down) * pitch + left + Shape::column(),
@@ -182,6 +185,7 @@ class HaloPlane {
     }
   }
 
+  std::int64_t rows_passed_ = 0;  ///< As an offset.
   Offset pack_from_[packs];
   Offset single_from_[singles > 0 ? singles : 1];
   int single_to_[singles > 0 ? singles : 1];

@@ -71,7 +71,8 @@ class March {
     const std::int64_t end = std::min({columns_within(operands, all)...});
     const std::int64_t columns = (end - begin) / Shape::width * Shape::width;
     const bool suits = (all.stride[0] | all.stride[1]) % Shape::width == 0 &&
-                       all.stride[0] < INT32_MAX - 16 && columns >= warp_threads;
+                       all.stride[0] < INT32_MAX - 16 && columns >= warp_threads &&
+                       4 * all.extent[1] >= Shape::tile_rows;
     return all.slice(2, begin, suits ? begin + columns : begin)
         .slice(1, 0, all.extent[1] / Shape::rows * Shape::rows);
   }
@@ -89,7 +90,9 @@ class March {
       Index3 items = core.extent;
       items[along] = runs_.size() * pace;
       grid_ = {items, {1, Shape::tile_rows, Shape::tile_columns}};
-      if (longest <= 1 + 4 * warm_up || grid_.size() >= 16U * multiprocessors) break;
+      const int blocks_each = longest > 1 + 4 * warm_up ? 16 : 2;
+      if (longest == 1 || std::cmp_greater_equal(grid_.size(), blocks_each * multiprocessors))
+        break;
     }
   }
 

@@ -74,7 +74,9 @@ struct PackedCells {
   using T = typename Operand::Value;
   using Cells = Pack<T, Width>;
 
-  typename Operand::Values values[Width] = {};
+  typename Operand::Values values[Width];
+
+  __device__ PackedCells() : values() {}
 
   __device__ void unpack(int component, const Cells& pack) {
     SPILLWAY_UNROLL
