@@ -2,7 +2,8 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(OpenSSL 1.1 REQUIRED COMPONENTS Crypto)
 
-add_library(app-common STATIC common/program.cpp common/progress.cpp)
+add_library(app-common STATIC common/keeper.cpp common/prediction.cpp common/program.cpp
+                              common/progress.cpp)
 target_include_directories(app-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(app-common PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(app-common PUBLIC spillway::spillway PRIVATE CLI11::CLI11)
@@ -25,6 +26,8 @@ function(add_kernels name)
 endfunction()
 
 add_kernels(heat heat/heat.cu)
+target_sources(heat-kernels PRIVATE heat/run.cpp)
+target_link_libraries(heat-kernels PUBLIC app-common)
 add_program(heat heat/main.cpp)
 target_link_libraries(spillway-heat PRIVATE heat-kernels)
 
@@ -40,8 +43,9 @@ add_program(info info/main.cpp)
 target_link_libraries(spillway-info PRIVATE nlohmann_json::nlohmann_json)
 
 add_program(bench
-  bench/child.cpp bench/cipher.cpp bench/figures.cpp bench/flow.cpp bench/footprint.cpp
-  bench/main.cpp bench/plain_files.cpp bench/plain_heat.cpp bench/stencil.cpp)
+  bench/child.cpp bench/cipher.cpp bench/figures.cpp bench/flow.cpp bench/flow_run.cpp
+  bench/footprint.cpp bench/forecast.cpp bench/main.cpp bench/plain_files.cpp bench/plain_heat.cpp
+  bench/ranks.cpp bench/stencil.cpp)
 spillway_kernel_sources(spillway-bench bench/ceilings.cu bench/patterns/patterns.cu
                         bench/streaming.cu)
 if(SPILLWAY_HAS_CUDA)

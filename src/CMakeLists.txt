@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
+find_package(ZLIB 1.2.9 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
@@ -15,26 +16,36 @@ add_library(spillway STATIC
   base/strided.cpp
   base/thread_pool.cpp
   comm/communicator.cpp
+  comm/messages.cpp
+  comm/mpi_link.cpp
+  comm/placement.cpp
+  comm/pulse.cpp
   device/cpu/cpu_device.cpp
   device/cpu/cpu_loop.cpp
   device/cpu/queues.cpp
+  plan/balance.cpp
   plan/chain.cpp
   plan/cost.cpp
   plan/cut.cpp
+  plan/fit.cpp
   plan/ghosts.cpp
+  plan/interior.cpp
   plan/partition.cpp
   plan/pass.cpp
   plan/schedule.cpp
   plan/validate.cpp
   plan/window.cpp
   runtime/backlog.cpp
+  runtime/balancer.cpp
   runtime/bounds.cpp
   runtime/bus_probe.cpp
   runtime/call.cpp
+  runtime/checkpoint.cpp
   runtime/engine.cpp
   runtime/excerpt.cpp
   runtime/exchange.cpp
   runtime/executor.cpp
+  runtime/expectations.cpp
   runtime/handle.cpp
   runtime/hdf5_file.cpp
   runtime/holder.cpp
@@ -45,17 +56,21 @@ add_library(spillway STATIC
   runtime/pipeline.cpp
   runtime/read_back.cpp
   runtime/record.cpp
+  runtime/redistribute.cpp
+  runtime/rehearsal.cpp
   runtime/report.cpp
   runtime/residents.cpp
   runtime/resources.cpp
   runtime/run.cpp
   runtime/runtime.cpp
   runtime/save.cpp
+  runtime/setup.cpp
   runtime/shared_output.cpp
   runtime/traffic.cpp
   runtime/transfers.cpp
   runtime/window_memory.cpp
   storage/array_file.cpp
+  storage/checkpoint_file.cpp
   storage/conversion.cpp
   storage/device_pool.cpp
   storage/draft.cpp
@@ -87,7 +102,8 @@ target_include_directories(spillway
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(spillway
   PUBLIC MPI::MPI_C
-  PRIVATE Threads::Threads HDF5::HDF5 spdlog::spdlog $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PRIVATE Threads::Threads HDF5::HDF5 ZLIB::ZLIB spdlog::spdlog
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 spillway_warnings(spillway)
 
 # Compilers fuse multiply-adds differently in a loop and in its remainder, which would make bits
@@ -105,8 +121,20 @@ if(SPILLWAY_HAS_CUDA)
     device/cuda/context.cpp device/cuda/cuda_device.cpp device/cuda/kernels.cu device/cuda/rings.cpp)
   set_source_files_properties(device/cuda/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(spillway PUBLIC CUDA::cudart_static PRIVATE ${CMAKE_DL_LIBS})
+  set(nccl_hints ${CUDAToolkit_LIBRARY_ROOT} ${CUDAToolkit_BIN_DIR}/.. ENV NCCL_ROOT ENV NCCL_HOME)
+  find_path(SPILLWAY_NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_hints} PATH_SUFFIXES include)
+  find_library(SPILLWAY_NCCL_LIBRARY NAMES libnccl.so.2 HINTS ${nccl_hints} PATH_SUFFIXES lib lib64)
 else()
   target_sources(spillway PRIVATE device/cuda/absent.cpp)
+endif()
+
+if(SPILLWAY_HAS_CUDA AND SPILLWAY_NCCL_INCLUDE_DIR AND SPILLWAY_NCCL_LIBRARY)
+  target_sources(spillway PRIVATE comm/nccl_link.cpp)
+  target_include_directories(spillway SYSTEM PRIVATE ${SPILLWAY_NCCL_INCLUDE_DIR})
+  target_compile_definitions(spillway PRIVATE SPILLWAY_NCCL_LIBRARY="${SPILLWAY_NCCL_LIBRARY}")
+else()
+  message(STATUS "Building without NCCL: ghosts will travel by MPI")
+  target_sources(spillway PRIVATE comm/nccl_absent.cpp)
 endif()
 
 if(SPILLWAY_SANITIZE)

@@ -27,16 +27,18 @@ endfunction()
 add_test_program(unit-tests
   base/box_test.cpp base/exact_sum_test.cpp base/machine_test.cpp base/options_test.cpp
   base/strided_test.cpp base/thread_pool_test.cpp
-  device/device_test.cpp
-  plan/cut_test.cpp plan/partition_test.cpp plan/pass_test.cpp plan/random_plan_test.cpp
+  comm/placement_test.cpp device/device_test.cpp
+  plan/balance_test.cpp plan/cut_test.cpp plan/partition_test.cpp plan/pass_test.cpp plan/random_plan_test.cpp
   storage/conversion_test.cpp storage/store_test.cpp)
 target_link_libraries(unit-tests PRIVATE GTest::gtest_main)
-set_target_properties(unit-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+set_target_properties(unit-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 add_test(NAME unit COMMAND unit-tests)
 
-add_test_program(runtime-tests runtime/main.cpp runtime/host_only_test.cpp)
+add_test_program(runtime-tests comm/link_test.cpp
+  runtime/checkpoint_test.cpp runtime/host_only_test.cpp runtime/main.cpp)
 spillway_kernel_sources(runtime-tests
-  runtime/bounds_test.cu runtime/fetch_test.cu runtime/file_test.cu runtime/host_code_test.cu
+  runtime/bounds_test.cu runtime/cluster_test.cu
+  runtime/fetch_test.cu runtime/file_test.cu runtime/host_code_test.cu
   runtime/launch_test.cu runtime/memory_test.cu runtime/random_chain_test.cu runtime/reduce_test.cu
   runtime/staging_test.cu runtime/sweep_test.cu)
 if(SPILLWAY_C)
@@ -79,12 +81,13 @@ if(SPILLWAY_APPS)
                         "scripts/test installs them; -DSPILLWAY_TESTS=OFF builds without tests.")
   endif()
 
-  set(python_tests apps/aes apps/bench apps/failures apps/formats apps/guest
-                   apps/heat apps/heat_same_bytes apps/info apps/large apps/usage
+  set(python_tests apps/aes apps/bench apps/checkpoints apps/failures apps/formats apps/guest
+                   apps/heat apps/heat_same_bytes apps/info apps/large apps/ranks apps/usage
                    apps/weno/weno_files apps/weno/weno_refusals apps/weno/weno_same_bytes
                    apps/weno/weno_scheme)
   if(NOT SPILLWAY_SANITIZE) # Instrumented, the flow solver is some fifty times slower.
-    list(APPEND python_tests package/examples package/misuse package/package
+    list(APPEND python_tests apps/dry_run apps/kills apps/nccl slurm/slurm
+                             package/examples package/misuse package/package
                              apps/weno/weno_memory apps/weno/weno_order
                              apps/weno/weno_published apps/weno/weno_shocks apps/weno/weno_walls)
   endif()
@@ -102,6 +105,9 @@ if(SPILLWAY_APPS)
     set_tests_properties(examples-build PROPERTIES FIXTURES_SETUP examples TIMEOUT 900 COST 900)
     set_tests_properties(examples PROPERTIES FIXTURES_REQUIRED examples)
   endif()
-  set_tests_properties(${long_tests} PROPERTIES
-    TIMEOUT 3600 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+  set_tests_properties(${long_tests} PROPERTIES TIMEOUT 3600)
+  foreach(path ${python_tests})
+    cmake_path(GET path FILENAME name)
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+  endforeach()
 endif()

@@ -1,7 +1,9 @@
 """What the tests of whole programs share. CTest sets SPILLWAY_BUILD and MPIEXEC."""
 
+import contextlib
 import json
 import os
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -9,6 +11,50 @@ from pathlib import Path
 import pytest
 
 BUILD = Path(os.environ["SPILLWAY_BUILD"])
+
+
+class Job:
+    """A program in the background. What it says goes to a file beside the test's folder."""
+
+    def __init__(self, command, folder, ranks, env):
+        self.log = folder.with_name(folder.name + ".log")
+        self.size = ranks
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+
+    def until(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert self.process.poll() is None, self.log.read_text()
+            assert time.monotonic() < deadline, self.log.read_text()
+            time.sleep(0.002)
+
+    def until_it_says(self, words):
+        self.until(lambda: words in self.log.read_text())
+
+    def ranks(self):
+        """Process ids by rank, as far as they have started."""
+        if self.size == 1:
+            return {0: self.process.pid}
+        found = {}
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError, KeyError):
+                if int(stat.read_text().rpartition(")")[2].split()[1]) == self.process.pid:
+                    entries = stat.with_name("environ").read_bytes().split(b"\0")
+                    variables = dict(entry.partition(b"=")[::2] for entry in entries)
+                    found[int(variables[b"OMPI_COMM_WORLD_RANK"])] = int(stat.parent.name)
+        return found
+
+    def kill(self):
+        for pid in self.ranks().values():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
+    def end(self, seconds=60):
+        """The exit status and all that it said."""
+        return self.process.wait(seconds), self.log.read_text()
 
 
 class Programs:
@@ -37,6 +83,20 @@ class Programs:
             timeout=timeout,
             check=False,
         )
+
+    @contextlib.contextmanager
+    def job(self, name, *arguments, ranks=1, env=None):
+        command = self.command(name, *arguments, ranks=ranks)
+        job = Job(
+            command, self.folder, ranks, {**os.environ, "SPILLWAY_THREADS": "2", **(env or {})}
+        )
+        try:
+            yield job
+        finally:
+            if job.process.poll() is None:
+                job.kill()
+                job.process.terminate()
+                job.end()
 
     def run(self, name, *arguments, **how):
         result = self.start(name, *arguments, **how)
@@ -68,3 +128,8 @@ class Programs:
 def programs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Programs(tmp_path)
+
+
+@pytest.fixture
+def on_gpu(programs):
+    return json.loads(programs.run("info", "--json").stdout)[0]["device"] == "cuda"

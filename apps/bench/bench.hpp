@@ -98,5 +98,11 @@ void measure_flow_in_core(Bench& bench);
 void measure_flow_orders(Bench& bench);
 void measure_flow_out_of_core(Bench& bench);
 void measure_flow_on_cpu(Bench& bench);
+void measure_forecast(Bench& bench);
+
+// On all the ranks that were started.
+void measure_scaling(Bench& bench);
+void measure_balance(Bench& bench);
+void measure_overlap(Bench& bench);
 
 }  // namespace spillway::bench

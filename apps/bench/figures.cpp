@@ -50,7 +50,7 @@ std::optional<bool> Figure::met() const {
 }
 
 void Figures::add(const Figure& figure) {
-  std::cerr << figure.name + ": " + rounded(figure.value) + ' ' + figure.unit + '\n';
+  if (!silent) std::cerr << figure.name + ": " + rounded(figure.value) + ' ' + figure.unit + '\n';
   figures_.push_back(figure);
 }
 

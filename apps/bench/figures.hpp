@@ -36,6 +36,8 @@ class Figures {
   void print_table(std::ostream& out, const RankInfo& machine) const;
   void print_json(std::ostream& out, const RankInfo& machine) const;
 
+  bool silent = false;
+
  private:
   std::vector<Figure> figures_;
   std::vector<std::pair<std::string, std::string>> skipped_;

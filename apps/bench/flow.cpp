@@ -1,116 +1,11 @@
-// spillway-weno's own time loop on a Taylor-Green vortex, with the limiter on and every step's
-// history and time-step limit. Each run is checked against the vortex's early decay.
+// The flow solver on one rank.
 
-#include <cmath>
-
-#include "bench/bench.hpp"
-#include "spillway/error.hpp"
-#include "weno/solver/simulation.hpp"
+#include "bench/flow_run.hpp"
 
 namespace spillway::bench {
 namespace {
 
-constexpr const char* taylor_green = R"yaml(
-constants: {p0: 100 / gamma}
-grid: {cells: [1, 1, 1], upper: [2*pi, 2*pi, 2*pi]}
-initial:
-  velocity: ["sin(x) * cos(y) * cos(z)", "-cos(x) * sin(y) * cos(z)", 0]
-  pressure: "p0 + (cos(2*x) + cos(2*y)) * (cos(2*z) + 2) / 16"
-  temperature: p0
-boundary: periodic
-)yaml";
-
 constexpr double state_bytes = 40;
-
-struct FlowSetup {
-  std::int64_t side;
-  bool viscous;
-  std::int64_t steps;
-  std::vector<std::string> overrides{};
-};
-
-struct FlowRun {
-  double rate = 0;  ///< G cell-stages/s.
-  double steps_a_pass = 0;
-  double device_bytes = 0;  ///< The peak, for each cell.
-  double host_bytes = 0;
-};
-
-/// Notes when each pass ends. The first steps warm up, and the last pass keeps no state, so neither
-/// is timed.
-class Stopwatch final : public weno::Observer {
- public:
-  struct Lap {
-    std::chrono::steady_clock::time_point at;
-    Statistics statistics;
-    weno::Moment moment;
-    weno::Totals means;
-  };
-
-  explicit Stopwatch(Runtime& runtime) : runtime_(&runtime) {}
-
-  void add_row(const weno::Moment& moment, double /*dt*/, const weno::Totals& means) override {
-    const Statistics statistics = runtime_->statistics();
-    if (!laps.empty() && laps.back().statistics.passes == statistics.passes) laps.pop_back();
-    laps.push_back({std::chrono::steady_clock::now(), statistics, moment, means});
-  }
-
-  std::function<void()> begin_snapshot(const weno::Flow& /*flow*/, const weno::Moment& /*moment*/,
-                                       const std::string& /*name*/) override {
-    return [] {};
-  }
-
-  std::vector<Lap> laps;
-
- private:
-  Runtime* runtime_;
-};
-
-std::string cube(std::int64_t side) { return std::to_string(side) + "^3"; }
-
-void check_decay(const weno::Case& flow, const Stopwatch& watch) {
-  const auto& [mass, energy, kinetic, enstrophy] = watch.laps.back().means;
-  const double time = watch.laps.back().moment.time;
-  const double rounding = flow.physics.scheme.single_precision ? 1e-6 : 1e-14;
-  // The scheme's own dissipation falls at least as the cube of a cell's width.
-  const double slack = time * (5e-5 + 2 * std::pow(flow.physics.grid.width[0], 3)) + rounding;
-  if (std::abs(mass - watch.laps[0].means[0]) <= rounding &&
-      std::abs(energy / watch.laps[0].means[1] - 1) <= rounding &&
-      std::abs(kinetic - (0.125 - 0.75 * flow.physics.gas.viscosity * time)) <= slack) {
-    return;
-  }
-  throw Error("WENO on " + cube(flow.physics.grid.cells[0]) +
-              " has not kept its mass and energy, or its " + "kinetic energy is off by " +
-              rounded(kinetic - 0.125) + " at time " + rounded(time));
-}
-
-FlowRun run_flow(const Options& options, FlowSetup setup) {
-  const std::string side = std::to_string(setup.side);
-  setup.overrides.push_back("grid.cells=[" + side + ',' + side + ',' + side + ']');
-  setup.overrides.push_back("time.steps=" + std::to_string(setup.steps));
-  if (setup.viscous) setup.overrides.emplace_back("gas.viscosity=1/1600");
-  const weno::Case flow = weno::parse_case(taylor_green, "taylor-green", setup.overrides);
-  Runtime runtime(MPI_COMM_SELF, options);
-  Stopwatch watch(runtime);
-  weno::simulate(runtime, flow, {}, watch);
-  check_decay(flow, watch);
-
-  const std::size_t laps = watch.laps.size();
-  if (laps < 3) throw Skip("all its steps fit one pass");
-  const Stopwatch::Lap& first = watch.laps[laps > 3 ? 1 : 0];
-  const Stopwatch::Lap& last = watch.laps[laps - 2];
-  const auto cells = static_cast<double>(flow.physics.grid.size());
-  const auto steps = static_cast<double>(last.moment.step - first.moment.step);
-  const Statistics& peaks = watch.laps.back().statistics;
-  return {3 * cells * steps / std::chrono::duration<double>(last.at - first.at).count() / 1e9,
-          steps / static_cast<double>(last.statistics.passes - first.statistics.passes),
-          static_cast<double>(peaks.peak_device_bytes) / cells,
-          static_cast<double>(peaks.peak_host_bytes) / cells};
-}
-
-std::int64_t side_of(const Bench& bench, std::int64_t full) {
-  return bench.shrink > 4 ? 10 + full / 256 : full / bench.shrink;
-}
 
 constexpr const char* unit = "G cell-stages/s";
 

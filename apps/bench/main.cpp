@@ -14,6 +14,7 @@ struct Part {
   std::string_view name;
   void (*measure)(Bench&);
   bool by_default = true;
+  bool on_several_ranks = false;
 };
 
 // The first two run other processes, which would otherwise inherit this one's peak memory and find
@@ -36,6 +37,10 @@ constexpr std::array parts{
     Part{"weno-cpu", measure_flow_on_cpu, false},
     Part{"weno-out-of-core", measure_flow_out_of_core, false},
     Part{"oversize", measure_heat_oversize, false},
+    Part{"forecast", measure_forecast, false},
+    Part{"scaling", measure_scaling, true, true},
+    Part{"balance", measure_balance, true, true},
+    Part{"overlap", measure_overlap, true, true},
 };
 
 struct Request {
@@ -51,10 +56,16 @@ std::vector<std::string> part_names() {
   return names;
 }
 
-bool is_wanted(const Request& request, const Part& part) {
-  if (request.parts.empty()) return part.by_default;
-  return std::ranges::count(request.parts, part.name) + std::ranges::count(request.parts, "all") >
-         0;
+bool is_wanted(const Request& request, const Part& part, int ranks) {
+  const bool named = std::ranges::count(request.parts, part.name) > 0;
+  if (part.on_several_ranks == (ranks > 1)) {
+    return named || std::ranges::count(request.parts, "all") > 0 ||
+           (request.parts.empty() && part.by_default);
+  }
+  if (!named) return false;
+  throw UsageError(std::string(part.name) + (ranks > 1
+                                                 ? " measures one device. Run it on one rank."
+                                                 : " needs several ranks. Start it with mpirun."));
 }
 
 void run(Request request, const Options& options) {
@@ -63,9 +74,15 @@ void run(Request request, const Options& options) {
   }
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  if (ranks > 1) throw UsageError("the benchmark measures one device. Run it on one rank.");
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  std::vector<const Part*> wanted;
+  for (const Part& part : parts) {
+    if (is_wanted(request, part, ranks)) wanted.push_back(&part);
+  }
 
   Bench bench;
+  bench.figures.silent = rank != 0;
   bench.options = options;
   bench.options.log = options.log == LogLevel::debug ? LogLevel::debug : LogLevel::quiet;
   bench.options.report.reset();
@@ -73,25 +90,27 @@ void run(Request request, const Options& options) {
   bench.shrink = request.quick ? 16 : 1;
   Options without_gpu = bench.options;
   without_gpu.device = DeviceKind::cpu;
+  without_gpu.transport = Transport::mpi;
+  without_gpu.weights = {1};
   const SaveOptions text_file{.format = Format::raw};
   if (!request.json.empty()) {
-    Runtime runtime(MPI_COMM_SELF, without_gpu);
+    Runtime runtime(MPI_COMM_WORLD, without_gpu);
     check_output(runtime, request.json, text_file);
   }
 
   for (const Part& part : parts) {
-    const bool wanted = is_wanted(request, part);
     if (&part == &parts[1]) {
-      bench.machine = Runtime(MPI_COMM_SELF, bench.options).info();
+      bench.machine = Runtime(MPI_COMM_WORLD, bench.options).gather_info()[0];
       if (!request.quick && !bench.on_gpu()) bench.shrink = 4;
     }
     try {
-      if (wanted) part.measure(bench);
+      if (std::ranges::count(wanted, &part) > 0) part.measure(bench);
     } catch (const Skip& reason) {
       bench.figures.skip(std::string(part.name), reason.what());
     }
   }
 
+  if (rank != 0) return;
   bench.figures.print_table(std::cout, bench.machine);
   if (request.json.empty()) return;
   std::ostringstream json;
@@ -111,12 +130,13 @@ int main(int argc, char** argv) {
   bench::remember_environment();
   std::string names;
   for (const std::string& name : bench::part_names()) names += ' ' + name;
-  apps::Program program("bench",
-                        "Measures this machine's ceilings, and Spillway beside them. A missed "
-                        "target is marked; a wrong result is an error.",
-                        "Parts:" + names +
-                            "\nWith none named, all run but the last four, which take long or need "
-                            "much host memory.");
+  apps::Program program(
+      "bench",
+      "Measures this machine's ceilings, and Spillway beside them. A missed "
+      "target is marked; a wrong result is an error.",
+      "Parts:" + names +
+          "\nThe last three are for several ranks, and the others for one. With none named, all of "
+          "those run but the five before, which take long or need much host memory.");
   bench::Request request;
   program.add({"PARTS", "NAME", "What to measure"}, request.parts);
   program.add({"--json", "FILE", "Also write the figures as JSON"}, request.json);

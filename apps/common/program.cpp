@@ -1,6 +1,7 @@
 #include "common/program.hpp"
 
 #include <strings.h>
+#include <sysexits.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>
@@ -14,6 +15,9 @@
 
 namespace spillway::apps {
 namespace {
+
+/// Long enough for any one write to a struggling file system.
+constexpr double default_timeout = 1800;
 
 /// A program that no launcher started has nobody to talk to, and Open MPI can then skip its
 /// helper process and its search for networks.
@@ -67,6 +71,20 @@ void Program::add_switch(const std::string& name, const std::string& help, bool&
   parser_->add_flag(name, on, help);
 }
 
+void Program::offer_dry_run(std::function<void(const DryRun&)> plan) {
+  plan_ = std::move(plan);
+  add_switch("--dry-run", "Only print the partition, memory, traffic and a predicted time", dry_);
+  add({"--ranks", "N", "With --dry-run: plan for N ranks [those started]"},
+      [this](const std::string& text) {
+        const std::int64_t ranks = parse_count(text);
+        if (ranks < 1 || ranks > 1 << 20) throw UsageError("give 1 to 1048576.");
+        dry_run_.ranks = static_cast<int>(ranks);
+      });
+  add({"--gpu", "a100|h100|h200", "With --dry-run: plan for this card [this machine's device]"},
+      dry_run_.gpu);
+  for (const char* name : {"--ranks", "--gpu"}) parser_->get_option(name)->needs("--dry-run");
+}
+
 int Program::run_with_options(int argc, char** argv,
                               const std::function<void(const Options&)>& body) {
   for (const Options::Flag& flag : Options::flags()) {
@@ -93,8 +111,12 @@ int Program::run_with_options(int argc, char** argv,
     parser_->parse(argc, argv);
     options_ = options_.with_environment();
     if (!options_.log) options_.log = LogLevel::info;
+    if (!options_.timeout) options_.timeout = default_timeout;
     body(options_);
     if (!std::cout.flush()) throw FileError("cannot write to standard output");
+  } catch (const Stopped& stop) {
+    if (rank_ == 0) std::cerr << std::string("spillway: ") + stop.what() + '\n';
+    status = EX_TEMPFAIL;
   } catch (const CLI::Success& request) {
     if (rank_ == 0) parser_->exit(request);
   } catch (const CLI::ParseError& error) {
@@ -109,16 +131,29 @@ int Program::run_with_options(int argc, char** argv,
 
 int Program::run(int argc, char** argv, const std::function<void(Runtime&)>& body) {
   return run_with_options(argc, argv, [&](const Options& options) {
-    Runtime runtime(MPI_COMM_WORLD, options);
-    try {
-      body(runtime);
-      runtime.wait();
-      runtime.on_progress({});
-      print_summary(runtime);
-    } catch (...) {
-      runtime.on_progress({});
-      std::rethrow_exception(runtime.fail(std::current_exception()));
+    if (dry_) {
+      if (dry_run_.ranks == 0) MPI_Comm_size(MPI_COMM_WORLD, &dry_run_.ranks);
+      if (rank_ == 0) plan_(dry_run_);
+      return;
     }
+    std::exception_ptr stop;
+    {
+      Runtime runtime(MPI_COMM_WORLD, options);
+      try {
+        try {
+          body(runtime);
+        } catch (const Stopped&) {
+          stop = std::current_exception();
+        }
+        runtime.wait();
+        runtime.on_progress({});
+        print_summary(runtime);
+      } catch (...) {
+        runtime.on_progress({});
+        std::rethrow_exception(runtime.fail(std::current_exception()));
+      }
+    }
+    if (stop) std::rethrow_exception(stop);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,12 @@ class App;
 }
 
 namespace spillway::apps {
+
+/// Thrown on every rank at once by a run that can be resumed. The exit status is 75.
+class Stopped : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 /// What all the programs share: the library's flags, MPI, one error message, the exit status and
 /// the closing summary. It keeps the parser, which is slow to compile, in one file.
@@ -38,6 +45,9 @@ class Program {
   void add(const Argument& argument, std::string& text);
   void add(const Argument& argument, std::vector<std::string>& texts);
   void add_switch(const std::string& name, const std::string& help, bool& on);
+
+  /// Adds --dry-run and its kin. `run` then calls `plan` on rank 0, instead of its body.
+  void offer_dry_run(std::function<void(const DryRun&)> plan);
 
   /// Parses, runs `body` on every rank and returns the exit status.
   int run(int argc, char** argv, const std::function<void(Runtime&)>& body);
@@ -67,6 +77,9 @@ class Program {
   Options options_;
   ProgressStyle progress_ = ProgressStyle::automatic;
   int rank_ = 0;
+  std::function<void(const DryRun&)> plan_;
+  bool dry_ = false;
+  DryRun dry_run_{.ranks = 0};
 };
 
 // These throw UsageError.

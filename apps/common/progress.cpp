@@ -6,7 +6,6 @@
 #include <iostream>
 
 namespace spillway::apps {
-namespace {
 
 std::string duration_text(double seconds) {
   const auto whole = static_cast<std::int64_t>(seconds);
@@ -14,8 +13,6 @@ std::string duration_text(double seconds) {
   if (whole < 7200) return std::to_string(whole / 60) + " min";
   return std::to_string(whole / 3600) + " h " + std::to_string(whole / 60 % 60) + " min";
 }
-
-}  // namespace
 
 Progress::Progress(std::string label, ProgressStyle style)
     : label_(std::move(label)),

@@ -8,6 +8,9 @@ namespace spillway::apps {
 
 enum class ProgressStyle : std::uint8_t { automatic, bar, lines, off };
 
+/// `90 s`, `5 min` or `2 h 30 min`.
+[[nodiscard]] std::string duration_text(double seconds);
+
 /// A bar that redraws itself, or a plain line now and then, on standard error.
 class Progress {
  public:

@@ -1,28 +1,12 @@
 #include <algorithm>
-#include <iomanip>
 #include <iostream>
-#include <optional>
 #include <sstream>
 
-#include "common/program.hpp"
-#include "heat/heat.hpp"
+#include "heat/run.hpp"
 #include "spillway/error.hpp"
-#include "spillway/load.hpp"
-#include "spillway/save.hpp"
 
 namespace spillway::heat {
 namespace {
-
-struct Settings {
-  std::string first_file;
-  std::string second_file;
-  std::vector<std::int64_t> shape;
-  std::string dataset;
-  std::int64_t steps = 0;
-  double alpha = 0.1;
-  Boundary boundary = Boundary::periodic;
-  std::optional<bool> single_precision;
-};
 
 std::vector<std::int64_t> parse_shape(std::string text) {
   const std::string given = text;
@@ -40,50 +24,14 @@ std::vector<std::int64_t> parse_shape(std::string text) {
   return shape;
 }
 
-template <class T, int N>
-void solve(const apps::Program& program, Runtime& runtime, const Settings& settings) {
-  const bool own_start = !settings.shape.empty();
-  Shape<N> shape;
-  for (int axis = 0; own_start && axis < N; ++axis) shape[axis] = settings.shape[axis];
-  Array<T, N> u = own_start
-                      ? Heat<T, N>::sine(runtime, shape)
-                      : load<T, N>(runtime, settings.first_file, {.dataset = settings.dataset});
-
-  const std::string& output = own_start ? settings.first_file : settings.second_file;
-  const SaveOptions saving{.dataset = settings.dataset.empty() ? "data" : settings.dataset};
-  check_output(runtime, output, saving, u.size() * sizeof(T));
-  if (settings.alpha < 0 || settings.alpha > 0.5 / N) {
-    program.warn("the steps are unstable unless --alpha is from 0 to 1/" + std::to_string(2 * N));
-  }
-
-  program.show_progress(runtime, "heat", static_cast<double>(settings.steps) + (own_start ? 1 : 0));
-  Heat<T, N>::advance(u, settings.steps, static_cast<T>(settings.alpha), settings.boundary);
-  const Summary summary = Heat<T, N>::summarise(u);
-  save(std::move(u), output, saving);
-
-  std::ostringstream line;
-  line << std::setprecision(17) << "min " << summary.min.get() << " max " << summary.max.get()
-       << " sum " << summary.sum.get() << '\n';
-  if (runtime.rank() == 0) std::cout << line.str();
-}
-
-void run(const apps::Program& program, Runtime& runtime, const Settings& settings) {
-  if (settings.shape.empty() == settings.second_file.empty()) {
+/// With a shape, the one file that is given is the output.
+Settings checked(Settings settings) {
+  if (settings.shape.empty() == settings.output.empty()) {
     throw UsageError("give an input and an output file, or --shape and an output file");
   }
-  std::size_t axes = settings.shape.size();
-  bool single = settings.single_precision.value_or(false);
-  if (axes == 0) {
-    const FileInfo info = inspect(runtime, settings.first_file, settings.dataset);
-    axes = info.shape.size();
-    single = settings.single_precision.value_or(info.element.kind == Element::Kind::real &&
-                                                info.element.size <= sizeof(float));
-  }
-  if (axes == 1) return (single ? solve<float, 1> : solve<double, 1>)(program, runtime, settings);
-  if (axes == 2) return (single ? solve<float, 2> : solve<double, 2>)(program, runtime, settings);
-  if (axes == 3) return (single ? solve<float, 3> : solve<double, 3>)(program, runtime, settings);
-  throw FileError('"' + settings.first_file + "\" holds an array with " + std::to_string(axes) +
-                  " axes, not 1 to 3");
+  if (settings.output.empty()) std::swap(settings.input, settings.output);
+  settings.checkpoints.check();
+  return settings;
 }
 
 }  // namespace
@@ -100,8 +48,8 @@ int main(int argc, char** argv) {
       "  spillway-heat start.npy end.npy --steps 100\n"
       "  mpirun -n 2 --bind-to none spillway-heat --shape 512,512,512 end.h5 --steps 100");
   program.add({"IN", "FILE", "The start: a .npy or HDF5 file. Leave it out with --shape", true},
-              settings.first_file);
-  program.add({"OUT", "FILE", "The result: .npy, .h5 or .raw"}, settings.second_file);
+              settings.input);
+  program.add({"OUT", "FILE", "The result: .npy, .h5 or .raw"}, settings.output);
   program.add({"--steps", "N", "How many steps to take", true},
               [&](const std::string& text) { settings.steps = apps::parse_count(text); });
   program.add({"--alpha", "A", "Each step adds A times the discrete Laplacian [0.1]"},
@@ -119,5 +67,12 @@ int main(int argc, char** argv) {
               });
   program.add({"--dataset", "NAME", "The dataset in HDF5 files [the only one; data]"},
               settings.dataset);
-  return program.run(argc, argv, [&](Runtime& runtime) { heat::run(program, runtime, settings); });
+  settings.checkpoints.add_to(program, std::span(argv, argc));
+  program.offer_dry_run([&](const DryRun& dry_run) {
+    const auto inspector = apps::make_inspector();
+    const apps::Work work = heat::work_of(*inspector, heat::checked(settings));
+    apps::print_prediction(std::cout, apps::predict(program.options(), dry_run, work));
+  });
+  return program.run(
+      argc, argv, [&](Runtime& runtime) { heat::run(program, runtime, heat::checked(settings)); });
 }

@@ -8,7 +8,8 @@ add_library(weno-kernels STATIC
   case/boundary.cpp case/case.cpp case/document.cpp case/names.cpp case/parser.cpp case/values.cpp
   cpu/kernels.cpp
   output/history.cpp output/picture.cpp output/results.cpp output/snapshot.cpp
-  solver/clock.cpp solver/flow.cpp solver/footprint.cpp solver/simulation.cpp solver/stage.cpp)
+  solver/clock.cpp solver/flow.cpp solver/footprint.cpp solver/simulation.cpp solver/sizing.cpp
+  solver/stage.cpp)
 set(kernel_files solver/derived.cu solver/readings.cu solver/start.cu)
 spillway_kernel_sources(weno-kernels ${kernel_files})
 if(SPILLWAY_HAS_CUDA)
@@ -19,7 +20,7 @@ endif()
 set_source_files_properties(${kernel_files} ${gpu_files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(weno-kernels PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 target_include_directories(weno-kernels PUBLIC ${PROJECT_SOURCE_DIR}/apps)
-target_link_libraries(weno-kernels PUBLIC spillway::spillway PRIVATE PNG::PNG yaml-cpp::yaml-cpp)
+target_link_libraries(weno-kernels PUBLIC app-common PRIVATE PNG::PNG yaml-cpp::yaml-cpp)
 spillway_warnings(weno-kernels)
 
 # The CPU's loops for one instruction set. The widest that a processor has is chosen at run time.

@@ -2,10 +2,12 @@
 #include <iostream>
 #include <sstream>
 
-#include "common/program.hpp"
+#include "common/keeper.hpp"
 #include "spillway/error.hpp"
+#include "spillway/load.hpp"
 #include "weno/output/results.hpp"
 #include "weno/solver/footprint.hpp"
+#include "weno/solver/sizing.hpp"
 
 namespace spillway::weno {
 namespace {
@@ -15,6 +17,7 @@ struct Request {
   std::string output;
   std::vector<std::string> overrides;
   bool check = false;
+  apps::CheckpointFlags checkpoints;
 };
 
 /// As comments, so that the whole output is a case file.
@@ -40,8 +43,83 @@ void warn_of_leftovers(const apps::Program& program, const Results& results) {
                " of an earlier run's files are still in the output folder, such as " + left[0]);
 }
 
+/// What a checkpoint must have been made from.
+std::string description_of(Runtime& runtime, const Case& flow) {
+  std::string text = "program: spillway-weno\n" + flow.identity;
+  for (const InputFile& file : files_of(flow.initial)) {
+    const LoadOptions from{.dataset = flow.initial.snapshot ? pressure_dataset : file.dataset};
+    const int axes = flow.physics.grid.axes;
+    text += "digest of a file of the start: ";
+    if (axes == 1) text += apps::fingerprint(load<double, 1>(runtime, file.path, from));
+    if (axes == 2) text += apps::fingerprint(load<double, 2>(runtime, file.path, from));
+    if (axes == 3) text += apps::fingerprint(load<double, 3>(runtime, file.path, from));
+    text += '\n';
+  }
+  return text;
+}
+
+void dry_run(const apps::Program& program, const DryRun& ranks, const Request& request) {
+  const Case flow = read_case(request.case_file, request.overrides);
+  const auto inspector = apps::make_inspector();
+  const auto steps = estimate_steps(*inspector, flow, check_start(*inspector, flow));
+  apps::print_prediction(
+      std::cout,
+      apps::predict(program.options(), ranks, work_of(flow, steps.value_or(1000), "final.vtkhdf")));
+  if (!steps) {
+    std::cout << "The flow will choose its own number of steps; --set time.steps=N plans for N.\n";
+  } else if (!flow.time.dt && steps != flow.time.steps) {
+    std::cout << "The number of steps is estimated from the first time step.\n";
+  }
+  if (flow.output.interval || !flow.output.times.empty()) {
+    std::cout << "Files are counted for one snapshot.\n";
+  }
+}
+
+void solve(const apps::Program& program, Runtime& runtime, const Case& flow, const Moment& start,
+           const Request& request) {
+  const bool keeping = !request.checkpoints.folder.empty();
+  apps::Keeper keeper(program, runtime, request.checkpoints,
+                      keeping ? description_of(runtime, flow) : "", request.output);
+  Results results(runtime, flow, request.output,
+                  program.options().force.value_or(false) || keeper.owns_output());
+  const Checkpoint* resumed = keeper.resumed();
+  if (resumed != nullptr) results.resume_at(resumed->step());
+  keeper.begin();
+  const Course course{.start = start,
+                      .resumed = resumed,
+                      .progress = program.meter("weno"),
+                      .wants_checkpoint = [&](std::int64_t step) { return keeper.wants(step); },
+                      .keep =
+                          [&](std::int64_t step, const auto& arrays, const std::string& state) {
+                            results.sync();
+                            keeper.keep(step, arrays, state);
+                          }};
+  const auto began = std::chrono::steady_clock::now();
+  Moment end;
+  try {
+    end = simulate(runtime, flow, course, results);
+  } catch (const Error&) {
+    warn_of_leftovers(program, results);
+    throw;
+  }
+  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - began;
+  results.sync();
+  keeper.finish();
+  warn_of_leftovers(program, results);
+  const std::int64_t steps = end.step - (resumed != nullptr ? resumed->step() : start.step);
+  std::ostringstream line;
+  line << std::fixed;
+  line.precision(1);
+  line << steps << " steps at "
+       << 3e-6 * static_cast<double>(steps) * static_cast<double>(flow.physics.grid.size()) /
+              seconds.count()
+       << " million cell-stages a second, files included";
+  program.inform(line.str());
+}
+
 void run(const apps::Program& program, Runtime& runtime, const Request& request) {
   if (request.output.empty() && !request.check) throw UsageError("give --output DIR, or --check");
+  request.checkpoints.check();
   Case flow;
   runtime.agree([&] { flow = read_case(request.case_file, request.overrides); });
   const Moment start = check_start(runtime, flow);
@@ -51,7 +129,6 @@ void run(const apps::Program& program, Runtime& runtime, const Request& request)
       std::cout << flow.resolved << memory_need(runtime, flow.physics.grid, need);
     return;
   }
-  Results results(runtime, flow, request.output, program.options().force.value_or(false));
   if (!flow.time.dt && flow.time.refresh == 1 && runtime.info().device == DeviceKind::cuda &&
       3 * need.state > runtime.info().device_budget) {
     program.warn(
@@ -61,26 +138,7 @@ void run(const apps::Program& program, Runtime& runtime, const Request& request)
   if (!flow.output.times.empty() && flow.output.times.back() > flow.time.end.value_or(HUGE_VAL)) {
     program.warn("some of output.times are past time.end, and get no snapshot");
   }
-  const auto began = std::chrono::steady_clock::now();
-  Moment end;
-  try {
-    end = simulate(runtime, flow, start, results, program.meter("weno"));
-  } catch (const Error&) {
-    warn_of_leftovers(program, results);
-    throw;
-  }
-  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - began;
-  results.finish();
-  warn_of_leftovers(program, results);
-  const std::int64_t steps = end.step - start.step;
-  std::ostringstream line;
-  line << std::fixed;
-  line.precision(1);
-  line << steps << " steps at "
-       << 3e-6 * static_cast<double>(steps) * static_cast<double>(flow.physics.grid.size()) /
-              seconds.count()
-       << " million cell-stages a second, files included";
-  program.inform(line.str());
+  solve(program, runtime, flow, start, request);
 }
 
 }  // namespace
@@ -103,5 +161,7 @@ int main(int argc, char** argv) {
   program.add_switch("--check",
                      "Only check the case, and print it with its defaults and its memory need",
                      request.check);
+  request.checkpoints.add_to(program, std::span(argv, argc));
+  program.offer_dry_run([&](const DryRun& ranks) { weno::dry_run(program, ranks, request); });
   return program.run(argc, argv, [&](Runtime& runtime) { weno::run(program, runtime, request); });
 }

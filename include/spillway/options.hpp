@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "spillway/size.hpp"
 
@@ -28,12 +29,21 @@ struct Options {
   std::optional<bool> force;
   std::optional<LogLevel> log;
   std::optional<bool> check_bounds;
+  /// Each rank's part of the cells, in proportion; a shorter list repeats. By default, boxes follow
+  /// the ranks' memory and their measured speed.
+  std::optional<std::vector<double>> weights;
+  /// A rank that is silent for so many seconds is named, and the job ended by `MPI_Abort`.
+  /// By default, and with 0, ranks wait for ever.
+  std::optional<double> timeout;
+  /// Bytes a second from one rank to the others. It steers the length of passes.
+  std::optional<std::uint64_t> network;
 
   // For tuning and testing.
   std::optional<bool> staging;
   std::optional<std::int64_t> tile_planes;
   std::optional<int> pass_launches;
   std::optional<std::uint64_t> shuffle;
+  std::optional<std::uint64_t> slow_link;
 
   /// One field as a command-line flag.
   struct Flag {

@@ -39,8 +39,32 @@ struct Statistics {
   std::uint64_t bytes_from_device = 0;
   std::uint64_t bytes_to_scratch = 0;
   std::uint64_t bytes_between_ranks = 0;
+  std::uint64_t bytes_between_devices = 0;  ///< Those of them that did not pass through the host.
+  double exchange_seconds = 0;  ///< While ghosts were under way, on the rank that waited longest.
   std::uint64_t peak_device_bytes = 0;
   std::uint64_t peak_host_bytes = 0;
+};
+
+/// What the work that a dry run has planned so far would take, on the rank with the largest share.
+struct Forecast {
+  std::string partition;           ///< In words, for the largest arrays.
+  std::uint64_t device_bytes = 0;  ///< This and the next two are peaks, and the rest are totals.
+  std::uint64_t host_bytes = 0;
+  std::uint64_t scratch_bytes = 0;
+  double passes = 0;
+  double streamed_passes = 0;
+  double bytes_to_device = 0;
+  double bytes_from_device = 0;
+  double bytes_to_other_ranks = 0;
+  double bytes_of_files = 0;
+  double seconds = 0;  ///< Without the time for files.
+};
+
+/// Asks for a runtime that only plans, as if there were so many ranks like this one.
+struct DryRun {
+  int ranks = 1;
+  /// `a100`, `h100` or `h200`: plan for that card and not for this machine's device.
+  std::string gpu{};
 };
 
 /// Owns a duplicate of the communicator, this rank's device and its budgets.
@@ -58,6 +82,9 @@ class Runtime {
   /// Runs on the ranks of `communicator`, which stays the caller's. If the calling thread has a
   /// CUDA context, the runtime works in that one, on its GPU.
   explicit Runtime(MPI_Comm communicator, const Options& options = {});
+
+  /// Runs on this process alone, takes no memory for arrays and writes no file. Futures give zeros.
+  Runtime(const DryRun& dry_run, const Options& options);
 
   /// Finishes what is recorded and throws if that fails, so that no failure goes unseen.
   /// While an exception unwinds the stack it only tells the other ranks, which throw from their
@@ -79,6 +106,12 @@ class Runtime {
 
   /// Counts what has run; it does not run what is only recorded.
   [[nodiscard]] Statistics statistics();
+
+  /// Of a dry run. Plans what is recorded.
+  [[nodiscard]] Forecast forecast();
+
+  /// True on every rank if `condition` is on any.
+  [[nodiscard]] bool any(bool condition);
 
   /// Calls `work` on this rank. If it throws on any rank, every rank throws that error.
   void agree(const std::function<void()>& work);

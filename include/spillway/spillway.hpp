@@ -4,6 +4,7 @@
 
 #include "spillway/access.hpp"
 #include "spillway/array.hpp"
+#include "spillway/checkpoint.hpp"
 #include "spillway/edge.hpp"
 #include "spillway/element.hpp"
 #include "spillway/error.hpp"

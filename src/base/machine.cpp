@@ -1,6 +1,8 @@
 #include "base/machine.hpp"
 
+#include <linux/mempolicy.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +12,7 @@
 #include <fstream>
 #include <limits>
 #include <sstream>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -111,6 +114,40 @@ std::string describe(const CoreSet& cores) {
     text += concat(text.empty() ? "" : ",", first, core > first ? concat('-', core) : "");
   }
   return text;
+}
+
+CoreSet parse_cores(const std::string& list) {
+  CoreSet cores;
+  std::istringstream text(list);
+  for (std::size_t first = 0; text >> first; text.ignore()) {
+    std::size_t last = first;
+    if (text.peek() == '-') text.ignore() >> last;
+    for (; first <= last && first < cores.size(); ++first) cores.set(first);
+  }
+  return cores;
+}
+
+void bind_thread(const CoreSet& cores) {
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  for (std::size_t core = 0; core < cores.size(); ++core) {
+    if (cores[core]) CPU_SET(core, &mask);
+  }
+  sched_setaffinity(0, sizeof(mask), &mask);
+}
+
+Locality read_locality(const std::string& address, const fs::path& root) {
+  const fs::path device = root / "sys/bus/pci/devices" / lower_case(address);
+  std::string list;
+  std::ifstream(device / "local_cpulist") >> list;
+  return {parse_cores(list), static_cast<int>(number_in(device / "numa_node").value_or(-1))};
+}
+
+void prefer_memory_node(void* start, std::size_t bytes, int memory_node) {
+  std::bitset<1024> nodes;
+  if (memory_node < 0 || std::cmp_greater_equal(memory_node, nodes.size())) return;
+  nodes.set(memory_node);
+  syscall(SYS_mbind, start, bytes, MPOL_PREFERRED, &nodes, nodes.size() + 1, 0);
 }
 
 Allowance read_allowance(const fs::path& root) {

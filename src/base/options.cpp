@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <initializer_list>
 #include <limits>
@@ -36,6 +37,43 @@ T parse_number(std::string_view text) {
     throw UsageError(concat('"', text, "\" is not a whole number from ", Least, " to ", Most, '.'));
   }
   return value;
+}
+
+std::optional<double> to_real(std::string_view text) {
+  const std::string_view digits = detail::trim(text);
+  double value = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
+  return error == std::errc{} && end == digits.end() ? std::optional(value) : std::nullopt;
+}
+
+double parse_seconds(std::string_view text) {
+  const double seconds = to_real(text).value_or(-1);
+  if (seconds >= 0 && seconds <= 1e9) return seconds;
+  throw UsageError(concat('"', text, "\" is not a number of seconds from 0 to 1e9."));
+}
+
+std::vector<double> parse_weights(std::string_view text) {
+  if (detail::lower_case(detail::trim(text)) == "even") return {1};
+  std::vector<double> weights;
+  for (std::size_t at = 0; at <= text.size();) {
+    const std::size_t comma = std::min(text.find(',', at), text.size());
+    const double weight = to_real(text.substr(at, comma - at)).value_or(0);
+    if (std::isnan(weight) || weight < 1e-6 || weight > 1e6) {
+      throw UsageError(
+          concat('"', text, "\" is not even, or numbers from 1e-6 to 1e6 such as 3,1."));
+    }
+    weights.push_back(weight);
+    at = comma + 1;
+  }
+  return weights;
+}
+
+std::uint64_t parse_rate(std::string_view text) {
+  text = detail::trim(text);
+  const std::uint64_t bytes =
+      Budget::parse(text.substr(0, text.size() - (text.ends_with("/s") ? 2 : 0))).bytes_of(0);
+  if (bytes == 0) throw UsageError(concat('"', text, "\" is not bytes a second, such as 12.5GB."));
+  return bytes;
 }
 
 std::filesystem::path parse_path(std::string_view text) {
@@ -94,7 +132,14 @@ constexpr std::array settings{
     setting<&Options::scratch, parse_path>(
         {"scratch", "DIR", "Where data beyond the host budget goes", false}),
     setting<&Options::transport, parse_transport>(
-        {"transport", "auto|mpi", "How ghost cells travel between ranks", false}),
+        {"transport", "auto|nccl|mpi", "How ghosts travel; auto is NCCL if each rank has a GPU",
+         false}),
+    setting<&Options::weights, parse_weights>(
+        {"weights", "W,W,...|even", "Fix each rank's part of the cells", false}),
+    setting<&Options::timeout, parse_seconds>(
+        {"timeout", "SECONDS", "End the job if a rank is silent so long; 0 is never", false}),
+    setting<&Options::network, parse_rate>(
+        {"network", "RATE", "What a rank can send in a second, for planning: 12.5GB", false}),
     setting<&Options::report, parse_path>(
         {"report", "FILE", "Write the run's figures as JSON", false}),
     setting<&Options::force, parse_switch>({"force", "", "Replace an existing output", false}),
@@ -110,6 +155,8 @@ constexpr std::array settings{
         {"pass-launches", "N", "Put N launches in a pass wherever they fit", true}),
     setting<&Options::shuffle, parse_number<std::uint64_t, 0>>(
         {"shuffle", "SEED", "Test mode: check plans, poison memory, shuffle CPU queues", true}),
+    setting<&Options::slow_link, parse_rate>(
+        {"slow-link", "RATE", "Test mode: send no more than this in a second by MPI", true}),
 };
 
 const Setting* find(std::string_view name) {

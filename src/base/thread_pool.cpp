@@ -29,6 +29,7 @@ std::future<void> ThreadPool::submit(std::function<void()> task) {
 }
 
 void ThreadPool::serve() {
+  if (cores_.any()) bind_thread(cores_);
   std::unique_lock lock(mutex_);
   for (;;) {
     ++idle_;

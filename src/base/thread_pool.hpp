@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/machine.hpp"
 #include "spillway/detail/call.hpp"
 
 namespace spillway::detail {
@@ -15,7 +16,8 @@ namespace spillway::detail {
 /// Threads that take tasks in order. They start when there is work for them.
 class ThreadPool {
  public:
-  explicit ThreadPool(int threads) : most_(threads) {}
+  /// With `cores`, the threads stay on those.
+  explicit ThreadPool(int threads, const CoreSet& cores = {}) : most_(threads), cores_(cores) {}
   ~ThreadPool();
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
@@ -29,6 +31,7 @@ class ThreadPool {
   void serve();
 
   int most_;
+  CoreSet cores_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::packaged_task<void()>> tasks_;

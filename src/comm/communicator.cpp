@@ -18,9 +18,6 @@
 namespace spillway::detail {
 namespace {
 
-constexpr int alarm_tag = 1;
-constexpr int data_tag = 2;
-
 /// An exception travels as a letter for its type, then its text.
 char letter_of(const std::exception_ptr& error) {
   try {
@@ -51,66 +48,7 @@ std::exception_ptr make_error(char letter, const std::string& text) {
   }
 }
 
-/// Unlike MPI_Wait, leaves the core to others during a long wait.
-bool finish(MPI_Request& request, std::optional<std::chrono::seconds> patience = {}) {
-  const auto start = std::chrono::steady_clock::now();
-  for (const Backoff backoff;; backoff.pause()) {
-    int done = 0;
-    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-    if (done != 0) return true;
-    if (patience && std::chrono::steady_clock::now() - start > *patience) return false;
-  }
-}
-
-/// The sends or the receives of an exchange, posted in order as buffers allow.
-class Postbox {
- public:
-  Postbox(std::vector<Message> messages, bool sending, MPI_Comm ranks)
-      : messages_(std::move(messages)), sending_(sending), ranks_(ranks) {}
-
-  [[nodiscard]] bool empty() const { return next_ == messages_.size() && requests_.empty(); }
-
-  bool advance() {
-    constexpr std::size_t most_open = 128;
-    while (next_ < messages_.size() && requests_.size() < most_open) {
-      const Message& message = messages_[next_];
-      std::byte* buffer = message.begin();
-      if (buffer == nullptr) break;
-      const int bytes = static_cast<int>(message.bytes);
-      MPI_Request* request = &requests_.emplace_back();
-      sending_ ? MPI_Isend(buffer, bytes, MPI_BYTE, message.peer, data_tag, ranks_, request)
-               : MPI_Irecv(buffer, bytes, MPI_BYTE, message.peer, data_tag, ranks_, request);
-      open_.emplace_back(next_++, buffer);
-    }
-    int index = MPI_UNDEFINED;
-    int done = 0;
-    MPI_Testany(static_cast<int>(requests_.size()), requests_.data(), &index, &done,
-                MPI_STATUS_IGNORE);
-    if (done == 0 || index == MPI_UNDEFINED) return false;
-    messages_[open_[index].first].end(open_[index].second);
-    requests_.erase(requests_.begin() + index);
-    open_.erase(open_.begin() + index);
-    return true;
-  }
-
- private:
-  std::vector<Message> messages_;
-  bool sending_;
-  MPI_Comm ranks_;
-  std::size_t next_ = 0;
-  std::vector<MPI_Request> requests_;
-  std::vector<std::pair<std::size_t, std::byte*>> open_;
-};
-
 }  // namespace
-
-void attempt(std::exception_ptr& failure, const std::function<void()>& work) {
-  try {
-    if (!failure) work();
-  } catch (...) {
-    failure = std::current_exception();
-  }
-}
 
 std::string describe(const std::exception_ptr& error) {
   try {
@@ -123,6 +61,9 @@ std::string describe(const std::exception_ptr& error) {
     return "an exception of unknown type";
   }
 }
+
+Topic::Topic(const std::string& words)
+    : Topic(Hash().add(words).value(), [words] { return words; }) {}
 
 Communicator::Communicator(MPI_Comm ranks) {
   int started = 0;
@@ -157,6 +98,8 @@ void Communicator::release() {
   MPI_Finalized(&finalised);
   // Finalising alone would hang. Exiting without it makes the launcher end the job.
   if (all_ == MPI_COMM_NULL || stranded_ || finalised != 0) return;
+  if (pulse_) pulse_->stop();
+  pulse_.reset();
   MPI_Comm_free(&node_);
   MPI_Comm_free(&all_);
   if (owns_mpi_) MPI_Finalize();
@@ -182,8 +125,8 @@ Verdict Communicator::agree(const Vote& vote) {
   // the lowest unwinding rank reversed.
   const auto reversed = static_cast<Word>(size_ - rank_);
   auto& ballot = *ballot_;
-  ballot = {vote.topic, ~vote.topic, vote.error ? reversed : 0, vote.leaving ? 1U : 0U,
-            vote.unwinding ? reversed : 0};
+  ballot = {vote.topic.digest, ~vote.topic.digest, vote.error ? reversed : 0,
+            vote.leaving ? 1U : 0U, vote.unwinding ? reversed : 0};
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, ballot.data(), ballot.size(), MPI_UINT64_T, MPI_MAX, all_, &request);
   if (!finish(request, vote.patience)) {
@@ -199,9 +142,51 @@ Verdict Communicator::agree(const Vote& vote) {
   if (ballot[2] != 0)
     return {.error = share_error(vote.error, size_ - static_cast<int>(ballot[2]))};
   if (ballot[0] == ~ballot[1]) return {};
-  return {.error = make_error('U',
-                              "the ranks made different calls. Every rank must make the same calls "
-                              "in the same order, with the same shapes and options.")};
+  return {.error = first_difference(vote.topic.describe())};
+}
+
+std::exception_ptr Communicator::first_difference(const std::string& mine) {
+  const std::string first = broadcast(mine);
+  const auto same = static_cast<std::size_t>(std::ranges::mismatch(mine, first).in1 - mine.begin());
+  const std::size_t start = mine.substr(0, same).rfind('\n') + 1;  // 0 on the first line.
+  // The earliest line, and the lowest rank that differs there.
+  std::array<Word, 1> place{mine == first ? 0 : ~(Word{start} << 32U | static_cast<Word>(rank_))};
+  combine(place, Combine::max);
+  std::string text = "the ranks made different calls";
+  if (place[0] != 0) {
+    const auto line = [&](const std::string& lines) {
+      const std::string call = lines.substr(start, lines.find('\n', start) - start);
+      return call.empty() ? "nothing more" : call;
+    };
+    const auto other = static_cast<int>(~place[0] & 0xFFFFFFFFU);
+    text += broadcast(concat(". The first difference is:\nrank 0: ", line(first), "\nrank ", other,
+                             ": ", line(mine)),
+                      other);
+  }
+  return make_error('U', text +
+                             "\nEvery rank must make the same calls in the same order, with the "
+                             "same shapes and options.");
+}
+
+bool Communicator::finish(MPI_Request& request, std::optional<std::chrono::seconds> patience) {
+  const auto start = std::chrono::steady_clock::now();
+  for (const Backoff backoff;; backoff.pause()) {
+    keep_watch();
+    int done = 0;
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    if (done != 0) return true;
+    if (patience && std::chrono::steady_clock::now() - start > *patience) return false;
+  }
+}
+
+void Communicator::watch(double seconds) {
+  if (size_ > 1 && seconds > 0) pulse_.emplace(all_, pulse_tag, seconds);
+}
+
+void Communicator::keep_watch() {
+  if (!pulse_ || pulse_->beat()) return;
+  std::cerr << "error: " + pulse_->complaint() + '\n';
+  MPI_Abort(all_, 1);
 }
 
 std::exception_ptr Communicator::share_error(const std::exception_ptr& mine, int first) {
@@ -226,11 +211,7 @@ std::exception_ptr Communicator::share_error(const std::exception_ptr& mine, int
   return make_error(text[0], text.substr(1));
 }
 
-void Communicator::together(std::string_view topic, const std::function<void()>& work) {
-  together(Hash().add(topic).value(), work);
-}
-
-void Communicator::together(std::uint64_t topic, const std::function<void()>& work) {
+void Communicator::together(const Topic& topic, const std::function<void()>& work) {
   require_open();
   Vote vote{.topic = topic};
   try {
@@ -241,7 +222,7 @@ void Communicator::together(std::uint64_t topic, const std::function<void()>& wo
   if (const Verdict verdict = agree(vote); verdict.error) std::rethrow_exception(verdict.error);
 }
 
-void Communicator::together_with_alarm(std::uint64_t topic, const std::function<void()>& work) {
+void Communicator::together_with_alarm(const Topic& topic, const std::function<void()>& work) {
   together(topic, [&] {
     try {
       work();
@@ -256,6 +237,7 @@ void Communicator::together_with_alarm(std::uint64_t topic, const std::function<
 }
 
 bool Communicator::alarm_raised() {
+  keep_watch();
   int waiting = 0;
   if (size_ > 1) MPI_Iprobe(MPI_ANY_SOURCE, alarm_tag, all_, &waiting, MPI_STATUS_IGNORE);
   return waiting != 0;
@@ -272,43 +254,31 @@ void Communicator::combine(std::span<Word> words, Combine how) {
 
 std::string Communicator::broadcast(std::string text, int root) {
   int length = static_cast<int>(text.size());
-  MPI_Bcast(&length, 1, MPI_INT, root, all_);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibcast(&length, 1, MPI_INT, root, all_, &request);
+  finish(request);
   text.resize(length);
-  MPI_Bcast(text.data(), length, MPI_CHAR, root, all_);
+  MPI_Ibcast(text.data(), length, MPI_CHAR, root, all_, &request);
+  finish(request);
   return text;
 }
 
 std::vector<std::string> Communicator::gather(const std::string& text) {
   const int length = static_cast<int>(text.size());
-  std::vector<int> lengths(size_);
-  MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, all_);
+  const std::vector<int> lengths = gather_values(length);
   std::vector<int> starts(size_);
   std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
   std::string joined(starts.back() + lengths.back(), '\0');
-  MPI_Allgatherv(text.data(), length, MPI_CHAR, joined.data(), lengths.data(), starts.data(),
-                 MPI_CHAR, all_);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallgatherv(text.data(), length, MPI_CHAR, joined.data(), lengths.data(), starts.data(),
+                  MPI_CHAR, all_, &request);
+  finish(request);
   std::vector<std::string> texts;
   texts.reserve(size_);
   for (int peer = 0; peer < size_; ++peer) {
     texts.push_back(joined.substr(starts[peer], lengths[peer]));
   }
   return texts;
-}
-
-void Communicator::exchange(std::vector<Message> sends, std::vector<Message> receives) {
-  // Both ends post by the distance round the ring of ranks. The nearest unfinished message is then
-  // always posted at both, however few buffers there are, so nothing deadlocks.
-  std::ranges::stable_sort(sends, {},
-                           [&](const Message& m) { return (m.peer + size_ - rank_) % size_; });
-  std::ranges::stable_sort(receives, {},
-                           [&](const Message& m) { return (rank_ + size_ - m.peer) % size_; });
-  Postbox in(std::move(receives), false, all_);
-  Postbox out(std::move(sends), true, all_);
-  for (Backoff backoff; !in.empty() || !out.empty();) {
-    const bool received = in.advance();
-    const bool sent = out.advance();
-    received || sent ? backoff.reset() : backoff.pause();
-  }
 }
 
 void Communicator::abort(const std::exception_ptr& error) {

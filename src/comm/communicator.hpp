@@ -14,28 +14,33 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
+#include "comm/pulse.hpp"
 #include "spillway/detail/call.hpp"
 
 namespace spillway::detail {
 
-/// One message of an exchange.
-struct Message {
-  int peer = 0;
-  std::size_t bytes = 0;
-  /// Returns its buffer, filled if it is to be sent; or null, if none is free until another ends.
-  std::function<std::byte*()> begin;
-  std::function<void(std::byte*)> end;
-};
+inline constexpr int alarm_tag = 1;
+inline constexpr int data_tag = 2;
+inline constexpr int pulse_tag = 3;
 
-/// For a message's callbacks, which must not throw: runs `work` unless `failure` is set, and keeps
-/// there what it throws.
-void attempt(std::exception_ptr& failure, const std::function<void()>& work);
+/// What a rank is about to do.
+struct Topic {
+  // NOLINTNEXTLINE(google-explicit-constructor): a few words are a topic.
+  Topic(const char* words) : Topic(std::string(words)) {}
+  Topic(const std::string& words);  // NOLINT(google-explicit-constructor)
+  Topic(std::uint64_t hash, std::function<std::string()> words)
+      : digest(hash), describe(std::move(words)) {}
+
+  std::uint64_t digest;
+  std::function<std::string()> describe;  ///< One line for each call. Needed only if ranks differ.
+};
 
 /// What a rank brings to an agreement.
 struct Vote {
-  std::uint64_t topic = 0;  ///< A digest of what the rank is about to do.
+  Topic topic = "end the runtime";
   std::exception_ptr error{};
   bool leaving = false;  ///< This is its last call.
   /// It may be gone before the others get here, so they must not wait for the text of its error.
@@ -72,14 +77,13 @@ class Communicator {
   [[nodiscard]] Verdict agree(const Vote& vote);
 
   /// Runs `work`, and throws on every rank if it threw on any.
-  void together(std::string_view topic, const std::function<void()>& work = [] {});
-  void together(std::uint64_t topic, const std::function<void()>& work);
+  void together(const Topic& topic, const std::function<void()>& work = [] {});
 
   /// True if another rank has failed in `together_with_alarm`.
   [[nodiscard]] bool alarm_raised();
 
   /// `together` for long work, which should return early once `alarm_raised`.
-  void together_with_alarm(std::uint64_t topic, const std::function<void()>& work);
+  void together_with_alarm(const Topic& topic, const std::function<void()>& work);
 
   // These follow an agreement, with nothing between that can fail.
   void combine(std::span<Word> words, Combine how);
@@ -87,15 +91,25 @@ class Communicator {
   [[nodiscard]] std::vector<std::string> gather(const std::string& text);
 
   template <class T>
-  [[nodiscard]] std::vector<T> gather_on_node(const T& mine) {
+  [[nodiscard]] std::vector<T> gather_values(const T& mine, bool on_node = false) {
     static_assert(std::is_trivially_copyable_v<T>);
-    std::vector<T> all(node_size_);
-    MPI_Allgather(&mine, sizeof(T), MPI_BYTE, all.data(), sizeof(T), MPI_BYTE, node_);
+    std::vector<T> all(on_node ? node_size_ : size_);
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallgather(&mine, sizeof(T), MPI_BYTE, all.data(), sizeof(T), MPI_BYTE,
+                   on_node ? node_ : all_, &request);
+    finish(request);
     return all;
   }
 
-  /// Messages to or from one peer match in order. The callbacks must not throw.
-  void exchange(std::vector<Message> sends, std::vector<Message> receives);
+  [[nodiscard]] MPI_Comm handle() const { return all_; }
+
+  /// From now on, ends the job if a rank is silent for `seconds`. Collective, after an agreement.
+  void watch(double seconds);
+
+  /// Shows that this rank is alive, and looks after another. Every loop that waits calls it.
+  void keep_watch();
+
+  double slow_link = 0;  ///< If not 0, the most bytes that an exchange sends in a second.
 
   /// False if the program has ranks that are not among these.
   [[nodiscard]] bool is_world() const;
@@ -107,6 +121,9 @@ class Communicator {
   void release();
 
  private:
+  /// Unlike MPI_Wait, leaves the core to others during a long wait, and keeps watch.
+  bool finish(MPI_Request& request, std::optional<std::chrono::seconds> patience = {});
+  std::exception_ptr first_difference(const std::string& mine);
   std::exception_ptr share_error(const std::exception_ptr& mine, int first);
   void require_open() const;
 
@@ -120,6 +137,7 @@ class Communicator {
   bool closed_ = false;
   bool stranded_ = false;
   std::vector<MPI_Request> alarms_;
+  std::optional<Pulse> pulse_;
   /// On the heap, where it stays for MPI to write if the patience runs out.
   std::unique_ptr<std::array<Word, 5>> ballot_ = std::make_unique<std::array<Word, 5>>();
 };

@@ -31,6 +31,7 @@ struct DeviceFacts {
   double operation_rate = 1;    ///< FP64 instructions a second, in a real kernel.
   double bus_rate = 1;          ///< Bytes a second each way, until it is measured.
   double launch_seconds = 0;
+  int memory_node = -1;  ///< The host memory that is nearest, if that is known.
 };
 
 /// Device memory, released on destruction. The device must be done with it by then.
@@ -64,6 +65,12 @@ class Device {
   virtual void launch(std::function<void(const Processor&)> work) = 0;
   virtual void fill_edges(const EdgeFill& fill) = 0;
   virtual void gather(const Gather& gather) = 0;
+
+  /// Work on the compute queue between a call with true and one with false counts as busy.
+  virtual void set_busy(bool busy) = 0;
+
+  /// The busy time since the last call. That work must be done.
+  [[nodiscard]] virtual double take_busy_seconds() = 0;
 
   [[nodiscard]] virtual Ticket ticket(Queue queue) = 0;
 

@@ -1,10 +1,51 @@
 #include "plan/chain.hpp"
 
+#include <array>
 #include <bit>
+#include <span>
 
 #include "base/hash.hpp"
+#include "base/text.hpp"
 
 namespace spillway::detail::plan {
+
+namespace {
+
+std::string describe_operand(const Chain& chain, const Operand& operand, int axes) {
+  const int id = std::max(operand.input, operand.output);
+  const Version& version = chain.versions[id];
+  const char* verb = operand.input == none ? "writes" : "updates";
+  std::string text = concat(operand.output == none ? "reads" : verb, " array ", id + 1, " (",
+                            detail::describe(version.extent, axes), " cells of ",
+                            version.cell_bytes, " bytes", version.held ? ", still held)" : ")");
+  if (!operand.stencil) return text;
+  text += concat(" from ", describe_cell(negate(operand.stencil->reach.below), axes), " to ",
+                 describe_cell(operand.stencil->reach.above, axes), " with edges");
+  constexpr std::array rules{"periodic", "clamp", "mirror", "symmetric", "constant"};
+  for (int axis = 0; axis < axes; ++axis) {
+    const auto [low, high] = operand.stencil->rules[axis];
+    text += concat(' ', rules[static_cast<int>(low)],
+                   low == high ? "" : concat('/', rules[static_cast<int>(high)]));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string describe_launches(const Chain& chain, int first) {
+  std::string text;
+  for (const Launch& launch : std::span(chain.launches).subspan(first)) {
+    const int axes = launch.partition->axes();
+    text += concat('"', launch.name, "\" on ", describe_cell(launch.box.lo, axes), " up to ",
+                   describe_cell(launch.box.hi, axes));
+    for (const Operand& operand : launch.operands)
+      text += ", " + describe_operand(chain, operand, axes);
+    if (launch.small_bytes > 0)
+      text += concat(", with ", launch.small_bytes, " bytes of tables and results");
+    text += '\n';
+  }
+  return text;
+}
 
 std::uint64_t fingerprint(const Chain& chain, int first, int count) {
   Hash hash;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -59,5 +60,8 @@ struct Chain {
 
 /// A digest of the launches from `first` on, for ranks to compare.
 [[nodiscard]] std::uint64_t fingerprint(const Chain& chain, int first, int count);
+
+/// The same in words, one line for each launch.
+[[nodiscard]] std::string describe_launches(const Chain& chain, int first);
 
 }  // namespace spillway::detail::plan

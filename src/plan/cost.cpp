@@ -61,44 +61,63 @@ double seconds_per_tile(const Pass& pass, double plane_cells, const Machine& mac
   return seconds;
 }
 
-/// Seconds per cell that a streamed pass keeps its transfers busy.
-double transfer_seconds(const Pass& pass, const Machine& machine) {
-  double up = 0;
-  double down = 0;
-  double files = 0;
+/// Bytes per cell, by where they come from and go to.
+struct Flows {
+  double from_host = 0;
+  double staying = 0;  ///< Those of them that are still wanted afterwards.
+  double to_host = 0;
+  double from_files = 0;
+  double to_files = 0;
+};
+
+Flows flows_of(const Pass& pass) {
+  Flows flows;
   for (int v = 0; v < std::ssize(pass.versions); ++v) {
     const PassVersion& version = pass.versions[v];
     const double bytes = real(pass.version(v).cell_bytes);
-
     if (version.writer != none) {
-      if (version.kept) down += bytes;
+      if (version.kept) flows.to_host += bytes;
     } else if (pass.version(v).origin == Origin::stored) {
-      up += bytes;
+      flows.from_host += bytes;
+      if (version.kept) flows.staying += bytes;
     } else if (pass.version(v).origin != Origin::blank) {
-      files += bytes;
+      flows.from_files += bytes;
     }
   }
   for (int j = 0; j < pass.size(); ++j) {
     if (!pass.launch(j).saves) continue;
-    files += part_of(pass, j) * real(pass.version(pass.launches[j].operands[0].input).cell_bytes);
+    flows.to_files +=
+        part_of(pass, j) * real(pass.version(pass.launches[j].operands[0].input).cell_bytes);
   }
-  const double stored = std::max(up, down);
+  return flows;
+}
+
+/// Seconds per cell that a streamed pass keeps its transfers busy.
+double transfer_seconds(const Pass& pass, const Machine& machine) {
+  const Flows flows = flows_of(pass);
+  const double files = machine.free_files ? 0 : flows.from_files + flows.to_files;
+  const double stored = std::max(flows.from_host, flows.to_host);
   const double in_memory = real(machine.host_bytes) / std::max(cells_with(pass, {}), 1.0);
   const double spilled = 2 * std::max(stored - in_memory, 0.0);
   return std::max((stored + files) / machine.bus_rate, (spilled + files) / machine.disk_rate);
 }
 
-/// The time to fetch the ghosts that lie on other ranks.
-double ghost_seconds(const Pass& pass, const Machine& machine) {
-  if (pass.partition().ranks() == 1) return 0;
+/// Of the ghosts that lie on other ranks.
+double ghost_bytes(const Pass& pass) {
   double bytes = 0;
-  for (int v = 0; v < std::ssize(pass.versions); ++v) {
+  for (int v = 0; v < std::ssize(pass.versions) && pass.partition().ranks() > 1; ++v) {
     if (pass.versions[v].writer != none) continue;
     Halo halo = pass.versions[v].halo;
     halo.wraps[0] = halo.wraps[0] && pass.partition().ranks(0) > 1;
     bytes += (cells_with(pass, halo) - cells_with(pass, {})) * real(pass.version(v).cell_bytes);
   }
-  return exchange_seconds + bytes / machine.network_rate;
+  return bytes;
+}
+
+double ghost_seconds(const Pass& pass, const Machine& machine) {
+  return pass.partition().ranks() == 1
+             ? 0
+             : exchange_seconds + ghost_bytes(pass) / machine.network_rate;
 }
 
 }  // namespace
@@ -130,6 +149,22 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   compute += real(divide_up(frame[0], tile)) * seconds_per_tile(pass, plane, machine);
   cost.seconds += std::max(compute, per_plane * real(frame[0])) + per_plane * real(tile);
   return cost;
+}
+
+Volumes volumes(const Pass& pass) {
+  const Flows flows = flows_of(pass);
+  const double owned = cells_with(pass, {});
+  const double needed = cells_with(pass, pass.frame.halo);
+  Volumes bytes{.up = needed * flows.from_files,
+                .down = owned * flows.to_files,
+                .ghosts = ghost_bytes(pass),
+                .files = needed * flows.from_files + owned * flows.to_files};
+  if (!pass.streamed) return bytes;
+  bytes.up += needed * flows.from_host;
+  bytes.down += owned * flows.to_host;
+  bytes.off_device =
+      2 * bytes.ghosts + owned * std::max(flows.from_host, flows.staying + flows.to_host);
+  return bytes;
 }
 
 std::int64_t best_tile(const Pass& pass, const Index3& frame, const Machine& machine) {

@@ -19,6 +19,17 @@ struct Cost {
 
 [[nodiscard]] Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine);
 
+/// The bytes of a pass, on the rank with the largest share.
+struct Volumes {
+  double up = 0;
+  double down = 0;
+  double ghosts = 0;
+  double files = 0;
+  double off_device = 0;  ///< In host memory or in scratch at one time.
+};
+
+[[nodiscard]] Volumes volumes(const Pass& pass);
+
 /// The tile that balances the overhead of each tile against the wait for the first and the last.
 [[nodiscard]] std::int64_t best_tile(const Pass& pass, const Index3& frame, const Machine& machine);
 

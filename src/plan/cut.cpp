@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "plan/cost.hpp"
+#include "plan/fit.hpp"
 #include "spillway/error.hpp"
 #include "spillway/size.hpp"
 
@@ -19,7 +20,10 @@ struct Candidate {
 class Cutter {
  public:
   Cutter(const PassBuilder& builder, int first, const Machine& machine)
-      : builder_(&builder), first_(first), machine_(&machine) {
+      : builder_(&builder),
+        first_(first),
+        machine_(&machine),
+        fleet_(*builder.chain().launches[first].partition, machine) {
     const std::vector<Launch>& launches = builder.chain().launches;
     while (first + ahead_ < std::ssize(launches) &&
            launches[first + ahead_].partition == launches[first].partition) {
@@ -38,6 +42,8 @@ class Cutter {
     if (auto streamed = best(std::min(ahead_, longest_pass), true)) return streamed;
     return evaluate(1, false);  // With very few planes, a window is larger than the whole.
   }
+
+  [[nodiscard]] const Fleet& fleet() const { return fleet_; }
 
   /// Names the most demanding launch ahead, so that one larger budget is enough.
   [[nodiscard]] BudgetError refusal() const {
@@ -61,8 +67,9 @@ class Cutter {
     return BudgetError{concat(
         '"', launch.name, "\" needs at least ", divide_up(least, unit),
         unit == MiB ? " MiB" : " KiB", " of device memory for one window",
-        axes > 1 ? concat(" (planes of ", describe({frame[1], frame[2], 1}, axes - 1), " cells)")
-                 : "",
+        axes > 1
+            ? concat(" (planes of ", detail::describe({frame[1], frame[2], 1}, axes - 1), " cells)")
+            : "",
         ", but the budget is ", format_bytes(machine_->device_bytes),
         ".\nRaise --device-memory or run on more ranks.")};
   }
@@ -71,7 +78,7 @@ class Cutter {
   [[nodiscard]] std::optional<Candidate> evaluate(int count, bool streamed, int skipped = 0) const {
     std::optional<Pass> pass = builder_->build(first_ + skipped, count, streamed);
     if (!pass) return std::nullopt;
-    const auto window = fit_window(*pass, pass->frame.largest(pass->partition()), *machine_);
+    const auto window = fleet_.fit(*pass, pass->frame);
     if (!window) return std::nullopt;
     const Cost cost = estimate(*pass, window->tile, *machine_);
     return Candidate{std::move(*pass), cost};
@@ -99,9 +106,7 @@ class Cutter {
                .padding = pass->frame.padding,
                .aligned = pass->frame.aligned};
     bare.halo.depth = bare.padding;
-    const Index3 frame = bare.largest(pass->partition());
-    const std::int64_t call = std::min<std::int64_t>(frame[0], 8);
-    return size_window(*pass, frame, call, machine_->granularity).bytes() <= machine_->device_bytes;
+    return fleet_.has_room(*pass, bare, 8);
   }
 
   /// Work that leaves nothing on the device streams even if it fits, to overlap with its files.
@@ -195,6 +200,7 @@ class Cutter {
   const PassBuilder* builder_;
   int first_;
   const Machine* machine_;
+  Fleet fleet_;
   int ahead_ = 0;  ///< The launches from `first_` on that use its partition.
 };
 
@@ -207,7 +213,7 @@ Pass next_pass(const PassBuilder& builder, int first, const Machine& machine,
   if (!chosen) throw cutter.refusal();
   Pass pass = std::move(chosen->pass);
   if (!pass.streamed) pass.storage.include(customary);
-  if (!fit_window(pass, pass.storage.largest(pass.partition()), machine)) pass.storage = pass.frame;
+  if (!cutter.fleet().fit(pass, pass.storage)) pass.storage = pass.frame;
   return pass;
 }
 

@@ -1,7 +1,9 @@
 #include "plan/partition.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <numeric>
 #include <optional>
 
 #include "base/text.hpp"
@@ -10,20 +12,52 @@
 namespace spillway::detail::plan {
 namespace {
 
-/// The cells of the largest share with a typical rim. Later axes count more, because cutting them
-/// shortens the contiguous runs in memory and in files.
-double cost(int axes, const Index3& extent, const std::array<int, 3>& grid) {
-  double cells = 1;
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto width = static_cast<double>(divide_up<std::int64_t>(extent[axis], grid[axis]));
-    const double rim = axis > 0 && axis == axes - 1 ? 24 : 8 + axis;
-    cells *= width + (grid[axis] > 1 ? rim : 0);
-  }
-  return cells;
+using Grid = std::array<int, 3>;
+using Starts = std::array<std::vector<std::int64_t>, 3>;
+
+Grid position_of(int rank, const Grid& grid) {
+  return {rank / (grid[1] * grid[2]), rank / grid[2] % grid[1], rank % grid[2]};
 }
 
-std::array<int, 3> choose_grid(int axes, const Index3& extent, int ranks,
-                               const std::array<int, 3>& fixed) {
+Starts cuts(const Index3& extent, const Grid& grid, std::span<const double> weights) {
+  Starts starts;
+  for (int axis = 0; axis < 3; ++axis) {
+    std::vector<double> before(grid[axis] + 1);
+    for (int rank = 0; rank < std::ssize(weights) && grid[axis] > 1; ++rank) {
+      before[position_of(rank, grid)[axis] + 1] += weights[rank];
+    }
+    std::partial_sum(before.begin(), before.end(), before.begin());
+    const std::int64_t each = extent[axis] / grid[axis];
+    const std::int64_t longer = extent[axis] % grid[axis];
+    for (std::int64_t i = 0; i < grid[axis]; ++i) {
+      starts[axis].push_back(before.back() > 0 ? std::llround(static_cast<double>(extent[axis]) *
+                                                              before[i] / before.back())
+                                               : i * each + std::min(i, longer));
+    }
+  }
+  return starts;
+}
+
+/// The cells of the slowest share with a typical rim, over its weight. Later axes count more,
+/// because cutting them shortens the contiguous runs in memory and in files.
+double cost(int axes, const Index3& extent, const Grid& grid, std::span<const double> weights) {
+  const Starts starts = cuts(extent, grid, weights);
+  double slowest = 0;
+  for (int rank = 0; rank < std::max<std::int64_t>(std::ssize(weights), 1); ++rank) {
+    double cells = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      const int at = position_of(rank, grid)[axis];
+      const std::int64_t end = at + 1 < grid[axis] ? starts[axis][at + 1] : extent[axis];
+      const double rim = axis > 0 && axis == axes - 1 ? 24 : 8 + axis;
+      cells *= static_cast<double>(end - starts[axis][at]) + (grid[axis] > 1 ? rim : 0);
+    }
+    slowest = std::max(slowest, cells / (weights.empty() ? 1 : weights[rank]));
+  }
+  return slowest;
+}
+
+Grid choose_grid(int axes, const Index3& extent, int ranks, const Grid& fixed,
+                 std::span<const double> weights) {
   std::optional<std::array<int, 3>> best;
   double least = std::numeric_limits<double>::infinity();
   for (int first = ranks; first >= 1; --first) {
@@ -36,8 +70,8 @@ std::array<int, 3> choose_grid(int axes, const Index3& extent, int ranks,
         const int wanted = axis < axes ? fixed[axis] : 1;
         allowed = allowed && (wanted == 0 || wanted == grid[axis]);
       }
-      if (allowed && cost(axes, extent, grid) < least) {
-        least = cost(axes, extent, grid);
+      if (const double its = allowed ? cost(axes, extent, grid, weights) : least; its < least) {
+        least = its;
         best = grid;
       }
     }
@@ -48,19 +82,20 @@ std::array<int, 3> choose_grid(int axes, const Index3& extent, int ranks,
     return {1, 1, 1};
   }
   throw UsageError(concat("no grid of ", ranks, " ranks fits the layout ",
-                          describe({fixed[0], fixed[1], fixed[2]}, axes), " (0 is any number)"));
+                          detail::describe({fixed[0], fixed[1], fixed[2]}, axes),
+                          " (0 is any number)"));
 }
 
 }  // namespace
 
-Partition::Partition(int axes, const Index3& extent, int ranks, const std::array<int, 3>& fixed)
+Partition::Partition(int axes, const Index3& extent, int ranks, const std::array<int, 3>& fixed,
+                     std::span<const double> weights)
     : axes_(axes) {
-  const std::array<int, 3> grid = choose_grid(axes, extent, ranks, fixed);
+  if (std::ranges::adjacent_find(weights, std::not_equal_to()) == weights.end()) weights = {};
+  starts_ = cuts(extent, choose_grid(axes, extent, ranks, fixed, weights), weights);
   for (int axis = 0; axis < 3; ++axis) {
-    const std::int64_t each = extent[axis] / grid[axis];
-    const std::int64_t longer = extent[axis] % grid[axis];
-    for (std::int64_t i = 0; i < grid[axis]; ++i) {
-      starts_[axis].push_back(i * each + std::min(i, longer));
+    for (std::size_t i = 1; i < starts_[axis].size(); ++i) {
+      widest_[axis] = std::max(widest_[axis], starts_[axis][i] - starts_[axis][i - 1]);
     }
   }
 }
@@ -84,8 +119,8 @@ Box3 Partition::share(int rank, const Index3& extent) const {
 Index3 Partition::widest(const Index3& extent) const {
   Index3 widths;
   for (int axis = 0; axis < 3; ++axis) {
-    // Even cuts put the longer shares first; only the last grows with the extent.
-    widths[axis] = std::max(end(axis, 0, extent[axis]), extent[axis] - starts_[axis].back());
+    widths[axis] =
+        std::max(std::min(widest_[axis], extent[axis]), extent[axis] - starts_[axis].back());
   }
   return widths;
 }
@@ -110,6 +145,21 @@ std::vector<int> Partition::owners(const Box3& box, const Index3& extent) const 
     found = std::move(longer);
   }
   return found;
+}
+
+std::string describe(const Partition& partition, const Index3& extent) {
+  const int axes = partition.axes();
+  Index3 least = extent;
+  for (int rank = 0; rank < partition.ranks(); ++rank) {
+    const Box3 share = partition.share(rank, extent);
+    for (int axis = 0; axis < 3; ++axis) least[axis] = std::min(least[axis], share.extent(axis));
+  }
+  const Index3 most = partition.widest(extent);
+  return concat(
+      detail::describe(extent, axes), " cells on ",
+      detail::describe({partition.ranks(0), partition.ranks(1), partition.ranks(2)}, axes),
+      " ranks, in boxes of ", least == most ? "" : detail::describe(least, axes) + " to ",
+      detail::describe(most, axes));
 }
 
 }  // namespace spillway::detail::plan

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "base/box.hpp"
@@ -12,10 +14,12 @@ namespace spillway::detail::plan {
 /// has no upper end, so arrays whose extents differ a little can use one partition.
 class Partition {
  public:
-  /// Even cuts of `extent` on the grid whose largest share is cheapest to compute and to surround
-  /// with ghosts. A non-zero entry of `fixed` is that axis's number of ranks.
+  /// Cuts of `extent` on the grid whose slowest share is cheapest to compute and to surround with
+  /// ghosts. They are even, or give each slab of ranks a part in proportion to its `weights`, of
+  /// which there is one for each rank. A non-zero entry of `fixed` is that axis's number of ranks.
   /// Pure: every rank computes the same answer. Throws UsageError if no grid fits `fixed`.
-  Partition(int axes, const Index3& extent, int ranks, const std::array<int, 3>& fixed);
+  Partition(int axes, const Index3& extent, int ranks, const std::array<int, 3>& fixed,
+            std::span<const double> weights = {});
 
   [[nodiscard]] int axes() const { return axes_; }
   [[nodiscard]] int ranks(int axis) const { return static_cast<int>(starts_[axis].size()); }
@@ -35,6 +39,10 @@ class Partition {
 
   int axes_;
   std::array<std::vector<std::int64_t>, 3> starts_;
+  Index3 widest_;  ///< Of the shares that have an upper end.
 };
+
+/// `8 x 8 cells on 2 x 1 ranks, in boxes of 4 x 8`.
+[[nodiscard]] std::string describe(const Partition& partition, const Index3& extent);
 
 }  // namespace spillway::detail::plan

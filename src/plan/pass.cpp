@@ -153,7 +153,11 @@ Box3 Frame::box(const Partition& partition, int rank) const {
 }
 
 Index3 Frame::largest(const Partition& partition) const {
-  Index3 widths = extents(grow({{}, partition.widest(extent)}, halo.depth));
+  return largest(partition, partition.widest(extent));
+}
+
+Index3 Frame::largest(const Partition& partition, const Index3& share) const {
+  Index3 widths = extents(grow({{}, share}, halo.depth));
   widths[partition.axes() - 1] += 2 * (row_multiple(*this, partition) - 1);
   const Box3 whole = stored_box(*this, partition, {{}, extent});
   for (int axis = 0; axis < 3; ++axis) widths[axis] = std::min(widths[axis], whole.extent(axis));

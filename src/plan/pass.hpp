@@ -36,6 +36,9 @@ struct Frame {
 
   /// No rank's box has larger extents.
   [[nodiscard]] Index3 largest(const Partition& partition) const;
+
+  /// The same among the ranks whose shares are no wider than `share`.
+  [[nodiscard]] Index3 largest(const Partition& partition, const Index3& share) const;
 };
 
 struct PassVersion {

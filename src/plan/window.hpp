@@ -25,6 +25,9 @@ struct Machine {
   double launch_seconds = 0;
   std::optional<std::int64_t> tile_planes{};
   std::optional<int> pass_launches{};
+  /// Each rank's device budget, if some have clearly more than `device_bytes`.
+  std::vector<std::uint64_t> budgets{};
+  bool free_files = false;  ///< For a forecast, which cannot know the speed of the files.
 };
 
 /// Tables and accumulators start at multiples of this.

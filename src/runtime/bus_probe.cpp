@@ -11,10 +11,6 @@ namespace {
 
 constexpr std::size_t probe_pages = 16;
 
-/// A burst flatters a link that others share, and a pass that is too short loses more than one
-/// that is too long.
-constexpr double sustained_share = 0.75;
-
 /// Bytes a second each way.
 double time_copies(Resources& resources, Residents& residents) {
   Device& device = *resources.device;
@@ -57,7 +53,7 @@ bool depends_on_bus(const plan::Pass& pass, const Resources& resources) {
   const plan::Machine& machine = resources.weakest;
   const std::size_t page_bytes = resources.host.page_bytes();
   const Dense share{{{}, pass.partition().widest(pass.frame.extent)}, pass.slots[0].cell_bytes};
-  return pass.streamed && !machine.pass_launches &&
+  return pass.streamed && !machine.pass_launches && !resources.imagined &&
          pass.frame.halo.depth.below[0] + pass.frame.halo.depth.above[0] > 0 &&
          share.bytes() >= 4 * probe_pages * page_bytes &&
          plan::buffer_bytes(2 * page_bytes, machine.granularity) <= machine.device_bytes;

@@ -8,6 +8,10 @@
 
 namespace spillway::detail {
 
+/// What the planner counts on of the measured rate. A burst flatters a link that others share, and
+/// a pass that is too short loses more than one that is too long.
+inline constexpr double sustained_share = 0.75;
+
 /// True if `pass` streams enough for a few milliseconds of measuring to pay. The same on all ranks.
 [[nodiscard]] bool depends_on_bus(const plan::Pass& pass, const Resources& resources);
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/hash.hpp"
 #include "base/text.hpp"
+#include "comm/messages.hpp"
 #include "plan/cut.hpp"
 #include "runtime/bus_probe.hpp"
 #include "runtime/executor.hpp"
@@ -42,9 +42,13 @@ std::int64_t distance(const Family& family, const Index3& extent) {
 
 }  // namespace
 
-Engine::Engine(MPI_Comm ranks, Options options, const std::function<void(Options&)>& flags)
-    : comm_(ranks), resources_(comm_, set_up(comm_, with_flags(comm_, std::move(options), flags))) {
+Engine::Engine(MPI_Comm ranks, Options options, const std::function<void(Options&)>& flags,
+               const DryRun& dry_run)
+    : comm_(ranks),
+      resources_(comm_, set_up(comm_, with_flags(comm_, std::move(options), flags), dry_run)),
+      balancer_(resources_) {
   comm_.together("check the report", [&] {
+    if (is_dry() || resources_.options.report == "") resources_.options.report.reset();
     if (comm_.rank() == 0) check_report_path(resources_.options);
   });
   before_finalize_.emplace([this] { attempt(unseen_, [this] { finish_and_leave(); }); });
@@ -72,7 +76,8 @@ std::shared_ptr<Family> Engine::find_family(int axes, const Index3& extent,
     }
   }
   if (!chosen) {
-    chosen = std::make_shared<Family>(Family{{axes, extent, comm_.size(), ranks}, ranks, {}, {}});
+    chosen =
+        std::make_shared<Family>(Family{balancer_.first_partition(axes, extent, ranks), ranks});
     families_.push_back(chosen);
   }
   return chosen;
@@ -156,7 +161,8 @@ void Engine::run(const std::function<bool(std::size_t)>& enough, const Outcome* 
   std::size_t done = 0;
   try {
     while (done < backlog_.records().size() && !enough(done)) {
-      const Family& family = *backlog_.records()[done].uses[0].version().family;
+      Family& family = *backlog_.records()[done].uses[0].version().family;
+      balancer_.before_pass(family, builder, static_cast<int>(done));
       const auto next = [&] {
         return plan::next_pass(builder, static_cast<int>(done), resources_.weakest,
                                family.customary);
@@ -180,7 +186,7 @@ void Engine::run(const std::function<bool(std::size_t)>& enough, const Outcome* 
 
 void Engine::run_pass(Backlog::Snapshot& snapshot, plan::Pass pass) {
   const auto records = std::span(backlog_.records()).subspan(pass.first, pass.size());
-  Job job{std::move(pass), records, {}};
+  Job job{std::move(pass), records, {}, balancer_.measures()};
   job.versions.reserve(job.pass.versions.size());
   for (const plan::PassVersion& version : job.pass.versions) {
     job.versions.push_back(snapshot.versions[version.id].lock());
@@ -190,7 +196,8 @@ void Engine::run_pass(Backlog::Snapshot& snapshot, plan::Pass pass) {
   const auto after = static_cast<double>(kernels_done_ += count_kernels(records));
   std::function<void(double)> progress;
   if (listener_) progress = [&](double share) { listener_(before + share * (after - before)); };
-  execute(resources_, residents_, job, progress);
+  is_dry() ? rehearsal_.add(resources_, job) : execute(resources_, residents_, job, progress);
+  balancer_.after_pass(job);
   if (listener_) listener_(after);
 
   if (!job.pass.streamed) job.versions[0]->family->customary = job.pass.storage;
@@ -207,11 +214,13 @@ void Engine::run_pass(Backlog::Snapshot& snapshot, plan::Pass pass) {
 void Engine::discard_backlog() { backlog_.pop(backlog_.records().size()); }
 
 Statistics Engine::statistics() {
-  comm_.together("statistics");
+  comm_.together("ask for statistics");
   const Statistics& mine = resources_.counts;
-  std::array<Word, 4> sums{mine.bytes_to_device, mine.bytes_from_device,
-                           resources_.scratch.bytes_written(), mine.bytes_between_ranks};
-  std::array<Word, 2> peaks{resources_.device_pool.peak(), resources_.host.peak()};
+  std::array<Word, 5> sums{mine.bytes_to_device, mine.bytes_from_device,
+                           resources_.scratch.bytes_written(), mine.bytes_between_ranks,
+                           mine.bytes_between_devices};
+  std::array<Word, 3> peaks{resources_.device_pool.peak(), resources_.host.peak(),
+                            static_cast<Word>(1e9 * mine.exchange_seconds)};
   comm_.combine(sums, Combine::add);
   comm_.combine(peaks, Combine::max);
   return {
@@ -221,8 +230,16 @@ Statistics Engine::statistics() {
       .bytes_from_device = sums[1],
       .bytes_to_scratch = sums[2],
       .bytes_between_ranks = sums[3],
+      .bytes_between_devices = sums[4],
+      .exchange_seconds = 1e-9 * static_cast<double>(peaks[2]),
       .peak_device_bytes = peaks[0],
       .peak_host_bytes = peaks[1]};
+}
+
+Forecast Engine::forecast() {
+  if (!is_dry()) throw UsageError("only a dry run has a forecast");
+  run_all();
+  return rehearsal_.forecast(resources_);
 }
 
 void Engine::close() {
@@ -233,12 +250,12 @@ void Engine::close() {
 
 void Engine::finish_and_leave() {
   if (comm_.closed()) return comm_.release();
-  Vote vote{.topic = Hash().add("end").value(), .leaving = true};
+  Vote vote{.topic = "leave", .leaving = true};
   try {
     if (!broken_) {
       run_all();
       std::array<Word, 1> wanted{resources_.options.report ? 1U : 0U};
-      comm_.together("ask for a report");
+      comm_.together("end the runtime");
       comm_.combine(wanted, Combine::max);
       const Statistics totals = wanted[0] != 0 ? statistics() : Statistics{};
       if (comm_.rank() == 0) {

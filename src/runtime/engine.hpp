@@ -8,6 +8,8 @@
 
 #include "comm/finalize_hook.hpp"
 #include "runtime/backlog.hpp"
+#include "runtime/balancer.hpp"
+#include "runtime/rehearsal.hpp"
 #include "runtime/residents.hpp"
 #include "runtime/resources.hpp"
 
@@ -18,7 +20,8 @@ namespace spillway::detail {
 class Engine {
  public:
   /// `MPI_COMM_NULL` stands for the world. `flags` may change the options and throw.
-  Engine(MPI_Comm ranks, Options options, const std::function<void(Options&)>& flags = {});
+  Engine(MPI_Comm ranks, Options options, const std::function<void(Options&)>& flags = {},
+         const DryRun& dry_run = {.ranks = 0});
 
   [[nodiscard]] Resources& resources() { return resources_; }
   [[nodiscard]] Residents& residents() { return residents_; }
@@ -27,6 +30,8 @@ class Engine {
   [[nodiscard]] bool checks_bounds() const {
     return resources_.options.check_bounds.value_or(false);
   }
+
+  [[nodiscard]] bool is_dry() const { return resources_.dry_ranks > 0; }
 
   /// Throws if the runtime has ended, or a pass was cut short.
   void require_usable() const;
@@ -55,6 +60,7 @@ class Engine {
   void run_until(const Outcome& outcome);
 
   [[nodiscard]] Statistics statistics();
+  [[nodiscard]] Forecast forecast();
   void on_progress(std::function<void(double)> listener) { listener_ = std::move(listener); }
 
   /// Finishes the recorded work, writes the report and leaves with the other ranks.
@@ -75,6 +81,8 @@ class Engine {
   Communicator comm_;
   Resources resources_;
   Residents residents_;
+  Balancer balancer_;
+  Rehearsal rehearsal_;
   Backlog backlog_;
   std::vector<std::weak_ptr<Family>> families_;
   std::vector<std::weak_ptr<Version>> loaded_;

@@ -1,8 +1,11 @@
 #include "runtime/exchange.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <chrono>
 
+#include "runtime/courier.hpp"
 #include "runtime/transfers.hpp"
 
 namespace spillway::detail {
@@ -36,92 +39,110 @@ void run_copies(Resources& resources, const std::vector<HostCopy>& copies) {
   });
 }
 
-/// The messages of one direction. Pages in the scratch file go through a few staging pages.
-class Courier {
- public:
-  Courier(Resources& resources, bool sending, std::exception_ptr& failure)
-      : resources_(&resources), sending_(sending), failure_(&failure) {}
-
-  void add(int peer, const Store& parcel) {
-    for (std::size_t at = 0; at < parcel.size(); at += parcel.page_bytes()) {
-      const Store::Spot spot = parcel.find(at);
-      const std::size_t bytes = std::min(parcel.page_bytes(), parcel.size() - at);
-      messages_.push_back({peer, bytes, [=, this] { return begin(spot, bytes); },
-                           [=, this](std::byte* buffer) { end(spot, bytes, buffer); }});
-      if (spot.memory == nullptr && pages_.size() < resources_->host.staging_pages()) {
-        free_.push_back(pages_.emplace_back(resources_->host).get());
-      }
+/// A parcel's pages in the scratch file go through staging pages.
+void add_pages(Courier& courier, int peer, const Store& parcel, Scratch& scratch, bool sending) {
+  for (std::size_t at = 0; at < parcel.size(); at += parcel.page_bytes()) {
+    const Store::Spot spot = parcel.find(at);
+    const std::size_t bytes = std::min(parcel.page_bytes(), parcel.size() - at);
+    if (spot.memory != nullptr) {
+      courier.add(peer, {spot.memory, bytes});
+    } else {
+      courier.add_staged(peer, bytes, [=, &scratch](std::byte* page) {
+        sending ? scratch.read(spot.on_disk, bytes, page)
+                : scratch.write(spot.on_disk, page, bytes);
+      });
     }
   }
-
-  std::vector<Message> take_messages() { return std::move(messages_); }
-
- private:
-  std::byte* begin(Store::Spot spot, std::size_t bytes) {
-    if (spot.memory != nullptr || free_.empty()) return spot.memory;
-    std::byte* page = free_.back();
-    free_.pop_back();
-    if (sending_) attempt(*failure_, [&] { resources_->scratch.read(spot.on_disk, bytes, page); });
-    return page;
-  }
-
-  void end(Store::Spot spot, std::size_t bytes, std::byte* buffer) {
-    if (spot.memory != nullptr) return;
-    if (!sending_)
-      attempt(*failure_, [&] { resources_->scratch.write(spot.on_disk, buffer, bytes); });
-    free_.push_back(buffer);
-  }
-
-  Resources* resources_;
-  bool sending_;
-  std::exception_ptr* failure_;
-  std::vector<Message> messages_;
-  std::vector<StagingPage> pages_;
-  std::vector<std::byte*> free_;
-};
+}
 
 }  // namespace
 
-std::vector<Exchange::Arrival> Exchange::lay_out(Resources& resources, const Job& job,
-                                                 const std::vector<plan::Move>& moves,
-                                                 Parcels& parcels) {
-  const int rank = resources.comm.rank();
-  const auto peer_of = [rank](const plan::Move& move) {
-    return move.from == rank ? move.to : move.from;
-  };
-  std::vector<Arrival> placed;
-  std::map<int, std::size_t> sizes;
-  bool may_spill = true;
-  for (const plan::Move& move : moves) {
-    placed.push_back({move});
-    if (move.from == move.to) continue;
-    const Version& version = *job.versions[move.version];
-    std::size_t& size = sizes[peer_of(move)];
-    placed.back().offset = round_up<std::size_t>(size, 16);
-    size = placed.back().offset + Dense{move.box, version.cell_bytes}.bytes();
-    may_spill = may_spill && version.may_spill;
-  }
-  for (const auto& [peer, size] : sizes) {
-    parcels[peer] = resources.make_store(size, may_spill);
-    parcels[peer]->reserve(0, size);
-  }
-  for (Arrival& arrival : placed) {
-    if (arrival.move.from != arrival.move.to) arrival.parcel = parcels[peer_of(arrival.move)].get();
-  }
-  return placed;
+Exchange::Exchange(Resources& resources, const Job& job)
+    : resources_(&resources),
+      job_(&job),
+      incoming_(lay_out(plan::moves_to(job.pass, resources.comm.rank()))),
+      outgoing_(lay_out(plan::moves_from(job.pass, resources.comm.rank()))) {}
+
+int Exchange::peer_of(const plan::Move& move) const {
+  return move.from == resources_->comm.rank() ? move.to : move.from;
 }
 
-void Exchange::pack(Resources& resources, const Job& job, Lane& down) {
-  const int rank = resources.comm.rank();
-  arrivals_ = lay_out(resources, job, plan::moves_to(job.pass, rank), incoming_);
-  const auto departures = lay_out(resources, job, plan::moves_from(job.pass, rank), outgoing_);
-  if (departures.empty()) return;
+Exchange::Side Exchange::lay_out(const std::vector<plan::Move>& moves) const {
+  Side side;
+  for (const plan::Move& move : moves) {
+    side.places.push_back({move});
+    if (move.from == move.to) continue;
+    const Version& version = *job_->versions[move.version];
+    std::size_t& size = side.sizes[peer_of(move)];
+    side.places.back().offset = round_up<std::size_t>(size, 16);
+    size = side.places.back().offset + Dense{move.box, version.cell_bytes}.bytes();
+    side.may_spill = side.may_spill && version.may_spill;
+  }
+  return side;
+}
+
+std::size_t Exchange::device_bytes() const {
+  std::size_t bytes = 0;
+  for (const Side* side : {&incoming_, &outgoing_}) {
+    for (const auto& [peer, size] : side->sizes) bytes += round_up(size, plan::small_alignment);
+  }
+  return plan::buffer_bytes(bytes, resources_->mine.granularity);
+}
+
+void Exchange::pack(bool on_device, Lane& up, Lane& down) {
+  on_device_ = on_device;
+  on_device ? pack_on_device(up) : pack_on_host(down);
+  for (const Arrival& departure : outgoing_.places) {
+    const plan::Move& move = departure.move;
+    const std::size_t bytes = Dense{move.box, job_->versions[move.version]->cell_bytes}.bytes();
+    resources_->counts.bytes_between_ranks += bytes;
+    if (on_device) resources_->counts.bytes_between_devices += bytes;
+  }
+}
+
+void Exchange::pack_on_device(Lane& up) {
+  buffer_ = resources_->device_pool.take(std::array{plan::SlotSize{device_bytes()}})[0];
+  std::size_t at = 0;
+  for (Side* side : {&incoming_, &outgoing_}) {
+    for (const auto& [peer, size] : side->sizes) {
+      side->parcels.push_back({peer, {buffer_->memory.get() + at, size}});
+      at += round_up(size, plan::small_alignment);
+    }
+    for (Arrival& place : side->places) {
+      if (place.move.from == place.move.to) continue;
+      const auto parcel =
+          std::ranges::lower_bound(side->parcels, peer_of(place.move), {}, &Parcel::peer);
+      place.on_device = &parcel->bytes[place.offset];
+    }
+  }
+  for (const Arrival& departure : outgoing_.places) {
+    const Box3& box = departure.move.box;
+    const Version& version = *job_->versions[departure.move.version];
+    const OnDevice packed{box, departure.on_device, {box, version.cell_bytes}};
+    if (version.buffer) {
+      upload(up, packed, in_buffer(version, box));
+    } else {
+      transfer(up, packed, *version.store, version.share(resources_->comm.rank()));
+    }
+  }
+  up.finish();
+}
+
+void Exchange::pack_on_host(Lane& down) {
+  for (Side* side : {&incoming_, &outgoing_}) {
+    for (const auto& [peer, size] : side->sizes) {
+      (side->stores[peer] = resources_->make_store(size, side->may_spill))->reserve(0, size);
+    }
+    for (Arrival& place : side->places) {
+      if (place.move.from != place.move.to) place.store = side->stores[peer_of(place.move)].get();
+    }
+  }
+  if (outgoing_.places.empty()) return;
 
   std::vector<HostCopy> copies;
-  for (const auto& [move, parcel, offset] : departures) {
-    const Version& version = *job.versions[move.version];
+  for (const auto& [move, parcel, unused, offset] : outgoing_.places) {
+    const Version& version = *job_->versions[move.version];
     const Dense packed{move.box, version.cell_bytes};
-    resources.counts.bytes_between_ranks += packed.bytes();
     if (version.buffer) {
       transfer(down, in_buffer(version, move.box), *parcel, packed, offset);
       continue;
@@ -132,17 +153,27 @@ void Exchange::pack(Resources& resources, const Job& job, Lane& down) {
     }
   }
   down.finish();
-  run_copies(resources, copies);
+  run_copies(*resources_, copies);
 }
 
-void Exchange::transmit(Resources& resources) {
+void Exchange::transmit(const std::function<void()>& meanwhile) {
+  const auto start = std::chrono::steady_clock::now();
   std::exception_ptr failure;
-  Courier out(resources, true, failure);
-  Courier in(resources, false, failure);
-  for (const auto& [peer, parcel] : outgoing_) out.add(peer, *parcel);
-  for (const auto& [peer, parcel] : incoming_) in.add(peer, *parcel);
-  resources.comm.exchange(out.take_messages(), in.take_messages());
-  outgoing_.clear();
+  const auto safely = [&] { attempt(failure, meanwhile); };
+  if (on_device_) {
+    resources_->link->exchange(outgoing_.parcels, incoming_.parcels, safely);
+  } else {
+    Courier out(resources_->host, true, failure);
+    Courier in(resources_->host, false, failure);
+    for (const auto& [peer, store] : outgoing_.stores)
+      add_pages(out, peer, *store, resources_->scratch, true);
+    for (const auto& [peer, store] : incoming_.stores)
+      add_pages(in, peer, *store, resources_->scratch, false);
+    exchange_messages(resources_->comm, out.take_messages(), in.take_messages(), safely);
+    outgoing_.stores.clear();
+  }
+  resources_->counts.exchange_seconds +=
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -10,35 +10,57 @@
 
 namespace spillway::detail {
 
-/// Moves boxes between ranks before a pass. All that goes from one rank to another is one parcel,
-/// which is a store like any other, so ghosts stay within the budgets too.
+/// Moves boxes between ranks before a pass. All that goes from one rank to another is one parcel.
+/// With a link, the parcels of a pass in core are packed in device memory. Otherwise each is a
+/// store like any other. So ghosts stay within the budgets too.
 class Exchange {
  public:
-  /// Cells that this rank needs. Those of other ranks are at `offset` in `parcel` after `transmit`.
+  /// Cells that this rank needs. After `transmit`, those of other ranks are at `offset` in
+  /// `store`, or else `on_device`.
   struct Arrival {
     plan::Move move;
-    Store* parcel = nullptr;
+    Store* store = nullptr;
+    std::byte* on_device = nullptr;
     std::size_t offset = 0;
   };
 
-  /// Copies aside what the others need, through `down` if it is on the device. Not collective.
-  void pack(Resources& resources, const Job& job, Lane& down);
+  /// Lays out the parcels. Not collective.
+  Exchange(Resources& resources, const Job& job);
 
-  /// Collective, after an agreement. A rank that fails keeps its part of the protocol, then throws.
-  void transmit(Resources& resources);
+  /// What the parcels would take in device memory.
+  [[nodiscard]] std::size_t device_bytes() const;
 
-  [[nodiscard]] const std::vector<Arrival>& arrivals() const { return arrivals_; }
-  [[nodiscard]] bool receives() const { return !incoming_.empty(); }
+  /// Copies aside what the others need, `on_device` or not as on all ranks. Not collective.
+  void pack(bool on_device, Lane& up, Lane& down);
+
+  /// Collective, within `together_with_alarm`. A rank that fails keeps its part of the protocol,
+  /// then throws. It calls `meanwhile` while it waits.
+  void transmit(const std::function<void()>& meanwhile);
+
+  [[nodiscard]] const std::vector<Arrival>& arrivals() const { return incoming_.places; }
+  [[nodiscard]] bool receives() const { return !incoming_.sizes.empty(); }
 
  private:
-  using Parcels = std::map<int, std::unique_ptr<Store>>;
+  /// The parcels of one direction, by peer.
+  struct Side {
+    std::vector<Arrival> places;
+    std::map<int, std::size_t> sizes;
+    bool may_spill = true;
+    std::map<int, std::unique_ptr<Store>> stores;
+    std::vector<Parcel> parcels;
+  };
 
-  static std::vector<Arrival> lay_out(Resources& resources, const Job& job,
-                                      const std::vector<plan::Move>& moves, Parcels& parcels);
+  [[nodiscard]] int peer_of(const plan::Move& move) const;
+  [[nodiscard]] Side lay_out(const std::vector<plan::Move>& moves) const;
+  void pack_on_device(Lane& up);
+  void pack_on_host(Lane& down);
 
-  Parcels outgoing_;
-  Parcels incoming_;
-  std::vector<Arrival> arrivals_;
+  Resources* resources_;
+  const Job* job_;
+  Side incoming_;
+  Side outgoing_;
+  bool on_device_ = false;
+  std::shared_ptr<DeviceBuffer> buffer_;
 };
 
 }  // namespace spillway::detail

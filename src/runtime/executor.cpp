@@ -1,5 +1,6 @@
 #include "runtime/executor.hpp"
 
+#include <array>
 #include <optional>
 
 #include "base/backoff.hpp"
@@ -40,6 +41,13 @@ std::uint64_t digest_of(const Job& job) {
   return hash.value();
 }
 
+std::string words_for(const Job& job) {
+  return plan::describe_launches(*job.pass.chain, job.pass.first) +
+         concat("a pass of ", job.pass.size(),
+                " launches whose sampled cells, workspace and operations have the digest ",
+                std::hex, digest_of(job));
+}
+
 /// One rank's state during a pass.
 class Run {
  public:
@@ -55,16 +63,28 @@ class Run {
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
-  /// Does all that can fail before the ranks depend on each other's messages.
-  void prepare() {
-    const plan::Pass& pass = job_->pass;
+  /// This and `prepare` do all that can fail before the ranks depend on each other's messages.
+  void allocate() {
     memory_ = std::make_unique<WindowMemory>(*job_, *residents_, down_);
+    exchange_ = std::make_unique<Exchange>(*resources_, *job_);
+  }
+
+  /// Collective, after an agreement.
+  [[nodiscard]] bool all_have_room_for_parcels() const {
+    std::array<Word, 1> short_of_room{
+        exchange_->device_bytes() > resources_->device_pool.room() ? 1U : 0U};
+    resources_->comm.combine(short_of_room, Combine::max);
+    return short_of_room[0] == 0;
+  }
+
+  void prepare(bool parcels_on_device) {
+    const plan::Pass& pass = job_->pass;
     sweep_ = std::make_unique<plan::Sweep>(pass, resources_->comm.rank(), memory_->window().tile);
-    exchange_.pack(*resources_, *job_, down_);
+    exchange_->pack(parcels_on_device, up_, down_);
     launcher_ = std::make_unique<Launcher>(*resources_, *job_, *memory_);
-    traffic_ = std::make_unique<Traffic>(*resources_, *job_, *memory_, exchange_, *sweep_);
+    traffic_ = std::make_unique<Traffic>(*resources_, *job_, *memory_, *exchange_, *sweep_);
     pipeline_ = std::make_unique<Pipeline>(*job_, *sweep_, *traffic_, *launcher_, up_, down_);
-    if (!pass.streamed && exchange_.receives()) pipeline_->start_interior();
+    if (!pass.streamed && exchange_->receives()) pipeline_->start_interior();
     if (resources_->log.debugging()) {
       resources_->log.debug(concat(
           "pass ", resources_->counts.passes, ": ", pass.size(), " launches (", names_of(*job_),
@@ -78,7 +98,7 @@ class Run {
   /// Stops early, without an error of its own, if another rank has failed.
   void sweep(const std::function<void(double)>& progress) {
     try {
-      exchange_.transmit(*resources_);
+      exchange_->transmit([this] { pipeline_->continue_interior(); });
       for (Backoff backoff; !pipeline_->finished();) {
         if (resources_->comm.alarm_raised()) return;
         if (pipeline_->advance()) {
@@ -120,7 +140,7 @@ class Run {
   Resources* resources_;
   Residents* residents_;
   const Job* job_;
-  Exchange exchange_;
+  std::unique_ptr<Exchange> exchange_;
   std::unique_ptr<WindowMemory> memory_;
   std::unique_ptr<plan::Sweep> sweep_;
   std::unique_ptr<Launcher> launcher_;
@@ -138,9 +158,15 @@ void execute(Resources& resources, Residents& residents, const Job& job,
   ++resources.counts.passes;
   {
     Run run(resources, residents, job);
-    const std::uint64_t topic = comm.size() > 1 ? digest_of(job) : 0;
-    comm.together(topic, [&] { run.prepare(); });
-    comm.together_with_alarm(topic + 1, [&] { run.sweep(progress); });
+    const Topic topic{comm.size() > 1 ? digest_of(job) : 0, [&] { return words_for(job); }};
+    const bool linked = resources.link && !job.pass.streamed && job.pass.partition().ranks() > 1;
+    if (linked) comm.together(topic, [&] { run.allocate(); });
+    const bool on_device = linked && run.all_have_room_for_parcels();
+    comm.together(topic, [&] {
+      if (!linked) run.allocate();
+      run.prepare(on_device);
+    });
+    comm.together_with_alarm("finish a pass", [&] { run.sweep(progress); });
     run.conclude();
   }
   for (const Record& record : job.records) {

@@ -32,6 +32,7 @@ OutputFile Hdf5File::create(Runtime& runtime, const std::filesystem::path& path,
         facts.back() = draft.file().size();
         return std::uint64_t{0};
       });
+  if (engine.is_dry()) facts.back() = cell_bytes;
   engine.comm().combine(facts, detail::Combine::max);
   for (std::size_t i = 0; i < contents.datasets.size(); ++i) {
     places.push_back({contents.datasets[i], facts[i]});

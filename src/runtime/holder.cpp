@@ -86,12 +86,16 @@ void Holder::write(const Box3& part, std::byte* page) const {
 
 void Holder::copy_to(const Holder& to, const Box3& box) const {
   if (box.empty()) return;
-  if (!on_device_ && !to.on_device_) {  // One of the two is the program's memory.
+  if (!on_device_ && !to.on_device_) {
     const std::vector<Box3> parts =
         split(box, static_cast<std::int64_t>(std::max<std::size_t>(MiB / layout_.cell_bytes, 1)));
     return parallel_for(resources_->io, std::ssize(parts), [&](std::int64_t i) {
-      version_ == nullptr ? to.write_from(parts[i], layout_, cells(parts[i]).first)
-                          : read_into(parts[i], to.layout_, to.cells(parts[i]).first);
+      const Box3& part = parts[i];
+      if (memory_ != nullptr) return to.write_from(part, layout_, cells(part).first);
+      if (to.memory_ != nullptr) return read_into(part, to.layout_, to.cells(part).first);
+      std::vector<std::byte> between(Dense{part, layout_.cell_bytes}.bytes());
+      read(part, between.data());
+      to.write(part, between.data());
     });
   }
   Lane lane(*resources_, to.on_device_ ? Toward::near : Toward::far);

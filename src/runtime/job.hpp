@@ -14,6 +14,7 @@ struct Job {
   plan::Pass pass;
   std::span<Record> records;
   std::vector<std::shared_ptr<Version>> versions;
+  bool timed = false;  ///< The device counts its busy time.
 };
 
 }  // namespace spillway::detail

@@ -105,7 +105,9 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
                        conversion);
   }
   engine.note_loaded(version);
-  engine.comm().together_with_alarm(Hash().add("import").value(), [&] {
+  if (engine.is_dry()) return {runtime.engine(), version};
+  version->family->enrol(version);
+  engine.comm().together_with_alarm("load " + path.string(), [&] {
     Resources& resources = engine.resources();
     const Dense share = version->share(runtime.rank());
     version->store = resources.make_store(share.bytes(), version->may_spill);

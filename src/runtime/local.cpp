@@ -1,11 +1,10 @@
 #include "spillway/local.hpp"
 
-#include <cstring>
 #include <memory>
 
 #include "base/text.hpp"
 #include "runtime/engine.hpp"
-#include "runtime/holder.hpp"
+#include "runtime/redistribute.hpp"
 #include "spillway/error.hpp"
 
 namespace spillway::detail {
@@ -30,22 +29,6 @@ void check_local(const LocalCells& cells, const Version& version) {
   if (bytes > static_cast<double>(max_array_bytes))
     throw UsageError(box + " is said to be stored in over 1 PiB");
   if (cells.data == nullptr) throw UsageError(box + " has a null pointer");
-}
-
-std::vector<Box3> gather_boxes(Communicator& comm, const Box3& mine) {
-  std::vector<Box3> boxes;
-  for (const std::string& bytes :
-       comm.gather({reinterpret_cast<const char*>(&mine), sizeof(mine)})) {
-    std::memcpy(static_cast<void*>(&boxes.emplace_back()), bytes.data(), sizeof(Box3));
-  }
-  return boxes;
-}
-
-std::vector<Box3> shares_of(const Version& version, int ranks) {
-  std::vector<Box3> shares;
-  shares.reserve(ranks);
-  for (int rank = 0; rank < ranks; ++rank) shares.push_back(version.share(rank).box);
-  return shares;
 }
 
 void require_each_cell_once(const Box3& share, const std::vector<Box3>& boxes, int axes) {
@@ -74,75 +57,6 @@ void require_each_cell_once(const Box3& share, const std::vector<Box3>& boxes, i
   }
 }
 
-/// The messages of one direction, a page each.
-class Carrier {
- public:
-  Carrier(Resources& resources, const Holder& holder, bool sending, std::exception_ptr& failure)
-      : resources_(&resources), holder_(&holder), sending_(sending), failure_(&failure) {}
-
-  /// For the cells of `mine` that are in the other ranks' `boxes`.
-  std::vector<Message> messages(const Box3& mine, const std::vector<Box3>& boxes,
-                                std::size_t cell_bytes) {
-    std::vector<Message> all;
-    const auto most = static_cast<std::int64_t>(resources_->host.page_bytes() / cell_bytes);
-    for (int peer = 0; peer < std::ssize(boxes); ++peer) {
-      const Box3 shared = intersect(mine, boxes[peer]);
-      if (peer == resources_->comm.rank() || shared.empty()) continue;
-      for (const Box3& part : split(shared, most)) {
-        all.push_back({peer, Dense{part, cell_bytes}.bytes(), [=, this] { return begin(part); },
-                       [=, this](std::byte* page) { end(part, page); }});
-        if (sending_) resources_->counts.bytes_between_ranks += all.back().bytes;
-        if (pages_.size() < resources_->host.staging_pages()) {
-          free_.push_back(pages_.emplace_back(resources_->host).get());
-        }
-      }
-    }
-    return all;
-  }
-
- private:
-  std::byte* begin(const Box3& part) {
-    if (free_.empty()) return nullptr;
-    std::byte* page = free_.back();
-    free_.pop_back();
-    if (sending_) attempt(*failure_, [&] { holder_->read(part, page); });
-    return page;
-  }
-
-  void end(const Box3& part, std::byte* page) {
-    if (!sending_) attempt(*failure_, [&] { holder_->write(part, page); });
-    free_.push_back(page);
-  }
-
-  Resources* resources_;
-  const Holder* holder_;
-  bool sending_;
-  std::exception_ptr* failure_;
-  std::vector<StagingPage> pages_;
-  std::vector<std::byte*> free_;
-};
-
-/// Rank `r` has the cells `given[r]` and gets the cells `wanted[r]`.
-void redistribute(Resources& resources, const Holder& from, const std::vector<Box3>& given,
-                  const Holder& to, const std::vector<Box3>& wanted, std::size_t cell_bytes) {
-  Communicator& comm = resources.comm;
-  const int rank = comm.rank();
-  std::exception_ptr failure;
-  Carrier out(resources, from, true, failure);
-  Carrier in(resources, to, false, failure);
-  std::vector<Message> sends;
-  std::vector<Message> receives;
-  comm.together("copy local cells", [&] {
-    from.copy_to(to, intersect(given[rank], wanted[rank]));
-    sends = out.messages(given[rank], wanted, cell_bytes);
-    receives = in.messages(wanted[rank], given, cell_bytes);
-  });
-  comm.together("exchange local cells", [&] {
-    comm.exchange(std::move(sends), std::move(receives));
-    if (failure) std::rethrow_exception(failure);
-  });
-}
-
 /// Cells from the GPU stay on it if that leaves most of the budget for the work on them.
 void make_home(Engine& engine, const std::shared_ptr<Version>& version, bool from_device) {
   Resources& resources = engine.resources();
@@ -157,7 +71,8 @@ void make_home(Engine& engine, const std::shared_ptr<Version>& version, bool fro
 }
 
 std::string topic_of(const char* call, const Version& version) {
-  return concat(call, describe(version.extent, 3), ' ', version.cell_bytes);
+  return concat(call, ' ', describe(version.extent, version.family->partition.axes()), " cells of ",
+                version.cell_bytes, " bytes");
 }
 
 }  // namespace
@@ -165,6 +80,7 @@ std::string topic_of(const char* call, const Version& version) {
 void import_cells(Handle& array, const LocalCells& cells) {
   const std::shared_ptr<Engine> engine = array.engine();
   const std::shared_ptr<Version> version = array.version()->successor();
+  if (engine->is_dry()) throw UsageError("a dry run cannot import cells");
   engine->make_room_to_load();
   Resources& resources = engine->resources();
   std::unique_ptr<Holder> local;
@@ -172,7 +88,7 @@ void import_cells(Handle& array, const LocalCells& cells) {
     check_local(cells, *version);
     local = std::make_unique<Holder>(resources, cells, version->cell_bytes);
   });
-  const std::vector<Box3> boxes = gather_boxes(resources.comm, cells.box);
+  const std::vector<Box3> boxes = resources.comm.gather_values(cells.box);
   const std::vector<Box3> shares = shares_of(*version, resources.comm.size());
   resources.comm.together("make room for an import", [&] {
     require_each_cell_once(shares[resources.comm.rank()], boxes, version->family->partition.axes());
@@ -180,12 +96,14 @@ void import_cells(Handle& array, const LocalCells& cells) {
   });
   redistribute(resources, *local, boxes, Holder(resources, *version), shares, version->cell_bytes);
   engine->note_loaded(version);
+  version->family->enrol(version);
   array = Handle(engine, version);
 }
 
 void export_cells(const Handle& array, const LocalCells& cells) {
   Engine& engine = *array.engine();
   const Version& version = *array.version();
+  if (engine.is_dry()) throw UsageError("a dry run cannot export cells");
   engine.run_all();
   Resources& resources = engine.resources();
   std::unique_ptr<Holder> local;
@@ -194,7 +112,7 @@ void export_cells(const Handle& array, const LocalCells& cells) {
     local = std::make_unique<Holder>(resources, cells, version.cell_bytes);
   });
   redistribute(resources, Holder(resources, version), shares_of(version, resources.comm.size()),
-               *local, gather_boxes(resources.comm, cells.box), version.cell_bytes);
+               *local, resources.comm.gather_values(cells.box), version.cell_bytes);
   resources.comm.together("check the exported file", [&] {
     if (version.source) version.source->check_unchanged();
   });

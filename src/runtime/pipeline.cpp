@@ -2,29 +2,9 @@
 
 #include <algorithm>
 
+#include "plan/interior.hpp"
+
 namespace spillway::detail {
-namespace {
-
-/// The cells of the first launch that read only this rank's shares.
-Box3 interior_of(const plan::Pass& pass, int rank) {
-  Box3 interior = pass.region(0, rank);
-  for (const plan::PassOperand& operand : pass.launches[0].operands) {
-    if (operand.input == plan::none) continue;
-    const Box3 share = pass.partition().share(rank, pass.version(operand.input).extent);
-    const Box3 needed = pass.needed(operand.input, rank);
-    for (int axis = 0; axis < 3; ++axis) {
-      if (needed.lo[axis] < share.lo[axis]) {
-        interior.lo[axis] = std::max(interior.lo[axis], share.lo[axis] + operand.reach.below[axis]);
-      }
-      if (needed.hi[axis] > share.hi[axis]) {
-        interior.hi[axis] = std::min(interior.hi[axis], share.hi[axis] - operand.reach.above[axis]);
-      }
-    }
-  }
-  return interior;
-}
-
-}  // namespace
 
 Pipeline::Pipeline(const Job& job, const plan::Sweep& sweep, Traffic& traffic, Launcher& launcher,
                    Lane& up, Lane& down)
@@ -42,8 +22,21 @@ void Pipeline::start_interior() {
   traffic_->describe_upload(*up_, 0, Traffic::Cells::own);
   up_->finish();
   own_cells_up_ = true;
-  interior_ = interior_of(job_->pass, rank_);
-  launcher_->launch(0, interior_);
+  interiors_ = plan::interiors(job_->pass, rank_);
+  continue_interior();
+}
+
+void Pipeline::continue_interior() {
+  if (interiors_begun_ == std::ssize(interiors_) || !device_->done(last_interior_)) return;
+  set_busy(true);
+  launcher_->launch(interiors_begun_, interiors_[interiors_begun_]);
+  set_busy(false);
+  ++interiors_begun_;
+  last_interior_ = device_->ticket(Queue::compute);
+}
+
+void Pipeline::set_busy(bool busy) {
+  if (job_->timed) device_->set_busy(busy);
 }
 
 bool Pipeline::advance() {
@@ -97,14 +90,16 @@ bool Pipeline::compute() {
   device_->wait(Queue::compute, uploads_[t]);
   device_->wait(Queue::compute, downloads_[t - plan::compute_after_download]);
   const plan::Pass& pass = job_->pass;
+  set_busy(true);
   for (int j = 0; j < pass.size(); ++j) {
     const Box3 part = sweep_->part(pass.region(j, rank_), t, pass.launches[j].lag);
-    if (j > 0) {
+    if (j >= interiors_begun_) {
       launcher_->launch(j, part);
     } else {
-      for (const Box3& rest : subtract(part, interior_)) launcher_->launch(j, rest);
+      for (const Box3& rest : subtract(part, interiors_[j])) launcher_->launch(j, rest);
     }
   }
+  set_busy(false);
   launches_.push(device_->ticket(Queue::compute));
   return true;
 }

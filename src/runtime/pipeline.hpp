@@ -19,6 +19,10 @@ class Pipeline {
   /// ranks, so that it runs while they travel.
   void start_interior();
 
+  /// While the ghosts are late, keeps the device busy with the next launch's interior. Only then,
+  /// since a launch in parts is a little slower.
+  void continue_interior();
+
   /// Enqueues and retires whatever is ready. True if anything was.
   bool advance();
 
@@ -42,6 +46,7 @@ class Pipeline {
     std::int64_t count_ = 0;
   };
 
+  void set_busy(bool busy);
   bool upload();
   bool compute();
   bool retire();
@@ -55,7 +60,9 @@ class Pipeline {
   Lane* down_;
   Device* device_;
   int rank_;
-  Box3 interior_;  ///< What `start_interior` has done of the first launch.
+  std::vector<Box3> interiors_;
+  int interiors_begun_ = 0;
+  Ticket last_interior_;
   bool own_cells_up_ = false;
   Tickets uploads_;
   Tickets launches_;

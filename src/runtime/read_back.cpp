@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/hash.hpp"
+#include "base/text.hpp"
 #include "runtime/holder.hpp"
 
 namespace spillway::detail {
@@ -13,7 +14,10 @@ namespace {
 void read_together(Resources& resources, const Version& version, const Hash& topic,
                    std::int64_t count, const std::function<void(const Holder&, std::int64_t)>& read,
                    std::span<Word> words) {
-  resources.comm.together(Hash(topic).add(words.size()).value(), [&] {
+  const auto words_for = [&] {
+    return concat("read back ", words.size(), " words of the cells ", std::hex, topic.value());
+  };
+  resources.comm.together({Hash(topic).add(words.size()).value(), words_for}, [&] {
     const Holder holder(resources, version);
     parallel_for(resources.io, count, [&](std::int64_t i) { read(holder, i); });
     if (version.source) version.source->check_unchanged();
@@ -24,9 +28,9 @@ void read_together(Resources& resources, const Version& version, const Hash& top
 }  // namespace
 
 bool rests_off_device(Resources& resources, const Version& version) {
-  if (version.pending) return false;
+  if (version.pending || resources.dry_ranks > 0) return false;
   std::array<Word, 1> on_device{version.buffer ? 1U : 0U};
-  resources.comm.together("read back");
+  resources.comm.together("sample or fetch");
   resources.comm.combine(on_device, Combine::max);
   return on_device[0] == 0;
 }

@@ -14,7 +14,7 @@ class CallChecker {
  public:
   CallChecker(const Call& call, const Engine& engine)
       : call_(&call), first_(call.arrays.front().array->version().get()) {
-    if (engine.on_gpu() && !call.runs_on_gpu) {
+    if (engine.on_gpu() && !call.runs_on_gpu && !engine.is_dry()) {
       throw refuse(
           "was compiled without nvcc, so it cannot run on a GPU.\nCompile its file as "
           "CUDA (spillway_kernel_sources in CMake), or pass --device cpu.");

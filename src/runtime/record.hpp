@@ -11,6 +11,7 @@
 
 namespace spillway::detail {
 
+class Checksum;
 class SharedOutput;
 
 /// Where the cells of a saved array go.
@@ -20,6 +21,7 @@ struct Sink {
   std::uint64_t bytes = 0;
   std::shared_ptr<SharedOutput> to_commit{};  ///< Set if the file is complete with this array.
   std::shared_ptr<Excerpt> excerpt{};         ///< Set if they go to the program and not to a file.
+  std::shared_ptr<Checksum> checksum{};       ///< Set if they are to be summed up too.
 };
 
 /// A launch that waits for its pass.
@@ -54,5 +56,8 @@ struct Record {
 /// A record of the library's own that reads all of `version`.
 [[nodiscard]] Record make_reading(Record::Kind kind, std::string name,
                                   const std::shared_ptr<Version>& version);
+
+/// Records the writing of all of `array` to `sink`.
+Promise record_sink(const Handle& array, Sink sink);
 
 }  // namespace spillway::detail

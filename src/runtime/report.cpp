@@ -41,6 +41,8 @@ void write_report(const Options& options, const RankInfo& info, int ranks,
                                       {"bytes_from_device", totals.bytes_from_device},
                                       {"bytes_to_scratch", totals.bytes_to_scratch},
                                       {"bytes_between_ranks", totals.bytes_between_ranks},
+                                      {"bytes_between_devices", totals.bytes_between_devices},
+                                      {"exchange_seconds", totals.exchange_seconds},
                                       {"peak_device_bytes", totals.peak_device_bytes},
                                       {"peak_host_bytes", totals.peak_host_bytes}};
   const std::string text =

@@ -6,9 +6,17 @@
 
 namespace spillway::detail {
 
+namespace {
+
+bool has_left(const std::weak_ptr<Version>& known) {
+  return known.expired() || !known.lock()->buffer;
+}
+
+}  // namespace
+
 void Residents::admit(const std::shared_ptr<Version>& version, std::shared_ptr<DeviceBuffer> buffer,
                       const Box3& box) {
-  std::erase_if(versions_, [](const auto& known) { return known.expired(); });
+  std::erase_if(versions_, has_left);
   if (!version->buffer) versions_.push_back(version);
   version->buffer = std::move(buffer);
   version->buffer_box = box;
@@ -18,7 +26,7 @@ void Residents::admit(const std::shared_ptr<Version>& version, std::shared_ptr<D
 void Residents::make_room(Lane& down, std::uint64_t bytes) {
   Resources& resources = down.resources();
   if (resources.device_pool.room() >= bytes) return;
-  std::erase_if(versions_, [](const auto& known) { return known.expired(); });
+  std::erase_if(versions_, has_left);
   std::ranges::stable_sort(versions_, {},
                            [](const auto& known) { return known.lock()->last_pass; });
   for (const auto& known : versions_) {
@@ -32,7 +40,7 @@ void Residents::make_room(Lane& down, std::uint64_t bytes) {
     version.buffer.reset();
     if (resources.device_pool.room() >= bytes) break;
   }
-  std::erase_if(versions_, [](const auto& known) { return !known.lock()->buffer; });
+  std::erase_if(versions_, has_left);
 }
 
 }  // namespace spillway::detail

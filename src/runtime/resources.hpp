@@ -6,8 +6,7 @@
 #include "base/log.hpp"
 #include "base/thread_pool.hpp"
 #include "comm/communicator.hpp"
-#include "device/device.hpp"
-#include "plan/window.hpp"
+#include "runtime/setup.hpp"
 #include "spillway/runtime.hpp"
 #include "storage/device_pool.hpp"
 #include "storage/host_pool.hpp"
@@ -15,19 +14,6 @@
 #include "storage/store.hpp"
 
 namespace spillway::detail {
-
-/// What a rank has settled on at start-up.
-struct Setup {
-  Options options;
-  RankInfo info;
-  std::unique_ptr<Device> device;
-  plan::Machine mine;
-  plan::Machine weakest;  ///< The same on all ranks.
-  std::vector<std::string> warnings;
-};
-
-/// Finds the device, the cores and the budgets of each rank. Collective.
-[[nodiscard]] Setup set_up(Communicator& comm, const Options& given);
 
 /// All that a rank runs passes with.
 struct Resources : Setup {

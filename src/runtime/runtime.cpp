@@ -18,6 +18,12 @@ MPI_Comm checked(MPI_Comm communicator) {
   return communicator;
 }
 
+const DryRun& checked(const DryRun& dry_run) {
+  if (dry_run.ranks < 1 || dry_run.ranks > 1 << 20)
+    throw UsageError("a dry run is for 1 to 1,048,576 ranks");
+  return dry_run;  // NOLINT(bugprone-return-const-ref-from-parameter)
+}
+
 }  // namespace
 
 Runtime::Runtime(const Options& options)
@@ -30,6 +36,10 @@ Runtime::Runtime(int& argc, char** argv, Options options)
 
 Runtime::Runtime(MPI_Comm communicator, const Options& options)
     : engine_(std::make_shared<detail::Engine>(checked(communicator), options)) {}
+
+Runtime::Runtime(const DryRun& dry_run, const Options& options)
+    : engine_(std::make_shared<detail::Engine>(MPI_COMM_SELF, options, nullptr, checked(dry_run))) {
+}
 
 Runtime::~Runtime() noexcept(false) {
   if (std::uncaught_exceptions() == exceptions_at_start_) {
@@ -63,6 +73,15 @@ void Runtime::wait() {
 }
 
 Statistics Runtime::statistics() { return engine_->statistics(); }
+
+Forecast Runtime::forecast() { return engine_->forecast(); }
+
+bool Runtime::any(bool condition) {
+  std::array<detail::Word, 1> votes{condition ? 1U : 0U};
+  engine_->comm().together("any");
+  engine_->comm().combine(votes, detail::Combine::max);
+  return votes[0] != 0;
+}
 
 void Runtime::agree(const std::function<void()>& work) { engine_->comm().together("agree", work); }
 

@@ -27,13 +27,13 @@ std::uint64_t bytes_of(const Version& version) {
   return Dense{{{}, version.extent}, version.cell_bytes}.bytes();
 }
 
+}  // namespace
+
 Promise record_sink(const Handle& array, Sink sink) {
   Record save = make_reading(Record::Kind::save, "save", array.version());
   save.sink = std::move(sink);
   return {array.engine(), array.engine()->append(std::move(save))};
 }
-
-}  // namespace
 
 Promise record_save(const Handle& array, const Element& element, const std::filesystem::path& path,
                     const SaveOptions& options) {
@@ -90,9 +90,7 @@ void OutputFile::check_range(std::uint64_t offset, std::uint64_t bytes) const {
 
 void OutputFile::write(std::uint64_t offset, std::span<const std::byte> bytes) {
   check_range(offset, bytes.size());
-  engine_->comm().together("write bytes", [&] {
-    if (engine_->comm().rank() == 0) file_->writer().write(offset, bytes.data(), bytes.size());
-  });
+  file_->write(offset, bytes);
 }
 
 void OutputFile::write_cells(std::uint64_t offset, const detail::Handle& array,

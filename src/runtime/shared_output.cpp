@@ -20,12 +20,13 @@ bool same_place(const std::filesystem::path& a, const std::filesystem::path& b) 
 SharedOutput::SharedOutput(Resources& resources, const std::filesystem::path& path,
                            SaveOptions options, std::uint64_t data_bytes, const Header& header)
     : comm_(&resources.comm), path_(path), data_bytes_(data_bytes) {
+  if (resources.dry_ranks > 0) return;
   options.replace = options.replace || resources.options.force.value_or(false);
   const std::string label = in_quotes(path);
   std::string location;
   for (bool nameless = comm_->node_size() == comm_->size();; nameless = false) {
     std::array<Word, 3> facts{};
-    comm_->together(concat("create ", path, data_bytes), [&] {
+    comm_->together(concat("create ", label, " for ", data_bytes, " bytes"), [&] {
       if (comm_->rank() != 0) return;
       if (const auto& report = resources.options.report; report && same_place(*report, path)) {
         throw UsageError(label + " is named both as an output and for --report");
@@ -62,7 +63,14 @@ SharedOutput::SharedOutput(Resources& resources, const std::filesystem::path& pa
   });
 }
 
+void SharedOutput::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  comm_->together("write bytes", [&] {
+    if (draft_) writer_->write(offset, bytes.data(), bytes.size());
+  });
+}
+
 void SharedOutput::commit() {
+  if (!writer_) return;
   comm_->together("sync the output", [&] { writer_->finish(); });
   comm_->together("publish the output", [&] {
     if (draft_) draft_->publish();

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <span>
 
 #include "runtime/resources.hpp"
 #include "storage/draft.hpp"
@@ -12,6 +13,7 @@
 namespace spillway::detail {
 
 /// A file that all ranks write and that rank 0 publishes. Making it and `commit` are collective.
+/// In a dry run there is no file.
 class SharedOutput {
  public:
   /// Runs on rank 0. It may write a header to the draft, and returns where the data starts.
@@ -24,6 +26,9 @@ class SharedOutput {
   [[nodiscard]] std::uint64_t data_offset() const { return data_offset_; }
   [[nodiscard]] std::uint64_t data_bytes() const { return data_bytes_; }
   [[nodiscard]] const Writer& writer() const { return *writer_; }
+
+  /// Bytes that are the same on every rank. Collective.
+  void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
 
   void commit();
 

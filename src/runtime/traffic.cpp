@@ -72,8 +72,11 @@ void Traffic::upload_move(Lane& up, std::int64_t t, const Exchange::Arrival& arr
   const Box3 box = sweep_->part(move.box, t, job_->pass.versions[v].lag + move.shift[0]);
   if (box.empty()) return;
   const OnDevice cells = memory_->cells(v, box, move.shift);
-  if (arrival.parcel != nullptr) {
-    transfer(up, cells, *arrival.parcel, {move.box, version.cell_bytes}, arrival.offset);
+  if (arrival.on_device != nullptr) {
+    const OnDevice parcel{move.box, arrival.on_device, {move.box, version.cell_bytes}};
+    upload(up, cells, {box, parcel.at(box.lo), parcel.layout});
+  } else if (arrival.store != nullptr) {
+    transfer(up, cells, *arrival.store, {move.box, version.cell_bytes}, arrival.offset);
   } else if (!version.buffer) {
     transfer(up, cells, *version.store, version.share(rank_));
   } else if (!memory_->in_place(v) || move.shift != Index3{}) {

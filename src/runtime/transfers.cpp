@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/shared_output.hpp"
+#include "storage/checksum.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -76,10 +77,12 @@ void download(Lane& lane, const OnDevice& cells, const Sink& sink, const Index3&
   const Writer* writer = &sink.file.lock()->writer();
   const Dense whole{{{}, extent}, cells.layout.cell_bytes};
   stage(lane, cells,
-        [=, offset = sink.offset, bytes = sink.bytes](const Box3& part, std::byte* page) {
+        [=, offset = sink.offset, bytes = sink.bytes, checksum = sink.checksum.get()](
+            const Box3& part, std::byte* page) {
           const Block block = block_of(part, {part, whole.cell_bytes}, whole);
           for_each_row(block, [&](std::size_t near, std::size_t far) {
             const std::uint64_t at = whole.offset(part.lo) + far;
+            if (checksum != nullptr) checksum->add(at, {page + near, block.width});
             if (at < bytes) {
               writer->write(offset + at, page + near, std::min(block.width, bytes - at));
             }

@@ -13,12 +13,25 @@
 
 namespace spillway::detail {
 
+struct Version;
+
 /// Arrays that share a partition, and so may be used together.
 struct Family {
   plan::Partition partition;
   std::array<int, 3> wanted_ranks;
-  std::vector<Index3> extents;  ///< Of its members so far.
-  plan::Frame customary;        ///< What its arrays are stored in on the device.
+  std::vector<Index3> extents{};  ///< Of its members so far.
+  plan::Frame customary{};        ///< What its arrays are stored in on the device.
+
+  // For balancing.
+  std::vector<std::weak_ptr<Version>> stored{};  ///< Whose cells would have to move.
+  std::uint64_t passes = 0;
+  double busy_seconds = 0;  ///< This rank's, since its speed was last worked out.
+
+  void enrol(const std::shared_ptr<Version>& version) {
+    std::erase_if(stored,
+                  [&](const auto& known) { return known.expired() || known.lock() == version; });
+    stored.push_back(version);
+  }
 };
 
 /// The contents of an array between two writes. It lives while a handle or a record refers to it.

@@ -7,10 +7,18 @@
 #include <cstring>
 
 #include "base/box.hpp"
+#include "base/machine.hpp"
 #include "base/text.hpp"
 #include "spillway/error.hpp"
 
 namespace spillway::detail {
+
+void HostPool::check_budget(std::uint64_t budget) {
+  constexpr std::uint64_t least = 64 * KiB;
+  if (budget >= least) return;
+  throw BudgetError(concat("the host budget is ", format_bytes(budget), ", but at least ",
+                           format_bytes(least), " is needed.\nRaise --host-memory."));
+}
 
 std::size_t HostPool::page_bytes_for(std::uint64_t budget) {
   return std::clamp(std::bit_floor(budget / 128), 4 * KiB, 8 * MiB);
@@ -70,6 +78,7 @@ void HostPool::grow() {
   auto* slab = static_cast<std::byte*>(start);
   try {
     madvise(slab, bytes, MADV_HUGEPAGE);
+    prefer_memory_node(slab, bytes, device_->facts().memory_node);
     if (device_->facts().kind != DeviceKind::cpu) {
       constexpr std::size_t each = 2 * MiB;
       parallel_for(

@@ -15,7 +15,8 @@ namespace spillway::detail {
 /// Some pages are set aside for staging, so that files can be reached however full the rest is.
 class HostPool {
  public:
-  static constexpr std::uint64_t least_budget = 64 * KiB;
+  /// Throws BudgetError if it is too small to work with.
+  static void check_budget(std::uint64_t budget);
 
   /// The page size that suits a budget. All ranks use that of the smallest.
   [[nodiscard]] static std::size_t page_bytes_for(std::uint64_t budget);
@@ -32,6 +33,8 @@ class HostPool {
 
   /// What arrays may take in all.
   [[nodiscard]] std::uint64_t capacity() const { return (pages_ - 2 * staging_) * page_bytes_; }
+
+  [[nodiscard]] std::uint64_t room() const { return capacity() - array_pages_ * page_bytes_; }
 
   /// A page for an array, or null if they have had their part of the budget.
   [[nodiscard]] std::byte* take();

@@ -14,7 +14,16 @@ import pytest
         ("an input and an output", "a.npy --steps 1"),
         ("an input and an output", "a.npy b.npy --steps 1 --shape 4"),
         ('--device-memory: "lots"', "a.npy b.npy --steps 1 --device-memory lots"),
-        ("MPI only", "a.npy b.npy --steps 1 --transport nccl"),
+        ("nccl needs GPUs", "a.npy b.npy --steps 1 --transport nccl --device cpu"),
+        ("--weights has 2 numbers", "a.npy b.npy --steps 1 --weights 3,1"),
+        ('--weights: "3,0"', "a.npy b.npy --steps 1 --weights 3,0"),
+        ('--timeout: "soon"', "a.npy b.npy --steps 1 --timeout soon"),
+        ("--resume needs --checkpoint", "a.npy b.npy --steps 1 --resume"),
+        ("--checkpoint-every needs", "a.npy b.npy --steps 1 --checkpoint-every 5"),
+        ("1 or more steps", "a.npy b.npy --steps 1 --checkpoint c --checkpoint-every 0"),
+        ("--ranks requires --dry-run", "a.npy b.npy --steps 1 --ranks 4"),
+        ("--ranks: give 1 to", "a.npy b.npy --steps 1 --dry-run --ranks 0"),
+        ("a100, h100, h200", "b.npy --shape 9 --steps 1 --dry-run --gpu v100"),
     ],
 )
 def test_wrong_usage_has_status_2(programs, cause, arguments):

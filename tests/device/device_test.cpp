@@ -24,7 +24,7 @@ class EveryDevice : public testing::TestWithParam<std::string> {
 
   void SetUp() override {
     if (GetParam() == "cuda") {
-      if (count_gpus().count == 0) GTEST_SKIP() << count_gpus().why_none;
+      if (count_gpus().gpus.empty()) GTEST_SKIP() << count_gpus().why_none;
       device = open_gpu(0).device;
     } else {
       device = make_cpu_device(2, GetParam() == "shuffled" ? std::optional(1) : std::nullopt);

@@ -25,6 +25,7 @@ Options budgets(std::uint64_t device, std::uint64_t host) {
   Options options = quiet();
   options.device_memory = device;
   options.host_memory = host;
+  options.weights = {1};  // Bytes are counted, and a busy machine could make boxes move.
   return options;
 }
 

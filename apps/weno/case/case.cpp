@@ -13,6 +13,29 @@ constexpr std::int64_t max_cells_along = std::int64_t{1} << 30;
 constexpr double max_cells = 0x1p44;
 constexpr std::int64_t max_steps = 1'000'000'000'000;
 
+std::string identity_of(const Node& root) {
+  std::vector<std::string> lines;
+  for (std::vector<std::pair<std::string, const Node*>> open{{"", &root}}; !open.empty();) {
+    const auto [path, node] = open.back();
+    open.pop_back();
+    if (path == "output" || path == "time.end" || path == "time.steps") continue;
+    // A file is known by its contents, so that a run can be moved.
+    const bool file =
+        path.starts_with("initial.") && (node->key == "file" || node->key == "snapshot");
+    if (node->kind == Node::Kind::text)
+      lines.push_back(path + ": " + (file ? "given" : node->text));
+    int index = 0;
+    for (const Node& item : node->items) {
+      const std::string name = node->kind == Node::Kind::list ? std::to_string(index++) : item.key;
+      open.emplace_back((path.empty() ? "" : path + '.') + name, &item);
+    }
+  }
+  std::ranges::sort(lines);
+  std::string text;
+  for (const std::string& line : lines) text += line + '\n';
+  return text;
+}
+
 class CaseReader {
  public:
   CaseReader(Node& root, std::filesystem::path folder)
@@ -35,6 +58,7 @@ class CaseReader {
     read_output(root_.section("output", {"times", "interval", "picture", "history"}));
     case_.physics.code = calculator_.code();
     case_.resolved = to_yaml(root_.node());
+    case_.identity = identity_of(root_.node());
     return std::move(case_);
   }
 
@@ -227,6 +251,16 @@ class CaseReader {
 };
 
 }  // namespace
+
+std::vector<InputFile> files_of(const Initial& initial) {
+  if (initial.snapshot) return {*initial.snapshot};
+  std::vector<InputFile> files;
+  const auto& [u, v, w] = initial.velocity;
+  for (const InitialField* field : {&initial.first, &initial.second, &u, &v, &w}) {
+    if (field->file) files.push_back(*field->file);
+  }
+  return files;
+}
 
 Case parse_case(const std::string& text, const std::filesystem::path& path,
                 const std::vector<std::string>& overrides) {

@@ -55,6 +55,9 @@ struct Initial {
   std::string origin;
 };
 
+/// The files that a flow starts from.
+[[nodiscard]] std::vector<InputFile> files_of(const Initial& initial);
+
 struct Timing {
   std::optional<double> start;  ///< By default the snapshot's time, or 0.
   std::optional<double> end;
@@ -88,6 +91,8 @@ struct Case {
   Output output;
   std::string boundary_origin;
   std::string resolved;  ///< As YAML that gives the same case.
+  /// A sorted line for each value but those of the end and the output. Checkpoints hold this text.
+  std::string identity;
 };
 
 /// `overrides` are `key.key=value`. Throws FileError if the file cannot be read, and UsageError,

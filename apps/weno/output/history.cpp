@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <tuple>
@@ -31,11 +32,30 @@ std::int64_t length_through(const std::filesystem::path& path, const Moment& mom
   return 0;
 }
 
+/// The length of the heading and the whole rows before `step`.
+std::int64_t length_before(const std::filesystem::path& path, std::int64_t step) {
+  std::ifstream file(path, std::ios::binary);
+  std::int64_t length = 0;
+  for (std::string line; std::getline(file, line) && !file.eof(); length = file.tellg()) {
+    if (length > 0 && std::strtoll(line.c_str(), nullptr, 10) >= step) break;
+  }
+  return length;
+}
+
 }  // namespace
 
 History::History(std::filesystem::path path, const Moment& start) : path_(std::move(path)) {
   if (start.step > 0) size_ = length_through(path_, start);
   if (size_ > 0) kept_step_ = start.step;
+  open_and_cut();
+}
+
+History::History(std::filesystem::path path, std::int64_t step)
+    : path_(std::move(path)), size_(length_before(path_, step)) {
+  open_and_cut();
+}
+
+void History::open_and_cut() {
   descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail();
   std::ignore = ftruncate(descriptor_, size_);  // A pipe or a device has no length.

@@ -15,6 +15,8 @@ class History {
   /// If the file has a row for a `start` past step 0, the history goes on from that row. Otherwise
   /// the file is replaced.
   History(std::filesystem::path path, const Moment& start);
+  /// For a run that is resumed at `step`: keeps the rows before it.
+  History(std::filesystem::path path, std::int64_t step);
   ~History();
   History(const History&) = delete;
   History& operator=(const History&) = delete;
@@ -24,6 +26,7 @@ class History {
   void sync();
 
  private:
+  void open_and_cut();
   void append(const std::string& line);
   [[noreturn]] void fail() const;
 

@@ -59,6 +59,7 @@ Results::Results(Runtime& runtime, const Case& flow, fs::path folder, bool repla
 void Results::add_row(const Moment& moment, double dt, const Totals& means) {
   runtime_->agree([&] {
     if (runtime_->rank() != 0) return;
+    if (!history_ && resumed_at_) history_.emplace(folder_ / history_name, *resumed_at_);
     if (!history_) history_.emplace(folder_ / history_name, moment);
     history_->add(moment, dt, means);
   });
@@ -108,7 +109,12 @@ void Results::announce(const std::string& name, const std::string& note) {
     std::cout << (folder_ / name).string() + ": " + note + '\n' << std::flush;
 }
 
-void Results::finish() {
+void Results::resume_at(std::int64_t step) {
+  resumed_at_ = step;
+  earlier_.clear();
+}
+
+void Results::sync() {
   runtime_->agree([&] {
     if (history_) history_->sync();
   });

@@ -22,8 +22,11 @@ class Results final : public Observer {
   [[nodiscard]] std::function<void()> begin_snapshot(const Flow& flow, const Moment& moment,
                                                      const std::string& name) override;
 
+  /// Takes what is in the folder for this run's own past, up to a checkpoint at `step`.
+  void resume_at(std::int64_t step);
+
   /// Syncs the history.
-  void finish();
+  void sync();
 
   /// On rank 0, an earlier run's files that now stand among this one's.
   [[nodiscard]] std::vector<std::string> leftovers() const;
@@ -37,6 +40,7 @@ class Results final : public Observer {
   const Case* case_;
   std::filesystem::path folder_;
   std::vector<std::string> earlier_;
+  std::optional<std::int64_t> resumed_at_;
   std::optional<History> history_;
 };
 

@@ -32,6 +32,18 @@ Clock::Clock(const Case& flow, const Moment& start) : case_(&flow), start_(start
   find_due_snapshot();
 }
 
+Clock::Clock(const Case& flow, const Reading& reading) : Clock(flow, reading.start) {
+  now_ = reading.now;
+  anchor_ = reading.anchor;
+  length_ = reading.length;
+  if (now_.time > flow.time.end.value_or(HUGE_VAL) ||
+      steps_taken() > flow.time.steps.value_or(INT64_MAX)) {
+    throw UsageError(flow.time.origin + ": the checkpoint, at step " + std::to_string(now_.step) +
+                     " and time " + text_of(now_.time) + ", is past the end");
+  }
+  find_due_snapshot();
+}
+
 bool Clock::ended() const {
   return now_.time >= case_->time.end.value_or(HUGE_VAL) || steps_taken() == case_->time.steps;
 }

@@ -11,7 +11,19 @@ namespace spillway::weno {
 /// The step and the time of a run. It shortens steps to land on each snapshot and on the end.
 class Clock {
  public:
+  /// All that a clock knows beside its case.
+  struct Reading {
+    Moment start;
+    Moment now;
+    Moment anchor;
+    double length = 0;
+  };
+
   Clock(const Case& flow, const Moment& start);
+  /// Goes on from `reading`. Throws UsageError if that is past the case's end.
+  Clock(const Case& flow, const Reading& reading);
+
+  [[nodiscard]] Reading reading() const { return {start_, now_, anchor_, length_}; }
 
   [[nodiscard]] const Moment& now() const { return now_; }
   [[nodiscard]] std::int64_t steps_taken() const { return now_.step - start_.step; }

@@ -10,9 +10,14 @@ namespace {
 template <class T, int N>
 class FlowOf final : public Flow {
  public:
-  FlowOf(Runtime& runtime, const Case& flow, double time)
-      : physics_(std::make_shared<Physics>(flow.physics)),
-        q_(initial_fields<T, N>(runtime, flow, time)) {}
+  FlowOf(Runtime& runtime, const Case& flow, double time, const Checkpoint* resumed)
+      : physics_(std::make_shared<Physics>(flow.physics)) {
+    if (resumed == nullptr) {
+      q_ = initial_fields<T, N>(runtime, flow, time);
+      return;
+    }
+    for (int k = 0; k < N + 2; ++k) q_[k] = resumed->load<T, N>(name_of(k));
+  }
 
   void step(double time, double dt) override { take_step<T, N>(q_, physics_, time, dt); }
 
@@ -33,23 +38,39 @@ class FlowOf final : public Flow {
     return slice_of<T, N>(q_, *physics_, picture, step);
   }
 
+  [[nodiscard]] std::vector<NamedArray> arrays() const override {
+    std::vector<NamedArray> named;
+    named.reserve(N + 2);
+    for (int k = 0; k < N + 2; ++k) named.emplace_back(name_of(k), q_[k]);
+    return named;
+  }
+
  private:
+  static std::string name_of(int field) {
+    constexpr std::array names{"density", "momentum-x", "momentum-y", "momentum-z"};
+    return field == N + 1 ? "energy" : names[field];
+  }
+
   std::shared_ptr<const Physics> physics_;
   Fields<T, N> q_;
 };
 
 template <class T>
-std::unique_ptr<Flow> start_as(Runtime& runtime, const Case& flow, double time) {
-  if (flow.physics.grid.axes == 1) return std::make_unique<FlowOf<T, 1>>(runtime, flow, time);
-  if (flow.physics.grid.axes == 2) return std::make_unique<FlowOf<T, 2>>(runtime, flow, time);
-  return std::make_unique<FlowOf<T, 3>>(runtime, flow, time);
+std::unique_ptr<Flow> start_as(Runtime& runtime, const Case& flow, double time,
+                               const Checkpoint* resumed) {
+  if (flow.physics.grid.axes == 1)
+    return std::make_unique<FlowOf<T, 1>>(runtime, flow, time, resumed);
+  if (flow.physics.grid.axes == 2)
+    return std::make_unique<FlowOf<T, 2>>(runtime, flow, time, resumed);
+  return std::make_unique<FlowOf<T, 3>>(runtime, flow, time, resumed);
 }
 
 }  // namespace
 
-std::unique_ptr<Flow> start_flow(Runtime& runtime, const Case& flow, double time) {
-  return flow.physics.scheme.single_precision ? start_as<float>(runtime, flow, time)
-                                              : start_as<double>(runtime, flow, time);
+std::unique_ptr<Flow> start_flow(Runtime& runtime, const Case& flow, double time,
+                                 const Checkpoint* resumed) {
+  return flow.physics.scheme.single_precision ? start_as<float>(runtime, flow, time, resumed)
+                                              : start_as<double>(runtime, flow, time, resumed);
 }
 
 }  // namespace spillway::weno

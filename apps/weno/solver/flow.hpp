@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "spillway/checkpoint.hpp"
 #include "spillway/hdf5_file.hpp"
 #include "weno/case/case.hpp"
 #include "weno/solver/readings.hpp"
@@ -20,11 +21,14 @@ class Flow {
   /// The key of a `Health`, for steps from `now` until about `until`.
   [[nodiscard]] virtual Future<std::uint64_t> health(double now, double until) const = 0;
   virtual void write(Hdf5File& snapshot) const = 0;
+  /// The whole state, for a checkpoint.
+  [[nodiscard]] virtual std::vector<NamedArray> arrays() const = 0;
   [[nodiscard]] virtual Future<std::vector<float>> slice(const Picture& picture,
                                                          const Cell& step) const = 0;
 };
 
-/// The case's initial state at `time`.
-[[nodiscard]] std::unique_ptr<Flow> start_flow(Runtime& runtime, const Case& flow, double time);
+/// The case's initial state at `time`, or else the state in `resumed`.
+[[nodiscard]] std::unique_ptr<Flow> start_flow(Runtime& runtime, const Case& flow, double time,
+                                               const Checkpoint* resumed = nullptr);
 
 }  // namespace spillway::weno

@@ -149,7 +149,8 @@ bool can_set_the_pace(const FaceRule& rule) {
 
 template <class T, int N>
 Future<Totals> totals_of(const Fields<T, N>& q, const Grid& grid) {
-  return sum("totals", read(q, star<2>, edges_of(grid)), position, CellTotals<N>{Slopes(grid)});
+  return sum("totals", read(q, star<2>, edges_of(grid)), position, operations(180.0 * N),
+             CellTotals<N>{Slopes(grid)});
 }
 
 template <class T, int N>

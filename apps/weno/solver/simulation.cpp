@@ -37,22 +37,56 @@ void check_shape(Runtime& runtime, const InputFile& file, const Grid& grid, bool
                   (grid.axes > 1 ? ", with x after y" : ""));
 }
 
+/// What a checkpoint holds beside the flow, as numbers in a line of text.
+struct Standing {
+  Clock::Reading clock;
+  double dt = 0;     ///< Before it is cut to land on a time.
+  double taken = 0;  ///< The step that led here.
+
+  void each(const auto& visit) {
+    for (Moment* moment : {&clock.start, &clock.now, &clock.anchor}) {
+      visit(moment->step);
+      visit(moment->time);
+    }
+    for (double* number : {&clock.length, &dt, &taken}) visit(*number);
+  }
+};
+
+std::string to_text(Standing standing) {
+  std::ostringstream text;
+  text << std::setprecision(17);
+  standing.each([&](auto number) { text << number << ' '; });
+  return text.str();
+}
+
+Standing standing_in(const Checkpoint& checkpoint) {
+  std::istringstream text(checkpoint.state());
+  Standing standing;
+  standing.each([&](auto& number) { text >> number; });
+  if (!text)
+    throw FileError('"' + checkpoint.path().string() + "\" does not say when it was written");
+  return standing;
+}
+
 class Simulation {
  public:
-  Simulation(Runtime& runtime, const Case& flow, const Moment& start, Observer& observer,
-             const std::function<void(double)>& progress)
+  Simulation(Runtime& runtime, const Case& flow, const Course& course, Observer& observer)
       : case_(&flow),
+        course_(&course),
         observer_(&observer),
-        progress_(&progress),
-        start_(start),
-        clock_(flow, start),
-        flow_(start_flow(runtime, flow, start.time)) {}
+        outset_(course.resumed != nullptr ? standing_in(*course.resumed)
+                                          : Standing{Clock(flow, course.start).reading()}),
+        start_(outset_.clock.start),
+        clock_(flow, outset_.clock),
+        done_before_(clock_.ended() ? 0 : clock_.progress()),
+        flow_(start_flow(runtime, flow, start_.time, course.resumed)),
+        dt_(outset_.dt) {}
 
   Moment run() {
     const Timing& time = case_->time;
-    observe(0);
+    observe(outset_.taken);
     settle(0);
-    dt_ = time.dt.value_or(0);
+    dt_ = time.dt.value_or(dt_);
     while (!clock_.ended()) {
       if (!time.dt && clock_.steps_taken() % time.refresh == 0) {
         settle(0);
@@ -63,7 +97,11 @@ class Simulation {
       const double taken = clock_.advance(dt_);
       flow_->step(now, taken);
       observe(taken);
-      settle(pending_.back().snapshots.empty() ? steps_ahead : 0);
+      const std::int64_t step = clock_.now().step;
+      const bool keeping =
+          !clock_.ended() && course_->wants_checkpoint && course_->wants_checkpoint(step);
+      settle(pending_.back().snapshots.empty() && !keeping ? steps_ahead : 0);
+      if (keeping) course_->keep(step, flow_->arrays(), to_text({clock_.reading(), dt_, taken}));
     }
     return clock_.now();
   }
@@ -112,14 +150,14 @@ class Simulation {
         pending_.clear();
         throw Error(error);
       }
-      rate_ = health.rate();
+      rate_ = course_->assumed_rate.value_or(health.rate());
       if (step.totals) {
         Totals means = step.totals->get();
         for (double& mean : means) mean /= static_cast<double>(case_->physics.grid.size());
         observer_->add_row(step.moment, step.dt, means);
       }
       for (const auto& finish : step.snapshots) finish();
-      if (*progress_) (*progress_)(step.progress);
+      if (course_->progress) course_->progress((step.progress - done_before_) / (1 - done_before_));
     }
   }
 
@@ -175,13 +213,15 @@ class Simulation {
   }
 
   const Case* case_;
+  const Course* course_;
   Observer* observer_;
-  const std::function<void(double)>* progress_;
+  Standing outset_;
   Moment start_;
   Clock clock_;
+  double done_before_;  ///< The share of the run that earlier jobs did.
   std::unique_ptr<Flow> flow_;
   std::deque<Pending> pending_;
-  double dt_ = 0;    ///< Before it is cut to land on a time.
+  double dt_;        ///< Before it is cut to land on a time.
   double rate_ = 0;  ///< Of the last state that is known.
 };
 
@@ -199,12 +239,11 @@ Moment check_start(Runtime& runtime, const Case& flow) {
         check_shape(runtime, {snapshot->path, dataset, origin}, grid, dataset == velocity_dataset);
       }
       start = check_snapshot(runtime, snapshot->path, grid);
-    }
-    const auto& [u, v, w] = initial.velocity;
-    for (const InitialField* field : {&initial.first, &initial.second, &u, &v, &w}) {
-      if (!field->file) continue;
-      origin = field->file->origin;
-      check_shape(runtime, *field->file, grid);
+    } else {
+      for (const InputFile& file : files_of(initial)) {
+        origin = file.origin;
+        check_shape(runtime, file, grid);
+      }
     }
   } catch (const FileError& error) {
     throw FileError(origin + ": " + error.what());
@@ -212,9 +251,8 @@ Moment check_start(Runtime& runtime, const Case& flow) {
   return Clock(flow, flow.time.start ? Moment{0, *flow.time.start} : start).now();
 }
 
-Moment simulate(Runtime& runtime, const Case& flow, const Moment& start, Observer& observer,
-                const std::function<void(double)>& progress) {
-  return Simulation(runtime, flow, start, observer, progress).run();
+Moment simulate(Runtime& runtime, const Case& flow, const Course& course, Observer& observer) {
+  return Simulation(runtime, flow, course, observer).run();
 }
 
 }  // namespace spillway::weno

@@ -24,9 +24,21 @@ class Observer {
 /// Checks the files that the case starts from, and returns when it starts.
 [[nodiscard]] Moment check_start(Runtime& runtime, const Case& flow);
 
-/// Runs the case to its end, and returns that moment. `progress` gets the share done. Throws Error
-/// if the solution blows up, having reported everything before that step.
-Moment simulate(Runtime& runtime, const Case& flow, const Moment& start, Observer& observer,
-                const std::function<void(double)>& progress = {});
+/// Where a run starts, and who follows it. Any of the functions may be empty.
+struct Course {
+  Moment start{};
+  const Checkpoint* resumed = nullptr;
+  /// A dry run sees no flow, and takes this for the CFL number of a time step of 1.
+  std::optional<double> assumed_rate{};
+  std::function<void(double share_done)> progress{};
+  /// Asked after each step but the last. If it says so, all results so far are reported, and `keep`
+  /// gets what a checkpoint must hold.
+  std::function<bool(std::int64_t step)> wants_checkpoint{};
+  std::function<void(std::int64_t, const std::vector<NamedArray>&, const std::string&)> keep{};
+};
+
+/// Runs the case to its end, and returns that moment. Throws Error if the solution blows up, having
+/// reported everything before that step. A resumed run reports its checkpoint's step again.
+Moment simulate(Runtime& runtime, const Case& flow, const Course& course, Observer& observer);
 
 }  // namespace spillway::weno

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <fstream>
 #include <new>
+#include <utility>
 
 #include "base/box.hpp"
 #include "base/text.hpp"
@@ -50,7 +52,7 @@ class CpuDevice final : public Device {
                .name = processor_name(),
                .granularity = static_cast<std::size_t>(getpagesize()),
                .memory_rate = 10e9 * std::min(threads, 16),
-               .operation_rate = 20e9 * threads,
+               .operation_rate = 10e9 * threads,
                .bus_rate = 2e9,
                .launch_seconds = 10e-6},
         threads_(threads),
@@ -128,6 +130,16 @@ class CpuDevice final : public Device {
     });
   }
 
+  void set_busy(bool busy) override {
+    queues_.push(Queue::compute, [this, busy] {
+      const auto now = std::chrono::steady_clock::now();
+      if (!busy) busy_ += now - busy_since_;
+      busy_since_ = now;
+    });
+  }
+
+  double take_busy_seconds() override { return std::exchange(busy_, {}).count(); }
+
   Ticket ticket(Queue queue) override { return queues_.ticket(queue); }
   void wait(Queue queue, Ticket ticket) override { queues_.push(queue, nullptr, ticket); }
   bool done(Ticket ticket) override { return queues_.done(ticket); }
@@ -135,6 +147,8 @@ class CpuDevice final : public Device {
 
  private:
   DeviceFacts facts_;
+  std::chrono::steady_clock::time_point busy_since_;
+  std::chrono::duration<double> busy_{};
   ThreadPool threads_;
   CpuQueues queues_;
 };

@@ -5,7 +5,7 @@
 
 namespace spillway::detail {
 
-GpuCensus count_gpus() { return {0, "Spillway was built without CUDA"}; }
+GpuCensus count_gpus() { return {.why_none = "Spillway was built without CUDA"}; }
 
 OpenGpu open_gpu(int /*ordinal*/) { throw DeviceError(count_gpus().why_none); }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "device/catalogue.hpp"
 #include "device/cuda/check.hpp"
 #include "device/cuda/context.hpp"
 #include "device/cuda/kernels.hpp"
@@ -26,6 +27,12 @@ int attribute(cudaDeviceAttr which, int ordinal) {
   return value;
 }
 
+Locality locality_of(int ordinal) {
+  std::array<char, 32> address{};
+  check(cudaDeviceGetPCIBusId(address.data(), address.size(), ordinal), "to describe the GPU");
+  return read_locality(address.data());
+}
+
 class CudaDevice final : public Device {
  public:
   CudaDevice(int ordinal, const cudaDeviceProp& properties)
@@ -37,13 +44,9 @@ class CudaDevice final : public Device {
     const double peak_operations = 128e3 * multiprocessors_ *
                                    attribute(cudaDevAttrClockRate, ordinal) /
                                    attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal);
-    facts_ = {.kind = DeviceKind::cuda,
-              .name = properties.name,
-              .granularity = rings_.granularity(),
-              .memory_rate = std::max(0.85 * peak_rate, 1e11),
-              .operation_rate = 0.6 * peak_operations,
-              .bus_rate = 20e9,
-              .launch_seconds = 4e-6};
+    facts_ = gpu_facts(properties.name, peak_rate, peak_operations);
+    facts_.granularity = rings_.granularity();
+    facts_.memory_node = locality_of(ordinal).memory_node;
     kernels_reach_host_ = attribute(cudaDevAttrCanUseHostPointerForRegisteredMem, ordinal) != 0;
     int lowest = 0;
     int highest = 0;
@@ -62,6 +65,7 @@ class CudaDevice final : public Device {
     const InContext ours(context_);
     for (Line& each : lines_) each = {};
     spare_events_.clear();
+    marks_.clear();
   }
 
   [[nodiscard]] const DeviceFacts& facts() const override { return facts_; }
@@ -143,6 +147,29 @@ class CudaDevice final : public Device {
     launch([&](const Processor& gpu) { launch_gather(gpu.stream, gather); });
   }
 
+  void set_busy(bool /*busy*/) override {
+    const InContext ours(context_);
+    if (marks_used_ == marks_.size()) {
+      cudaEvent_t event = nullptr;
+      check(cudaEventCreate(&event), "to make an event");
+      marks_.emplace_back(event, &cudaEventDestroy);
+    }
+    check(cudaEventRecord(marks_[marks_used_++].get(), busy(Queue::compute)), "on the GPU");
+  }
+
+  double take_busy_seconds() override {
+    const InContext ours(context_);
+    double seconds = 0;
+    for (; marks_used_ >= 2; marks_used_ -= 2) {
+      float milliseconds = 0;
+      check(cudaEventElapsedTime(&milliseconds, marks_[marks_used_ - 2].get(),
+                                 marks_[marks_used_ - 1].get()),
+            "on the GPU");
+      seconds += 1e-3 * milliseconds;
+    }
+    return seconds;
+  }
+
   Ticket ticket(Queue queue) override {
     const InContext ours(context_);
     Line& chosen = line(queue);
@@ -215,36 +242,44 @@ class CudaDevice final : public Device {
   DeviceFacts facts_;
   std::array<Line, queue_count> lines_;
   std::vector<Event> spare_events_;
+  std::vector<Event> marks_;  ///< Where busy stretches begin and end, in turn.
+  std::size_t marks_used_ = 0;
 };
 
 }  // namespace
 
 GpuCensus count_gpus() {
   GpuCensus census;
-  const cudaError_t status = cudaGetDeviceCount(&census.count);
-  if (status == cudaSuccess && census.count > 0) return census;
-  cudaGetLastError();
-  int driver = 0;
-  cudaDriverGetVersion(&driver);
-  return {0, driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status)};
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess || count == 0) {
+    cudaGetLastError();
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    census.why_none = driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status);
+    return census;
+  }
+  if (current_context() != nullptr) {
+    check(cudaGetDevice(&census.current.emplace()), "to find the program's GPU");
+  }
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, ordinal), "to describe the GPU");
+    GpuCensus::Gpu& gpu = census.gpus.emplace_back();
+    std::ranges::copy(properties.uuid.bytes, gpu.uuid.begin());
+    gpu.near = locality_of(ordinal).cores;
+  }
+  return census;
 }
 
 OpenGpu open_gpu(int ordinal) {
-  if (current_context() != nullptr) {
-    check(cudaGetDevice(&ordinal), "to find the program's GPU");
-  } else {
+  if (current_context() == nullptr)
     check(cudaSetDevice(ordinal), concat("to open GPU ", ordinal).c_str());
-  }
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, ordinal), "to describe the GPU");
-  OpenGpu gpu;
-  gpu.ordinal = ordinal;
-  gpu.device = std::make_unique<CudaDevice>(ordinal, properties);
-  std::ranges::copy(properties.uuid.bytes, gpu.uuid.begin());
-  std::size_t free_bytes = 0;
+  OpenGpu gpu{std::make_unique<CudaDevice>(ordinal, properties)};
   std::size_t total_bytes = 0;
-  check(cudaMemGetInfo(&free_bytes, &total_bytes), "to describe the GPU");
-  gpu.free_bytes = free_bytes;
+  check(cudaMemGetInfo(&gpu.free_bytes, &total_bytes), "to describe the GPU");
   return gpu;
 }
 

@@ -7,27 +7,34 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "base/machine.hpp"
 #include "device/device.hpp"
 
 namespace spillway::detail {
 
 struct GpuCensus {
-  int count = 0;
-  std::string why_none;
+  struct Gpu {
+    std::array<char, 16> uuid{};
+    CoreSet near;
+  };
+
+  std::vector<Gpu> gpus{};
+  std::optional<int> current{};  ///< That of the calling thread's CUDA context, if it has one.
+  std::string why_none{};
 };
 
+/// It makes no context. Throws DeviceError.
 [[nodiscard]] GpuCensus count_gpus();
 
 struct OpenGpu {
   std::unique_ptr<Device> device;
-  int ordinal = 0;
-  std::array<char, 16> uuid{};
-  std::uint64_t free_bytes = 0;
+  std::size_t free_bytes = 0;
 };
 
-/// Opens the GPU of the calling thread's CUDA context. If it has none, makes GPU number `ordinal`
-/// the thread's device. Throws DeviceError.
+/// Works in the calling thread's CUDA context, which must be of GPU number `ordinal`. If there is
+/// none, makes that GPU the thread's device. Throws DeviceError.
 [[nodiscard]] OpenGpu open_gpu(int ordinal);
 
 /// The GPU whose memory `pointer` is in. It does not start CUDA in a process that has not.

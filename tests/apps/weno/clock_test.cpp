@@ -9,7 +9,7 @@ namespace {
 
 TEST(Clock, AFixedStepThatDividesTheTimeIsNeverCutAndLeavesNoSliver) {
   const Case flow = tube_with({"time.end=0.7", "output.interval=0.1"});
-  Clock clock(flow, {});
+  Clock clock(flow, Moment{});
   std::int64_t snapshots = 0;
   while (!clock.ended()) {
     ASSERT_EQ(clock.advance(1e-6), 1e-6);
@@ -24,7 +24,7 @@ TEST(Clock, AFixedStepThatDividesTheTimeIsNeverCutAndLeavesNoSliver) {
 
 TEST(Clock, StepsAreCutToLandOnSnapshotsAndOnTheEnd) {
   const Case flow = tube_with({"time.end=2", "output.times=[-1, 0.25, 0.5, 3]"});
-  Clock clock(flow, {});
+  Clock clock(flow, Moment{});
   EXPECT_FALSE(clock.snapshot());
   std::vector<double> steps;
   while (!clock.ended()) steps.push_back(clock.advance(1));
@@ -33,7 +33,7 @@ TEST(Clock, StepsAreCutToLandOnSnapshotsAndOnTheEnd) {
 
 TEST(Clock, CountsStepsFromItsStartAndEndsAtTheFirstLimit) {
   const Case flow = tube_with({"time.end=100", "time.steps=2", "output.interval=0.1"});
-  Clock clock(flow, {40, 0.3});
+  Clock clock(flow, Moment{40, 0.3});
   EXPECT_EQ(clock.snapshot(), 3);
   clock.advance(0.01);
   EXPECT_EQ(clock.progress(), 0.5);

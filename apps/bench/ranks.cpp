@@ -1,0 +1,139 @@
+// The flow solver on several ranks. Every rank runs these parts, and rank 0's figures count.
+
+#include <thread>
+
+#include "bench/flow_run.hpp"
+#include "spillway/error.hpp"
+#include "weno/solver/sizing.hpp"
+
+namespace spillway::bench {
+namespace {
+
+constexpr const char* rate_unit = "M cell-stages/s";
+
+int world(int (*ask)(MPI_Comm, int*)) {
+  int answer = 0;
+  ask(MPI_COMM_WORLD, &answer);
+  return answer;
+}
+
+/// Runs `work` on `count` ranks from `first` on, and gives all ranks what it returns on `first`.
+/// The others sleep, so that they take no cores.
+template <class Work>
+auto on_ranks(int first, int count, const Work& work) {
+  const int rank = world(MPI_Comm_rank);
+  const bool chosen = rank >= first && rank < first + count;
+  MPI_Comm ranks = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, chosen ? 0 : MPI_UNDEFINED, rank, &ranks);
+  decltype(work(ranks)) result{};
+  std::exception_ptr error;
+  if (chosen) {
+    try {
+      result = work(ranks);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    MPI_Comm_free(&ranks);
+  }
+  int failed = error ? 1 : 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD, &request);
+  for (int done = 0; done == 0; std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  }
+  if (error) std::rethrow_exception(error);
+  if (failed != 0) throw Error("a measurement failed on other ranks");
+  MPI_Bcast(&result, sizeof(result), MPI_BYTE, first, MPI_COMM_WORLD);
+  return result;
+}
+
+FlowRun run_on(int first, int count, const Options& options, const FlowSetup& setup) {
+  return on_ranks(first, count, [&](MPI_Comm ranks) { return run_flow(options, setup, ranks); });
+}
+
+/// In M cell-stages/s, for the steps after the first.
+double predicted_rate(const Bench& bench, int ranks, const FlowSetup& setup) {
+  return on_ranks(0, 1, [&](MPI_Comm /*alone*/) {
+    const weno::Case flow = case_of(setup);
+    constexpr int steps = 1000;
+    const double seconds =
+        apps::predict(bench.options, {ranks}, weno::work_of(flow, steps)).forecast.seconds;
+    return 3e-6 * steps * static_cast<double>(flow.physics.grid.size()) / seconds;
+  });
+}
+
+std::optional<Target> cpu_target(const Bench& bench, double value) {
+  return !bench.on_gpu() && bench.shrink <= 4 ? std::optional(Target{value}) : std::nullopt;
+}
+
+std::int64_t steps_of(const Bench& bench, std::int64_t on_the_cpu) {
+  return bench.shrink == 1 ? 4 * on_the_cpu : on_the_cpu;
+}
+
+}  // namespace
+
+void measure_scaling(Bench& bench) {
+  for (const bool weak : {true, false}) {
+    FlowSetup setup{side_of(bench, weak ? 384 : 512), false, steps_of(bench, 6)};
+    double alone = 0;
+    for (int ranks = 1, axis = 2; ranks <= world(MPI_Comm_size);
+         ranks *= 2, axis = (axis + 2) % 3) {
+      const double rate = 1e3 * run_on(0, ranks, bench.options, setup).rate;
+      if (ranks == 1) alone = rate;
+      bench.figures.add({"WENO5 Euler " + cube(setup.side) +
+                             (weak ? " on each of " : " split over ") + std::to_string(ranks) +
+                             (ranks == 1 ? " rank" : " ranks"),
+                         rate, rate_unit, "at the rate of one rank", ranks * alone,
+                         weak && ranks > 1 ? cpu_target(bench, 0.85) : std::nullopt,
+                         "predicted " + rounded(predicted_rate(bench, ranks, setup))});
+      if (weak) setup.vortices[axis] *= 2;
+    }
+  }
+}
+
+void measure_balance(Bench& bench) {
+  const int quarter = std::max(bench.machine.threads * world(MPI_Comm_size) / 4, 1);
+  Options options = bench.options;
+  options.device = DeviceKind::cpu;
+  options.threads = world(MPI_Comm_rank) == 0 ? 3 * quarter : quarter;
+  options.weights.reset();
+  FlowSetup setup{bench.shrink > 4 ? 24 : 192, false, 5};
+  const double separate =
+      1e3 * (run_on(0, 1, options, setup).rate + run_on(1, 1, options, setup).rate);
+  const std::string name = "WENO5 Euler " + cube(setup.side) + " on " +
+                           std::to_string(3 * quarter) + " and " + std::to_string(quarter) +
+                           " threads, ";
+  const auto measure = [&](const std::string& boxes, std::optional<Target> target) {
+    bench.figures.add({name + boxes, 1e3 * run_on(0, 2, options, setup).rate, rate_unit,
+                       "the sum of their separate rates", separate, target});
+  };
+  options.weights = {1};
+  measure("even boxes", {});
+  options.weights = {3, 1};
+  measure("--weights 3,1", {});
+  options.weights.reset();
+  setup.untimed_steps = 5;
+  setup.steps = 16;
+  measure("boxes by measured speed", bench.shrink > 4 ? std::nullopt : std::optional(Target{0.9}));
+}
+
+void measure_overlap(Bench& bench) {
+  const int ranks = world(MPI_Comm_size);
+  const FlowSetup setup{side_of(bench, 640), false, steps_of(bench, 10)};
+  Options options = bench.options;
+  options.transport = Transport::mpi;
+  options.weights = {1};
+  const FlowRun fast = run_on(0, ranks, options, setup);
+  const double link_seconds = fast.step_seconds / 2;
+  options.slow_link =
+      static_cast<std::uint64_t>(fast.step_bytes_between_ranks / ranks / link_seconds);
+  const FlowRun slow = run_on(0, ranks, options, setup);
+  const double hidden = link_seconds - std::max(slow.step_seconds - fast.step_seconds, 0.0);
+  bench.figures.add({"WENO5 Euler " + cube(setup.side) + " over a slow link, exchange hidden",
+                     1e3 * hidden, "ms a step", "on the link", 1e3 * link_seconds,
+                     cpu_target(bench, 0.8),
+                     "a step takes " + rounded(1e3 * slow.step_seconds) +
+                         " ms, and without the delay " + rounded(1e3 * fast.step_seconds)});
+}
+
+}  // namespace spillway::bench

@@ -1,0 +1,139 @@
+#include "common/keeper.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <fstream>
+#include <sstream>
+
+#include "spillway/error.hpp"
+#include "spillway/save.hpp"
+
+namespace spillway::apps {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* status_name = "status";
+
+// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): a handler has nothing else.
+std::atomic<bool> signalled = false;
+
+void catch_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { signalled = true; };
+  action.sa_flags = SA_RESTART;
+  for (const int number : {SIGUSR1, SIGTERM}) sigaction(number, &action, nullptr);
+}
+
+std::string after_first_line(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string line;
+  std::getline(file, line);
+  std::ostringstream rest;
+  rest << file.rdbuf();
+  return rest.str();
+}
+
+}  // namespace
+
+void CheckpointFlags::add_to(Program& program, std::span<char* const> arguments) {
+  program.add({"--checkpoint", "DIR",
+               "Keep checkpoints here; SIGUSR1 or SIGTERM then writes one and stops"},
+              [this](const std::string& text) {
+                if (text.empty()) throw UsageError("the path is empty.");
+                folder = text;
+              });
+  program.add({"--checkpoint-every", "STEPS", "Also write one at every multiple of STEPS"},
+              [this](const std::string& text) {
+                every = parse_count(text);
+                if (every == 0) throw UsageError("give 1 or more steps, or leave it out.");
+              });
+  program.add_switch("--resume", "Go on from the newest checkpoint, if there is one", resume);
+  // A signal may come while MPI starts, which is before the flags are read.
+  if (std::ranges::any_of(arguments, [](std::string_view word) {
+        return word == "--checkpoint" || word.starts_with("--checkpoint=");
+      })) {
+    catch_signals();
+  }
+}
+
+void CheckpointFlags::check() const {
+  if (!folder.empty() || (!resume && every == 0)) return;
+  throw UsageError(std::string(resume ? "--resume" : "--checkpoint-every") +
+                   " needs --checkpoint DIR");
+}
+
+Keeper::Keeper(const Program& program, Runtime& runtime, const CheckpointFlags& flags,
+               const std::string& description, const fs::path& output)
+    : program_(&program), runtime_(&runtime), flags_(flags) {
+  if (flags.folder.empty()) return;
+  Checkpoints& checkpoints = checkpoints_.emplace(runtime, flags.folder, description);
+  if (flags.resume) {
+    resumed_ = checkpoints.resume();
+  } else if (!checkpoints.empty() && !program.options().force.value_or(false)) {
+    throw FileError('"' + flags.folder.string() +
+                    "\" holds checkpoints.\nPass --resume to go on from them, or --force to "
+                    "remove them and start again.");
+  }
+  runtime.agree([&] {
+    // Relative, so that the two can be moved together.
+    const fs::path place = fs::relative(fs::absolute(output) / "", fs::absolute(flags.folder));
+    identity_ = "output: " + (place / "").parent_path().string() + '\n' + description;
+    owns_output_ = flags.resume && runtime.rank() == 0 &&
+                   after_first_line(flags.folder / status_name) == identity_;
+  });
+  owns_output_ = runtime.any(owns_output_);
+}
+
+void Keeper::begin() {
+  if (!checkpoints_) return;
+  if (!flags_.resume) checkpoints_->clear();
+  mark("running");
+  if (resumed_) {
+    program_->inform("resuming at step " + std::to_string(resumed_->step()) + " from " +
+                     resumed_->path().string());
+  } else if (flags_.resume) {
+    program_->inform(flags_.folder.string() + " holds no checkpoint; starting from the beginning");
+  }
+}
+
+std::int64_t Keeper::next_due(std::int64_t step) const {
+  if (flags_.every == 0) return INT64_MAX;
+  return step + std::min(flags_.every - step % flags_.every, INT64_MAX - step);
+}
+
+bool Keeper::wants(std::int64_t step) {
+  if (!checkpoints_) return false;
+  stopping_ = runtime_->any(signalled);
+  return stopping_ || next_due(step - 1) == step;
+}
+
+void Keeper::keep(std::int64_t step, const std::vector<NamedArray>& arrays,
+                  const std::string& state) {
+  if (!checkpoints_) return;
+  const fs::path path = checkpoints_->write(step, arrays, state);
+  if (!stopping_ && !runtime_->any(signalled)) return;
+  mark("stopped");
+  throw Stopped("stopped by a signal at step " + std::to_string(step) + "; --resume goes on from " +
+                path.string());
+}
+
+void Keeper::mark(const std::string& word) {
+  if (!checkpoints_) return;
+  const std::string text = word + '\n' + identity_;
+  OutputFile file(*runtime_, flags_.folder / status_name, text.size(), {.replace = true});
+  file.write(0, std::as_bytes(std::span(text)));
+  file.commit();
+}
+
+std::string digest_of(std::span<const std::byte> bytes) {
+  std::uint64_t hash = 0xCBF29CE484222325U;  // FNV-1a. Checkpoints hold it, so it must not change.
+  for (const std::byte byte : bytes)
+    hash = (hash ^ std::to_integer<unsigned>(byte)) * 0x100000001B3U;
+  std::ostringstream text;
+  text << std::hex << hash;
+  return text.str();
+}
+
+}  // namespace spillway::apps

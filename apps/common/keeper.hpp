@@ -1,0 +1,83 @@
+#pragma once
+
+// How a program's run outlives its job: the checkpoint flags, the signals and the status file.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/program.hpp"
+#include "spillway/checkpoint.hpp"
+#include "spillway/fetch.hpp"
+
+namespace spillway::apps {
+
+struct CheckpointFlags {
+  std::filesystem::path folder;  ///< Empty if the run keeps none.
+  std::int64_t every = 0;
+  bool resume = false;
+
+  /// If the arguments name a folder, also catches SIGUSR1 and SIGTERM from now on.
+  void add_to(Program& program, std::span<char* const> arguments);
+
+  /// Throws UsageError.
+  void check() const;
+};
+
+/// Keeps the checkpoints of one run. Without a folder it does nothing. All calls are collective.
+class Keeper {
+ public:
+  /// Finds what there is to resume, and changes nothing yet.
+  Keeper(const Program& program, Runtime& runtime, const CheckpointFlags& flags,
+         const std::string& description, const std::filesystem::path& output);
+
+  [[nodiscard]] const Checkpoint* resumed() const { return resumed_ ? &*resumed_ : nullptr; }
+
+  /// True if what stands at the output is from an earlier try of this run, and may be replaced.
+  [[nodiscard]] bool owns_output() const { return owns_output_; }
+
+  /// Once the output is known to be free.
+  void begin();
+
+  /// The first step after `step` for which the flags ask for a checkpoint.
+  [[nodiscard]] std::int64_t next_due(std::int64_t step) const;
+
+  /// True if the flags ask for a checkpoint now, or a signal has reached any rank.
+  [[nodiscard]] bool wants(std::int64_t step);
+
+  /// Writes one. After a signal, it then throws Stopped.
+  void keep(std::int64_t step, const std::vector<NamedArray>& arrays,
+            const std::string& state = {});
+
+  /// Once all outputs are complete.
+  void finish() { mark("finished"); }
+
+ private:
+  void mark(const std::string& word);
+
+  const Program* program_;
+  Runtime* runtime_;
+  CheckpointFlags flags_;
+  std::string identity_;  ///< The status file, after its first line.
+  std::optional<Checkpoints> checkpoints_;
+  std::optional<Checkpoint> resumed_;
+  bool owns_output_ = false;
+  bool stopping_ = false;
+};
+
+[[nodiscard]] std::string digest_of(std::span<const std::byte> bytes);
+
+/// A digest of some thousand evenly spread cells, to tell one input from another.
+template <class T, int N>
+[[nodiscard]] std::string fingerprint(const Array<T, N>& array) {
+  constexpr std::int64_t on_an_axis = N == 1 ? 32768 : (N == 2 ? 256 : 32);
+  Index<N> step;
+  for (int axis = 0; axis < N; ++axis) step[axis] = array.shape()[axis] / on_an_axis + 1;
+  const std::vector<T> cells = fetch(array, Box<N>{{}, array.shape()}, step).get();
+  return digest_of(std::as_bytes(std::span(cells)));
+}
+
+}  // namespace spillway::apps

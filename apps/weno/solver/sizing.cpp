@@ -1,0 +1,95 @@
+#include "weno/solver/sizing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace spillway::weno {
+namespace {
+
+class LastSnapshot final : public Observer {
+ public:
+  LastSnapshot(Runtime& runtime, const Physics& physics, std::filesystem::path path)
+      : runtime_(&runtime), physics_(&physics), path_(std::move(path)) {}
+
+  void add_row(const Moment& /*moment*/, double /*dt*/, const Totals& /*means*/) override {}
+
+  std::function<void()> begin_snapshot(const Flow& flow, const Moment& moment,
+                                       const std::string& /*name*/) override {
+    if (path_.empty()) return [] {};
+    const auto file =
+        std::make_shared<Hdf5File>(*runtime_, path_, snapshot_contents(*physics_, moment));
+    flow.write(*file);
+    return [file] { file->commit(); };
+  }
+
+ private:
+  Runtime* runtime_;
+  const Physics* physics_;
+  std::filesystem::path path_;
+};
+
+/// The case on a grid of about `cells` or fewer, and with a gas at rest instead of any files.
+Case coarsened(const Case& flow, double cells) {
+  Case coarse = flow;
+  if (!files_of(flow.initial).empty()) {
+    coarse = parse_case(flow.resolved, "the case", {"initial={density: 1, pressure: 1}"});
+  }
+  Grid& grid = coarse.physics.grid;
+  const double factor =
+      std::pow(std::max(static_cast<double>(grid.size()) / cells, 1.0), 1.0 / grid.axes);
+  for (int axis = 0; axis < grid.axes; ++axis) {
+    const auto given = static_cast<double>(grid.cells[axis]);
+    grid.cells[axis] = std::llround(std::max(given / factor, std::min(given, 16.0)));
+    grid.width[axis] *= given / static_cast<double>(grid.cells[axis]);
+  }
+  return coarse;
+}
+
+}  // namespace
+
+std::optional<std::int64_t> estimate_steps(Runtime& runtime, const Case& flow,
+                                           const Moment& start) {
+  const Timing& time = flow.time;
+  if (!time.end || (!time.dt && !files_of(flow.initial).empty())) return time.steps;
+  double dt = time.dt.value_or(0);
+  if (!time.dt) {
+    const Case coarse = coarsened(flow, 1e5);
+    const Health health{
+        start_flow(runtime, coarse, start.time)->health(start.time, start.time).get()};
+    if (health.broken_cell()) return time.steps;
+    double finer = 1;
+    for (int axis = 0; axis < flow.physics.grid.axes; ++axis) {
+      finer = std::max(finer, coarse.physics.grid.width[axis] / flow.physics.grid.width[axis]);
+    }
+    dt = flow.physics.scheme.cfl / (finer * health.rate());
+  }
+  const double steps = std::min(std::ceil((*time.end - start.time) / dt - 1e-6), 1e18);
+  return std::min(static_cast<std::int64_t>(steps), time.steps.value_or(INT64_MAX));
+}
+
+apps::Work work_of(const Case& flow, std::int64_t steps, const std::filesystem::path& snapshot) {
+  const auto record = [=](Runtime& runtime, std::int64_t count) {
+    Case cut = flow;
+    cut.time.steps = count;
+    cut.time.end.reset();
+    cut.output = {.times = {}, .interval = {}, .history = flow.output.history, .picture = {}};
+    LastSnapshot observer(runtime, cut.physics, snapshot);
+    const double fast = 1e3 / *std::ranges::min_element(flow.physics.grid.width);
+    simulate(runtime, cut, {.assumed_rate = fast}, observer);
+  };
+  const auto sample = [=](Runtime& runtime) {
+    const Case coarse = coarsened(flow, 1.2e5 * runtime.info().threads);
+    return
+        [state = std::shared_ptr(start_flow(runtime, coarse, 0)), history = flow.output.history] {
+          state->step(0, 0);
+          const auto health = state->health(0, 0);
+          if (history == 1) std::ignore = state->totals().get();
+          std::ignore = health.get();
+        };
+  };
+  const std::int64_t refresh = flow.time.dt ? 48 : std::min<std::int64_t>(flow.time.refresh, 96);
+  return {steps, (11 / refresh + 1) * refresh, record, sample};
+}
+
+}  // namespace spillway::weno

@@ -1,0 +1,66 @@
+#include "comm/pulse.hpp"
+
+#include <algorithm>
+
+#include "base/backoff.hpp"
+#include "base/machine.hpp"
+#include "base/text.hpp"
+
+namespace spillway::detail {
+
+Pulse::Pulse(MPI_Comm ranks, int tag, double timeout_seconds)
+    : ranks_(ranks), tag_(tag), timeout_(timeout_seconds) {
+  int rank = 0;
+  int size = 0;
+  MPI_Comm_rank(ranks, &rank);
+  MPI_Comm_size(ranks, &size);
+  before_ = (rank + size - 1) % size;
+  after_ = (rank + 1) % size;
+  host_name().copy(host_after_.data(), host_after_.size() - 1);
+  MPI_Sendrecv_replace(host_after_.data(), static_cast<int>(host_after_.size()), MPI_CHAR, before_,
+                       tag, after_, tag, ranks, MPI_STATUS_IGNORE);
+}
+
+void Pulse::send(bool last) const {
+  static constexpr char farewell = 1;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Isend(&farewell, last ? 1 : 0, MPI_CHAR, before_, tag_, ranks_, &request);
+  MPI_Request_free(&request);
+}
+
+int Pulse::take() const {
+  for (int beats = 0;; ++beats) {
+    int waiting = 0;
+    MPI_Iprobe(after_, tag_, ranks_, &waiting, MPI_STATUS_IGNORE);
+    if (waiting == 0) return beats;
+    char last = 0;
+    MPI_Recv(&last, 1, MPI_CHAR, after_, tag_, ranks_, MPI_STATUS_IGNORE);
+    if (last != 0) return -1;
+  }
+}
+
+bool Pulse::beat() {
+  const double period = timeout_ / 16;
+  const double passed = std::chrono::duration<double>(Clock::now() - last_beat_).count();
+  if (passed < period) return true;
+  last_beat_ = Clock::now();
+  send(false);
+  const int beats = take();
+  ended_ = ended_ || beats < 0;
+  // Time that this rank has spent elsewhere, or suspended, is not held against the other.
+  silence_ = beats > 0 || ended_ ? 0 : silence_ + std::min(passed, 2 * period);
+  return silence_ <= timeout_;
+}
+
+std::string Pulse::complaint() const {
+  return concat("rank ", after_, " on ", host_after_.data(), " has not answered for ", timeout_,
+                " s, so the job is ended. If it was only busy, raise --timeout.");
+}
+
+void Pulse::stop() const {
+  send(true);
+  const auto deadline = Clock::now() + std::chrono::seconds(5);
+  for (const Backoff backoff; !ended_ && take() >= 0 && Clock::now() < deadline;) backoff.pause();
+}
+
+}  // namespace spillway::detail

@@ -1,0 +1,41 @@
+import os
+
+import pytest
+from lasting import heat, results, weno
+
+# NCCL lets ranks share a GPU only if it takes them for different hosts.
+AS_HOSTS = 'NCCL_HOSTID=host-$OMPI_COMM_WORLD_RANK NCCL_SOCKET_IFNAME=lo exec "$@"'
+
+
+def over_nccl(ranks):
+    return {"wrapper": [os.environ["MPIEXEC"], "-n", str(ranks), "sh", "-c", AS_HOSTS, "sh"]}
+
+
+@pytest.fixture(autouse=True)
+def nccl(programs, on_gpu):
+    if not on_gpu:
+        pytest.skip("NCCL needs a GPU")
+    if "built without NCCL" in programs.start("info", "--transport=nccl", **over_nccl(2)).stderr:
+        pytest.skip("this build has no NCCL")
+
+
+def test_nccl_gives_the_bytes_of_mpi(programs):
+    for run in (heat, weno):
+        for ranks, flags in [(2, []), (3, ["--weights", "3,1,2"]), (4, [])]:
+            names = [f"{run.__name__}-{ranks}-{transport}" for transport in ("mpi", "nccl")]
+            programs.run(*run(12, names[0]), "--transport=mpi", *flags, ranks=ranks)
+            _, report = programs.report(
+                *run(12, names[1]), "--transport=nccl", *flags, **over_nccl(ranks)
+            )
+            assert (report["transport"], report["ranks"]) == ("nccl", ranks)
+            assert report["bytes_between_devices"] > 0
+            assert results(names[0]) == results(names[1])
+
+
+def test_random_programs_match_the_interpreter_over_nccl(programs):
+    settings = {"SPILLWAY_TRANSPORT": "nccl", "SPILLWAY_TEST_SEEDS": "6"}
+    chosen = "--gtest_filter=RandomChains.*Axes"
+    assert (
+        "PASSED  ] 2 tests"
+        in programs.run("runtime-tests", chosen, env=settings, **over_nccl(2)).stdout
+    )
