@@ -61,7 +61,7 @@ def test_ranks_that_share_a_gpu_split_it_and_say_what_to_pass(programs, on_gpu):
 
 @pytest.fixture
 def two_hosts():
-    trial = ["unshare", "--net", "--uts", "ip", "link", "add", "type", "veth"]
+    trial = ["unshare", "--mount", "--net", "--uts", "ip", "link", "add", "type", "veth"]
     if not shutil.which("ip") or subprocess.run(trial, capture_output=True, check=False).returncode:
         pytest.skip("making hosts out of network namespaces takes root and iproute2")
     return {"wrapper": [SOURCE / "scripts" / "two-hosts"]}
