@@ -4,6 +4,7 @@ find_package(OpenSSL 1.1 REQUIRED COMPONENTS Crypto)
 
 add_library(app-common STATIC common/keeper.cpp common/prediction.cpp common/program.cpp
                               common/progress.cpp)
+spillway_kernel_sources(app-common common/digest.cu)
 target_include_directories(app-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(app-common PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(app-common PUBLIC spillway::spillway PRIVATE CLI11::CLI11)

@@ -10,7 +10,7 @@
 #SBATCH --time=4:00:00
 #SBATCH --requeue
 # The seconds that it may take to stop and write a checkpoint:
-#SBATCH --signal=USR1@600
+#SBATCH --signal=B:USR1@600
 set -euo pipefail
 # shellcheck source=slurm/site.sh
 source "${SPILLWAY_SITE:-slurm/site.sh}"
@@ -25,8 +25,15 @@ shift
 # Launchers change the exit status, so the program's status file decides. What an earlier job wrote
 # there must not count, or a run that cannot start would be requeued for ever.
 if [[ -f $folder/status ]]; then sed -i '1s/^stopped$/running/' "$folder/status"; fi
-status=0
-launch "$@" --checkpoint "$folder" --resume || status=$?
+
+# The signal goes through this shell, since mpirun on one node starts no step that Slurm could signal.
+launch "$@" --checkpoint "$folder" --resume &
+launcher=$!
+trap 'interrupted=1 && { kill -USR1 "$launcher" || true; }' USR1
+for ((interrupted = 1; interrupted; )); do
+  interrupted=0 status=0
+  wait "$launcher" || status=$?
+done
 if [[ -f $folder/status && $(head -n 1 "$folder/status") == stopped ]]; then
   echo "Requeueing job $SLURM_JOB_ID."
   scontrol requeue "$SLURM_JOB_ID"

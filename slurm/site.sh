@@ -22,15 +22,16 @@ prepare_job() {
 }
 
 # Usage: launch PROGRAM ARGUMENT...    Runs spillway-PROGRAM with one rank for each GPU of the job.
+# The launcher takes the shell's place, and so gets its signals. To go on after it: (launch ...)
 launch() {
   local gpus=${SLURM_GPUS_ON_NODE:?the job has no GPUs} program=$SPILLWAY_BIN/spillway-$1
   local ranks=$((gpus * SLURM_JOB_NUM_NODES)) cores=$((SLURM_CPUS_ON_NODE / gpus))
   shift
   prepare_job
   if [[ $SPILLWAY_LAUNCHER == mpirun ]]; then
-    mpirun -n "$ranks" --map-by "ppr:$gpus:node" --oversubscribe --bind-to none "$program" "$@"
+    exec mpirun -n "$ranks" --map-by "ppr:$gpus:node" --oversubscribe --bind-to none "$program" "$@"
   else
-    srun --mpi=pmix --kill-on-bad-exit=1 --ntasks="$ranks" --ntasks-per-node="$gpus" \
+    exec srun --mpi=pmix --kill-on-bad-exit=1 --ntasks="$ranks" --ntasks-per-node="$gpus" \
       --cpus-per-task="$cores" "$program" "$@"
   fi
 }

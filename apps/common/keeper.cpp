@@ -26,13 +26,10 @@ void catch_signals() {
   for (const int number : {SIGUSR1, SIGTERM}) sigaction(number, &action, nullptr);
 }
 
-std::string after_first_line(const fs::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string line;
-  std::getline(file, line);
-  std::ostringstream rest;
-  rest << file.rdbuf();
-  return rest.str();
+std::string contents_of(const fs::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
 }
 
 }  // namespace
@@ -80,15 +77,20 @@ Keeper::Keeper(const Program& program, Runtime& runtime, const CheckpointFlags& 
     // Relative, so that the two can be moved together.
     const fs::path place = fs::relative(fs::absolute(output) / "", fs::absolute(flags.folder));
     identity_ = "output: " + (place / "").parent_path().string() + '\n' + description;
-    owns_output_ = flags.resume && runtime.rank() == 0 &&
-                   after_first_line(flags.folder / status_name) == identity_;
+    if (!flags.resume || runtime.rank() != 0) return;
+    const std::string status = contents_of(flags.folder / status_name);
+    // A finished run may be taken further, but not done again over its results.
+    owns_output_ = status.substr(status.find('\n') + 1) == identity_ &&
+                   (resumed_ || !status.starts_with("finished"));
   });
   owns_output_ = runtime.any(owns_output_);
 }
 
-void Keeper::begin() {
+void Keeper::begin(std::uint64_t bytes) {
   if (!checkpoints_) return;
   if (!flags_.resume) checkpoints_->clear();
+  check_output(*runtime_, flags_.folder / "next.checkpoint",
+               {.format = Format::raw, .replace = true}, bytes);
   mark("running");
   if (resumed_) {
     program_->inform("resuming at step " + std::to_string(resumed_->step()) + " from " +
@@ -125,15 +127,6 @@ void Keeper::mark(const std::string& word) {
   OutputFile file(*runtime_, flags_.folder / status_name, text.size(), {.replace = true});
   file.write(0, std::as_bytes(std::span(text)));
   file.commit();
-}
-
-std::string digest_of(std::span<const std::byte> bytes) {
-  std::uint64_t hash = 0xCBF29CE484222325U;  // FNV-1a. Checkpoints hold it, so it must not change.
-  for (const std::byte byte : bytes)
-    hash = (hash ^ std::to_integer<unsigned>(byte)) * 0x100000001B3U;
-  std::ostringstream text;
-  text << std::hex << hash;
-  return text.str();
 }
 
 }  // namespace spillway::apps

@@ -11,7 +11,6 @@
 
 #include "common/program.hpp"
 #include "spillway/checkpoint.hpp"
-#include "spillway/fetch.hpp"
 
 namespace spillway::apps {
 
@@ -39,8 +38,9 @@ class Keeper {
   /// True if what stands at the output is from an earlier try of this run, and may be replaced.
   [[nodiscard]] bool owns_output() const { return owns_output_; }
 
-  /// Once the output is known to be free.
-  void begin();
+  /// Once the output is known to be free. Throws FileError if a checkpoint of about `bytes` is not
+  /// going to fit, rather than when the time is up.
+  void begin(std::uint64_t bytes);
 
   /// The first step after `step` for which the flags ask for a checkpoint.
   [[nodiscard]] std::int64_t next_due(std::int64_t step) const;
@@ -67,17 +67,5 @@ class Keeper {
   bool owns_output_ = false;
   bool stopping_ = false;
 };
-
-[[nodiscard]] std::string digest_of(std::span<const std::byte> bytes);
-
-/// A digest of some thousand evenly spread cells, to tell one input from another.
-template <class T, int N>
-[[nodiscard]] std::string fingerprint(const Array<T, N>& array) {
-  constexpr std::int64_t on_an_axis = N == 1 ? 32768 : (N == 2 ? 256 : 32);
-  Index<N> step;
-  for (int axis = 0; axis < N; ++axis) step[axis] = array.shape()[axis] / on_an_axis + 1;
-  const std::vector<T> cells = fetch(array, Box<N>{{}, array.shape()}, step).get();
-  return digest_of(std::as_bytes(std::span(cells)));
-}
 
 }  // namespace spillway::apps

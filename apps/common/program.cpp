@@ -31,6 +31,11 @@ void hasten_lone_start() {
   setenv("HWLOC_COMPONENTS", "-linuxio,-pci,-opencl,-cuda,-nvml,-gl", 0);
 }
 
+/// The parser would take the next flag for a value that was left out.
+std::string refuse_a_flag(const std::string& value) {
+  return value.starts_with("--") ? "it needs a value, and " + value + " is a flag." : "";
+}
+
 }  // namespace
 
 Program::Program(const std::string& name, const std::string& description,
@@ -108,6 +113,10 @@ int Program::run_with_options(int argc, char** argv,
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   int status = 0;
   try {
+    for (CLI::Option* option : parser_->get_options()) {
+      if (option->nonpositional() && option->get_items_expected_max() > 0)
+        option->check(refuse_a_flag);
+    }
     parser_->parse(argc, argv);
     options_ = options_.with_environment();
     if (!options_.log) options_.log = LogLevel::info;

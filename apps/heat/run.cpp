@@ -8,6 +8,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "common/digest.hpp"
 #include "spillway/error.hpp"
 #include "spillway/load.hpp"
 #include "spillway/save.hpp"
@@ -52,12 +53,7 @@ struct Run {
     text << "\ndtype: float" << 8 * sizeof(T) << "\nalpha: " << std::setprecision(17)
          << settings.alpha << "\nedge: " << edges[static_cast<int>(settings.boundary)]
          << "\nstart: ";
-    if (!settings.shape.empty()) return text.str() + "sine\n";
-    const Summary summary = Solver::summarise(u);
-    text << "digest " << apps::fingerprint(u);
-    const double sum = summary.sum.get();
-    if (!std::isnan(sum)) text << ", sum " << sum;  // Devices differ in a NaN's sign.
-    return text.str() + '\n';
+    return text.str() + (settings.shape.empty() ? "digest " + apps::digest_of(u) : "sine") + '\n';
   }
 
   /// A signal is answered between stretches of steps. They grow until one takes about a second, and
@@ -104,7 +100,7 @@ struct Run {
     if (settings.alpha < 0 || settings.alpha > 0.5 / N) {
       program.warn("the steps are unstable unless --alpha is from 0 to 1/" + std::to_string(2 * N));
     }
-    keeper.begin();
+    keeper.begin(u.size() * sizeof(T));
 
     program.show_progress(
         runtime, "heat",

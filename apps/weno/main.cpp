@@ -2,6 +2,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "common/digest.hpp"
 #include "common/keeper.hpp"
 #include "spillway/error.hpp"
 #include "spillway/load.hpp"
@@ -43,19 +44,28 @@ void warn_of_leftovers(const apps::Program& program, const Results& results) {
                " of an earlier run's files are still in the output folder, such as " + left[0]);
 }
 
-/// What a checkpoint must have been made from.
-std::string description_of(Runtime& runtime, const Case& flow) {
-  std::string text = "program: spillway-weno\n" + flow.identity;
-  for (const InputFile& file : files_of(flow.initial)) {
-    const LoadOptions from{.dataset = flow.initial.snapshot ? pressure_dataset : file.dataset};
-    const int axes = flow.physics.grid.axes;
-    text += "digest of a file of the start: ";
-    if (axes == 1) text += apps::fingerprint(load<double, 1>(runtime, file.path, from));
-    if (axes == 2) text += apps::fingerprint(load<double, 2>(runtime, file.path, from));
-    if (axes == 3) text += apps::fingerprint(load<double, 3>(runtime, file.path, from));
-    text += '\n';
+template <int N>
+std::string digests_of_start(Runtime& runtime, const Initial& initial) {
+  std::string text;
+  const auto add = [&](const auto& array) {
+    text += "digest of an array of the start: " + apps::digest_of(array) + '\n';
+  };
+  if (const std::optional<InputFile>& snapshot = initial.snapshot) {
+    for (const char* dataset : {density_dataset, pressure_dataset})
+      add(load<double, N>(runtime, snapshot->path, {.dataset = dataset}));
+    add(load<std::array<double, 3>, N>(runtime, snapshot->path, {.dataset = velocity_dataset}));
+  } else {
+    for (const InputFile& file : files_of(initial))
+      add(load<double, N>(runtime, file.path, {.dataset = file.dataset}));
   }
   return text;
+}
+
+/// What a checkpoint must have been made from.
+std::string description_of(Runtime& runtime, const Case& flow) {
+  constexpr std::array by_axes{digests_of_start<1>, digests_of_start<2>, digests_of_start<3>};
+  return "program: spillway-weno\n" + flow.identity +
+         by_axes.at(flow.physics.grid.axes - 1)(runtime, flow.initial);
 }
 
 void dry_run(const apps::Program& program, const DryRun& ranks, const Request& request) {
@@ -68,7 +78,7 @@ void dry_run(const apps::Program& program, const DryRun& ranks, const Request& r
   if (!steps) {
     std::cout << "The flow will choose its own number of steps; --set time.steps=N plans for N.\n";
   } else if (!flow.time.dt && steps != flow.time.steps) {
-    std::cout << "The number of steps is estimated from the first time step.\n";
+    std::cout << "The number of steps is estimated from the start of the flow.\n";
   }
   if (flow.output.interval || !flow.output.times.empty()) {
     std::cout << "Files are counted for one snapshot.\n";
@@ -83,8 +93,12 @@ void solve(const apps::Program& program, Runtime& runtime, const Case& flow, con
   Results results(runtime, flow, request.output,
                   program.options().force.value_or(false) || keeper.owns_output());
   const Checkpoint* resumed = keeper.resumed();
-  if (resumed != nullptr) results.resume_at(resumed->step());
-  keeper.begin();
+  if (resumed != nullptr) {
+    check_resume(flow, *resumed);
+    results.resume_at(resumed->step());
+  }
+  keeper.begin(flow.physics.grid.size() * (flow.physics.grid.axes + 2) *
+               (flow.physics.scheme.single_precision ? sizeof(float) : sizeof(double)));
   const Course course{.start = start,
                       .resumed = resumed,
                       .progress = program.meter("weno"),

@@ -180,7 +180,15 @@ bool Communicator::finish(MPI_Request& request, std::optional<std::chrono::secon
 }
 
 void Communicator::watch(double seconds) {
-  if (size_ > 1 && seconds > 0) pulse_.emplace(all_, pulse_tag, seconds);
+  if (size_ == 1 || seconds == 0) return;
+  timeout_ = seconds;
+  if (!pulse_) pulse_.emplace(all_, pulse_tag, seconds);
+  pulse_->set_timeout(seconds);
+}
+
+bool Communicator::overdue(std::chrono::steady_clock::time_point since) const {
+  return timeout_ > 0 &&
+         std::chrono::steady_clock::now() - since > std::chrono::duration<double>(timeout_);
 }
 
 void Communicator::keep_watch() {

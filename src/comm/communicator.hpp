@@ -106,6 +106,10 @@ class Communicator {
   /// From now on, ends the job if a rank is silent for `seconds`. Collective, after an agreement.
   void watch(double seconds);
 
+  /// 0 if ranks wait for ever.
+  [[nodiscard]] double timeout() const { return timeout_; }
+  [[nodiscard]] bool overdue(std::chrono::steady_clock::time_point since) const;
+
   /// Shows that this rank is alive, and looks after another. Every loop that waits calls it.
   void keep_watch();
 
@@ -138,6 +142,7 @@ class Communicator {
   bool stranded_ = false;
   std::vector<MPI_Request> alarms_;
   std::optional<Pulse> pulse_;
+  double timeout_ = 0;
   /// On the heap, where it stays for MPI to write if the patience runs out.
   std::unique_ptr<std::array<Word, 5>> ballot_ = std::make_unique<std::array<Word, 5>>();
 };

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <nccl.h>
 
+#include <chrono>
 #include <cstring>
 
 #include "base/backoff.hpp"
@@ -47,10 +48,12 @@ const Nccl& nccl() {
   return loaded;
 }
 
+constexpr const char* nccl_advice =
+    "NCCL_DEBUG=WARN says more, and --transport mpi does without it.";
+
 void check_nccl(ncclResult_t status) {
   if (status == ncclSuccess || status == ncclInProgress) return;
-  throw DeviceError(concat("NCCL failed: ", nccl().error_string(status),
-                           ".\nNCCL_DEBUG=WARN says more, and --transport mpi does without it."));
+  throw DeviceError(concat("NCCL failed: ", nccl().error_string(status), ".\n", nccl_advice));
 }
 
 /// No call blocks, since NCCL does not report a peer that has died or failed.
@@ -102,6 +105,7 @@ class NcclLink final : public Link {
  private:
   /// Until NCCL has put its work on the stream, and the stream has done it.
   void await(const std::function<void()>& meanwhile) {
+    const auto start = std::chrono::steady_clock::now();
     for (const Backoff backoff; !comm_->alarm_raised(); backoff.pause()) {
       ncclResult_t state = ncclSuccess;
       check_nccl(nccl().async_error(ranks_, &state));
@@ -109,6 +113,10 @@ class NcclLink final : public Link {
       if (state == ncclSuccess) {
         const cudaError_t status = cudaStreamQuery(stream_);
         if (status != cudaErrorNotReady) return check(status, "to exchange ghosts");
+      }
+      if (comm_->overdue(start)) {
+        throw DeviceError(
+            concat("NCCL has not got through in ", comm_->timeout(), " s.\n", nccl_advice));
       }
       meanwhile();
     }

@@ -16,6 +16,8 @@ class Pulse {
   /// Collective.
   Pulse(MPI_Comm ranks, int tag, double timeout_seconds);
 
+  void set_timeout(double seconds) { timeout_ = seconds; }
+
   /// Sends and takes beats if it is time. False once this rank has listened in vain for too long.
   [[nodiscard]] bool beat();
 

@@ -7,6 +7,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "plan/fit.hpp"
 #include "runtime/redistribute.hpp"
 
 namespace spillway::detail {
@@ -32,6 +33,23 @@ double bytes_in_core(const plan::PassBuilder& builder, int first) {
   double bytes = 0;
   for (const plan::Slot& slot : pass->slots) bytes += static_cast<double>(slot.cell_bytes);
   return bytes;
+}
+
+/// How well the launches ahead fit the devices one by one: in tiles of 4 planes, of 1, or not at
+/// all.
+int planes_that_fit(const plan::PassBuilder& builder, int first, const plan::Machine& machine) {
+  const std::vector<plan::Launch>& launches = builder.chain().launches;
+  const plan::Fleet fleet(*launches[first].partition, machine);
+  int planes = 4;
+  for (int j = first; j < std::min<std::int64_t>(std::ssize(launches), first + 64); ++j) {
+    if (launches[j].partition != launches[first].partition) continue;
+    const auto fits = [&](bool streamed) {
+      const std::optional<plan::Pass> pass = builder.build(j, 1, streamed);
+      return pass && fleet.has_room(*pass, pass->frame, planes);
+    };
+    while (planes > 0 && !fits(true) && !fits(false)) planes /= 4;
+  }
+  return planes;
 }
 
 std::vector<std::shared_ptr<Version>> stored_in(const Family& family) {
@@ -88,7 +106,14 @@ void Balancer::before_pass(Family& family, const plan::PassBuilder& builder, int
   }
   auto better = plan::better_partition(family.partition, extent, family.wanted_ranks, ranks,
                                        least_gain(seconds));
-  if (better && all_have_room(family, *better)) move_cells(family, std::move(*better));
+  if (!better) return;
+  // A faster rank may get wider planes than its window has room for.
+  const int planes_now = planes_that_fit(builder, first, resources_->weakest);
+  std::swap(family.partition, *better);
+  const int planes_then = planes_that_fit(builder, first, resources_->weakest);
+  std::swap(family.partition, *better);
+  if (planes_then >= planes_now && all_have_room(family, *better))
+    move_cells(family, std::move(*better));
 }
 
 double Balancer::learn_speeds(Family& family) {

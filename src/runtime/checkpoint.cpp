@@ -185,7 +185,9 @@ detail::Handle Checkpoint::load_cells(const std::string& name, const Element& el
 Checkpoints::Checkpoints(Runtime& runtime, std::filesystem::path folder, std::string description)
     : runtime_(&runtime), folder_(std::move(folder)), description_(std::move(description)) {
   if (runtime.engine()->is_dry()) throw UsageError("a dry run keeps no checkpoints");
-  std::ignore = empty();
+  // Drafts that a kill has left would take the room of the next checkpoint.
+  const std::vector<std::int64_t> steps = detail::steps_in(runtime.engine()->comm(), folder_);
+  detail::remove_all_but(runtime.engine()->comm(), folder_, {steps.begin(), steps.end()});
   // A folder that cannot be written is refused now, and not at the first checkpoint.
   const detail::SharedOutput trial(runtime.engine()->resources(),
                                    detail::checkpoint_path(folder_, 0), {.replace = true}, 0);

@@ -1,6 +1,7 @@
 #include "runtime/executor.hpp"
 
 #include <array>
+#include <chrono>
 #include <optional>
 
 #include "base/backoff.hpp"
@@ -99,12 +100,15 @@ class Run {
   void sweep(const std::function<void(double)>& progress) {
     try {
       exchange_->transmit([this] { pipeline_->continue_interior(); });
+      auto last_move = std::chrono::steady_clock::now();
       for (Backoff backoff; !pipeline_->finished();) {
         if (resources_->comm.alarm_raised()) return;
         if (pipeline_->advance()) {
           if (progress) progress(pipeline_->progress());
           backoff.reset();
+          last_move = std::chrono::steady_clock::now();
         } else {
+          if (resources_->comm.overdue(last_move)) give_up();
           backoff.pause();
         }
       }
@@ -137,6 +141,14 @@ class Run {
   }
 
  private:
+  /// An exception would wait for the device on its way out.
+  void give_up() const {
+    Communicator& comm = resources_->comm;
+    comm.abort(std::make_exception_ptr(DeviceError(
+        concat("its device or its disk has not answered for ", comm.timeout(), " s in a pass of ",
+               names_of(*job_), ", so the job is ended. If it was only busy, raise --timeout."))));
+  }
+
   Resources* resources_;
   Residents* residents_;
   const Job* job_;

@@ -40,7 +40,8 @@ void Pipeline::set_busy(bool busy) {
 }
 
 bool Pipeline::advance() {
-  const std::array moved{up_->poll(), upload(), compute(), retire(), download(), down_->poll()};
+  const std::array moved{up_->poll(), upload(),      compute(),       retire(),
+                         download(),  down_->poll(), pass_milestone()};
   return std::ranges::count(moved, true) > 0;
 }
 
@@ -91,6 +92,8 @@ bool Pipeline::compute() {
   device_->wait(Queue::compute, downloads_[t - plan::compute_after_download]);
   const plan::Pass& pass = job_->pass;
   set_busy(true);
+  constexpr std::int64_t cells_between_milestones = std::int64_t{1} << 24U;
+  std::int64_t cells = 0;
   for (int j = 0; j < pass.size(); ++j) {
     const Box3 part = sweep_->part(pass.region(j, rank_), t, pass.launches[j].lag);
     if (j >= interiors_begun_) {
@@ -98,9 +101,20 @@ bool Pipeline::compute() {
     } else {
       for (const Box3& rest : subtract(part, interiors_[j])) launcher_->launch(j, rest);
     }
+    cells += part.volume();
+    if (cells >= cells_between_milestones && up_->resources().comm.timeout() > 0) {
+      milestones_.push_back(device_->ticket(Queue::compute));
+      cells = 0;
+    }
   }
   set_busy(false);
   launches_.push(device_->ticket(Queue::compute));
+  return true;
+}
+
+bool Pipeline::pass_milestone() {
+  if (milestones_.empty() || !device_->done(milestones_.front())) return false;
+  milestones_.pop_front();
   return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <functional>
 
 #include "runtime/launcher.hpp"
@@ -49,6 +50,7 @@ class Pipeline {
   void set_busy(bool busy);
   bool upload();
   bool compute();
+  bool pass_milestone();
   bool retire();
   bool download();
 
@@ -63,6 +65,7 @@ class Pipeline {
   std::vector<Box3> interiors_;
   int interiors_begun_ = 0;
   Ticket last_interior_;
+  std::deque<Ticket> milestones_;  ///< They tell a long run of launches from a device that hangs.
   bool own_cells_up_ = false;
   Tickets uploads_;
   Tickets launches_;

@@ -29,6 +29,9 @@ constexpr double host_share_beside_gpu = 0.85;
 constexpr double cpu_device_share = 0.45;
 constexpr double host_share_beside_cpu = 0.35;
 
+/// A GPU and NCCL may take long to start, however short the timeout is.
+constexpr double seconds_to_start = 120;
+
 /// What the ranks of a node tell each other before they choose their GPUs.
 struct Neighbour {
   CoreSet cores;
@@ -68,9 +71,26 @@ class Surveyor {
     setup_.dry_ranks = dry_ranks;
   }
 
-  void look_around(const Options& given) {
-    const Options& options = setup_.options = given.with_environment();
-    check_weights(options, std::max(comm_->size(), setup_.dry_ranks));
+  void read_options(const Options& given) {
+    setup_.options = given.with_environment();
+    check_weights(setup_.options, std::max(comm_->size(), setup_.dry_ranks));
+  }
+
+  void start_watch() {
+    const Word tuning = digest_of(setup_.options);
+    std::array<Word, 2> most{tuning, ~tuning};
+    comm_->combine(most, Combine::max);
+    if (most[0] != ~most[1]) {
+      throw UsageError(
+          "--transport, --weights, --timeout, --network, --tile-planes or --pass-launches differs "
+          "between ranks");
+    }
+    const double timeout = setup_.options.timeout.value_or(0);
+    if (timeout > 0) comm_->watch(std::max(timeout, seconds_to_start));
+  }
+
+  void look_around() {
+    const Options& options = setup_.options;
     info().host = host_name();
     info().scratch = choose_scratch_folder(options.scratch);
     allowance_ = read_allowance();
@@ -126,16 +146,13 @@ class Surveyor {
   void compare_ranks() {
     const plan::Machine& mine = setup_.mine;
     const Word gpu = info().gpu >= 0 ? 1 : 0;
-    const Word tuning = digest_of(setup_.options);
     // The largest of each; a complement gives the least.
-    std::array<Word, 9> most{~mine.device_bytes,
+    std::array<Word, 7> most{~mine.device_bytes,
                              ~mine.host_bytes,
                              mine.granularity,
                              static_cast<Word>(mine.device_rate),
                              gpu,
                              ~gpu,
-                             tuning,
-                             ~tuning,
                              static_cast<Word>(mine.operation_rate)};
     comm_->combine(most, Combine::max);
     if (most[4] != ~most[5]) {
@@ -143,21 +160,15 @@ class Surveyor {
           "some ranks have a GPU and some do not, and the two round differently.\n"
           "Pass --device cuda to see which lack one, or --device cpu.");
     }
-    if (most[6] != ~most[7]) {
-      throw UsageError(
-          "--transport, --weights, --timeout, --network, --tile-planes or --pass-launches differs "
-          "between ranks");
-    }
     setup_.weakest = mine;
     setup_.weakest.device_bytes = ~most[0];
     setup_.weakest.host_bytes = ~most[1];
     setup_.weakest.granularity = most[2];
     setup_.weakest.device_rate = static_cast<double>(most[3]);
-    setup_.weakest.operation_rate = static_cast<double>(most[8]);
+    setup_.weakest.operation_rate = static_cast<double>(most[6]);
     setup_.weakest.budgets = comm_->gather_values(mine.device_bytes);
     if (std::ranges::max(setup_.weakest.budgets) <= ~most[0] + ~most[0] / 32)
       setup_.weakest.budgets.clear();
-    comm_->watch(setup_.options.timeout.value_or(0));
     comm_->slow_link = static_cast<double>(setup_.options.slow_link.value_or(0));
   }
 
@@ -174,6 +185,7 @@ class Surveyor {
     if (nccl) start_nccl();
     if (!gpu && any[1] == 0) setup_.link = make_mpi_link(*comm_);
     setup_.mine.network_rate = setup_.weakest.network_rate = network_rate(setup_);
+    comm_->watch(options.timeout.value_or(0));
     return std::move(setup_);
   }
 
@@ -293,7 +305,9 @@ class Surveyor {
 Setup set_up(Communicator& comm, const Options& given, const DryRun& dry_run) {
   if (!dry_run.gpu.empty()) return imagine(given, dry_run);
   Surveyor surveyor(comm, dry_run.ranks);
-  comm.together("start a runtime", [&] { surveyor.look_around(given); });
+  comm.together("start a runtime", [&] { surveyor.read_options(given); });
+  surveyor.start_watch();
+  comm.together("look for a device", [&] { surveyor.look_around(); });
   surveyor.meet_neighbours();
   comm.together("open the device", [&] { surveyor.open_device(); });
   surveyor.compare_free_memory();

@@ -22,6 +22,10 @@ void misbehave(Runtime& runtime, const std::string& fault, const std::filesystem
       std::this_thread::sleep_for(100ms);
       if (culprit) throw std::runtime_error("planted fault");
     });
+  } else if (fault == "device-hangs") {
+    for_each_tile("stuck", update(u), [culprit](const Tile<1>&, View<char, 1>) {
+      if (culprit) std::this_thread::sleep_for(60s);
+    });
   } else if (fault == "disk-fills-up") {
     runtime.agree([&] {
       if (!culprit) return;

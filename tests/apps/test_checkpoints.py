@@ -6,6 +6,7 @@ import struct
 import zlib
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from lasting import FOR_EVER, assert_undisturbed, heat, results, status, steps_kept, weno
@@ -101,6 +102,41 @@ def test_nothing_of_another_run_is_lost_without_force(programs, run):
     programs.fails("--force", *run(9, "other"), *RESUME)
     programs.run(*run(3), *KEEP, "--force")
     assert steps_kept() == []
+
+
+@both
+def test_a_finished_run_is_not_done_again_over_its_results(programs, run):
+    programs.run(*run(6), *RESUME)
+    programs.fails("--force", *run(2), *RESUME)
+
+
+def test_a_resumed_flow_may_add_snapshots_but_not_renumber_them(programs):
+    programs.run(*weno(16), *KEEP, "--checkpoint-every", 15, "--set=scheme.cfl=0.5")
+    programs.fails("would replace", *weno(20), *RESUME, "--set=output.interval=5", status=2)
+    programs.run(*weno(20), *RESUME, "--set=output.interval=0.1", "--set=scheme.cfl=5.0e-1")
+
+
+def test_one_changed_cell_of_a_large_start_is_noticed(programs):
+    small = ["--set=grid.cells=[300, 300]", "--set=time.dt=1e-3"]
+    programs.run(*weno(1, "first"), *small)
+    flow = [*weno(2), *small, "--set=initial.snapshot=first/final.vtkhdf", *RESUME]
+    programs.run(*flow, "--checkpoint-every", 1)
+    assert "resuming" in programs.run(*flow, "--device", "cpu", ranks=3).stderr
+    with h5py.File("first/final.vtkhdf", "r+") as file:
+        file["VTKHDF/CellData/velocity"][0, 151, 77, 1] += 1e-12
+    programs.fails("different case", *flow)
+
+
+def test_a_draft_that_a_kill_has_left_goes_before_anything_is_written(programs):
+    draft = Path("kept/step-000000004.checkpoint.partial-17")
+    draft.parent.mkdir()
+    draft.write_text("half")
+    programs.run(*heat(2), *RESUME)
+    assert not draft.exists()
+
+
+def test_a_flag_is_not_taken_for_the_folder(programs):
+    programs.fails("--resume is a flag", *heat(2), "--checkpoint", "--resume", status=2)
 
 
 def test_a_run_can_be_moved_and_resumed_on_the_cpu(programs):

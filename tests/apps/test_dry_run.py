@@ -79,6 +79,13 @@ def test_it_estimates_the_steps_of_a_flow(programs):
     assert abs(int(told["Steps"].split()[0]) - steps) <= 1
 
 
+def test_it_sees_that_a_gas_at_rest_will_move(programs):
+    told = dry_run(programs, "weno", CASES / "sod.yaml")
+    programs.run("weno", CASES / "sod.yaml", "--output", "out")
+    steps = len(Path("out/history.csv").read_text().splitlines()) - 2
+    assert int(told["Steps"].split()[0]) == pytest.approx(steps, rel=0.05)
+
+
 def test_it_refuses_what_the_real_run_would(programs):
     run = ["heat", "--shape", "100,9000,9000", "out.npy", "--steps", 5, "--dry-run"]
     programs.fails("Raise --device-memory", *run, "--device-memory", "1GiB", ranks=2)

@@ -37,6 +37,11 @@ def test_a_rank_that_stops_answering_is_named_and_ends_the_job(programs):
     assert programs.files() == {}
 
 
+def test_a_rank_whose_device_hangs_is_named_and_ends_the_job(programs):
+    hang = ["faulty", "device-hangs", "out", "--device", "cpu", "--timeout", 1]
+    assert "rank 2 on " in programs.fails("its device or its disk", *hang, ranks=3).stderr
+
+
 def test_a_killed_rank_is_named_and_ends_the_job(programs):
     with programs.job(*heat(FOR_EVER), ranks=3) as job:
         job.until_it_says("3 ranks on")

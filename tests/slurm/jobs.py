@@ -99,6 +99,17 @@ def test_a_job_that_fails_is_not_requeued():
     assert "missing.yaml" in log_of(job)
 
 
+def test_mpirun_on_one_node_gets_the_signal_too(monkeypatch):
+    monkeypatch.setenv("SPILLWAY_LAUNCHER", "mpirun")
+    job = submit("--gpus-per-node=2", SLURM / "requeue.sbatch", "kept", *heat(FOR_EVER))
+    while "from the beginning" not in log_of(job):
+        await_state(job, "RUNNING")
+    output_of("scancel", "--batch", "--signal=USR1", job)
+    await_state(job, ("PENDING", "1"))
+    output_of("scancel", job)
+    assert (status(), len(steps_kept())) == ("stopped", 1)
+
+
 def test_a_job_requeues_itself_before_its_time_limit_and_resumes(programs):
     """Slurm looks at time limits every 30 seconds, and this job's signal is due at once."""
 

@@ -1,9 +1,11 @@
 #include "weno/case/case.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "weno/case/boundary.hpp"
+#include "weno/case/names.hpp"
 #include "weno/case/values.hpp"
 
 namespace spillway::weno {
@@ -12,6 +14,14 @@ namespace {
 constexpr std::int64_t max_cells_along = std::int64_t{1} << 30;
 constexpr double max_cells = 0x1p44;
 constexpr std::int64_t max_steps = 1'000'000'000'000;
+
+/// A number in its shortest form, and other text as it is.
+std::string normalised(const std::string& text) {
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  return error == std::errc{} && stop == end ? text_of(number) : text;
+}
 
 std::string identity_of(const Node& root) {
   std::vector<std::string> lines;
@@ -23,7 +33,7 @@ std::string identity_of(const Node& root) {
     const bool file =
         path.starts_with("initial.") && (node->key == "file" || node->key == "snapshot");
     if (node->kind == Node::Kind::text)
-      lines.push_back(path + ": " + (file ? "given" : node->text));
+      lines.push_back(path + ": " + (file ? "given" : normalised(node->text)));
     int index = 0;
     for (const Node& item : node->items) {
       const std::string name = node->kind == Node::Kind::list ? std::to_string(index++) : item.key;

@@ -73,7 +73,8 @@ std::function<void()> Results::begin_snapshot(const Flow& flow, const Moment& mo
     });
   }
   const auto file = std::make_shared<Hdf5File>(*runtime_, folder_ / (name + ".vtkhdf"),
-                                               snapshot_contents(case_->physics, moment));
+                                               snapshot_contents(case_->physics, moment),
+                                               SaveOptions{.replace = true});
   flow.write(*file);
   std::function<void()> draw = [] {};
   if (const std::optional<Picture>& picture = case_->output.picture) {
@@ -93,7 +94,7 @@ std::function<void()> Results::begin_snapshot(const Flow& flow, const Moment& mo
 void Results::write_picture(const std::string& name, const Painter& painter,
                             const std::vector<float>& values) {
   const std::vector<std::byte> bytes = painter.paint(values);
-  OutputFile file(*runtime_, folder_ / name, bytes.size());
+  OutputFile file(*runtime_, folder_ / name, bytes.size(), {.replace = true});
   file.write(0, bytes);
   file.commit();
   const auto [low, high] = painter.range(values);

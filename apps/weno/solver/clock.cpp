@@ -41,7 +41,14 @@ Clock::Clock(const Case& flow, const Reading& reading) : Clock(flow, reading.sta
     throw UsageError(flow.time.origin + ": the checkpoint, at step " + std::to_string(now_.step) +
                      " and time " + text_of(now_.time) + ", is past the end");
   }
+  next_ = past_snapshots();
   find_due_snapshot();
+  if (past_snapshots() < reading.past_snapshots && time_of(past_snapshots())) {
+    throw UsageError(
+        "with this output.interval or output.times, the next snapshot would replace number " +
+        std::to_string(past_snapshots()) +
+        ", from before the checkpoint.\nKeep the interval, or list the past times too.");
+  }
 }
 
 bool Clock::ended() const {

@@ -17,13 +17,17 @@ class Clock {
     Moment now;
     Moment anchor;
     double length = 0;
+    std::int64_t past_snapshots = 0;
   };
 
   Clock(const Case& flow, const Moment& start);
-  /// Goes on from `reading`. Throws UsageError if that is past the case's end.
+  /// Goes on from `reading`. Throws UsageError if that is past the case's end, or if the case would
+  /// use the number of a past snapshot again.
   Clock(const Case& flow, const Reading& reading);
 
-  [[nodiscard]] Reading reading() const { return {start_, now_, anchor_, length_}; }
+  [[nodiscard]] Reading reading() const {
+    return {start_, now_, anchor_, length_, past_snapshots()};
+  }
 
   [[nodiscard]] const Moment& now() const { return now_; }
   [[nodiscard]] std::int64_t steps_taken() const { return now_.step - start_.step; }
@@ -39,6 +43,7 @@ class Clock {
 
  private:
   [[nodiscard]] std::optional<double> time_of(std::int64_t snapshot) const;
+  [[nodiscard]] std::int64_t past_snapshots() const { return due_.value_or(next_); }
   void find_due_snapshot();
 
   const Case* case_;

@@ -49,6 +49,7 @@ struct Standing {
       visit(moment->time);
     }
     for (double* number : {&clock.length, &dt, &taken}) visit(*number);
+    visit(clock.past_snapshots);
   }
 };
 
@@ -249,6 +250,10 @@ Moment check_start(Runtime& runtime, const Case& flow) {
     throw FileError(origin + ": " + error.what());
   }
   return Clock(flow, flow.time.start ? Moment{0, *flow.time.start} : start).now();
+}
+
+void check_resume(const Case& flow, const Checkpoint& checkpoint) {
+  const Clock trial(flow, standing_in(checkpoint).clock);
 }
 
 Moment simulate(Runtime& runtime, const Case& flow, const Course& course, Observer& observer) {

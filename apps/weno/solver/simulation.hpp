@@ -24,6 +24,9 @@ class Observer {
 /// Checks the files that the case starts from, and returns when it starts.
 [[nodiscard]] Moment check_start(Runtime& runtime, const Case& flow);
 
+/// Throws UsageError if the case cannot go on from `checkpoint`.
+void check_resume(const Case& flow, const Checkpoint& checkpoint);
+
 /// Where a run starts, and who follows it. Any of the functions may be empty.
 struct Course {
   Moment start{};

@@ -46,6 +46,28 @@ Case coarsened(const Case& flow, double cells) {
   return coarse;
 }
 
+/// The largest CFL number of a time step of 1 in the first `steps`, as a grid of `cells` shows it.
+/// It is 0 if the start is not sound.
+double early_rate(Runtime& runtime, const Case& flow, double time, double cells, int steps) {
+  const Case coarse = coarsened(flow, cells);
+  const auto state = start_flow(runtime, coarse, time);
+  double rate = 0;
+  for (;; --steps) {
+    const Health health{state->health(time, time).get()};
+    if (health.broken_cell()) break;
+    rate = std::max(rate, health.rate());
+    const double dt = flow.physics.scheme.cfl / health.rate();
+    if (steps == 0 || time + dt > flow.time.end.value_or(HUGE_VAL)) break;
+    state->step(time, dt);
+    time += dt;
+  }
+  double finer = 1;
+  for (int axis = 0; axis < flow.physics.grid.axes; ++axis) {
+    finer = std::max(finer, coarse.physics.grid.width[axis] / flow.physics.grid.width[axis]);
+  }
+  return finer * rate;
+}
+
 }  // namespace
 
 std::optional<std::int64_t> estimate_steps(Runtime& runtime, const Case& flow,
@@ -54,15 +76,11 @@ std::optional<std::int64_t> estimate_steps(Runtime& runtime, const Case& flow,
   if (!time.end || (!time.dt && !files_of(flow.initial).empty())) return time.steps;
   double dt = time.dt.value_or(0);
   if (!time.dt) {
-    const Case coarse = coarsened(flow, 1e5);
-    const Health health{
-        start_flow(runtime, coarse, start.time)->health(start.time, start.time).get()};
-    if (health.broken_cell()) return time.steps;
-    double finer = 1;
-    for (int axis = 0; axis < flow.physics.grid.axes; ++axis) {
-      finer = std::max(finer, coarse.physics.grid.width[axis] / flow.physics.grid.width[axis]);
-    }
-    dt = flow.physics.scheme.cfl / (finer * health.rate());
+    // A gas at rest shows its speeds only once it has moved.
+    const double rate = std::max(early_rate(runtime, flow, start.time, 1e5, 0),
+                                 early_rate(runtime, flow, start.time, 4e3, 10));
+    if (rate == 0) return time.steps;
+    dt = flow.physics.scheme.cfl / rate;
   }
   const double steps = std::min(std::ceil((*time.end - start.time) / dt - 1e-6), 1e18);
   return std::min(static_cast<std::int64_t>(steps), time.steps.value_or(INT64_MAX));
