@@ -106,7 +106,7 @@ double transfer_seconds(const Pass& pass, const Machine& machine) {
 double ghost_bytes(const Pass& pass) {
   double bytes = 0;
   for (int v = 0; v < std::ssize(pass.versions) && pass.partition().ranks() > 1; ++v) {
-    if (pass.versions[v].writer != none) continue;
+    if (pass.versions[v].writer != none || pass.version(v).origin != Origin::stored) continue;
     Halo halo = pass.versions[v].halo;
     halo.wraps[0] = halo.wraps[0] && pass.partition().ranks(0) > 1;
     bytes += (cells_with(pass, halo) - cells_with(pass, {})) * real(pass.version(v).cell_bytes);

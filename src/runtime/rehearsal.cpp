@@ -13,6 +13,22 @@ constexpr double pinning_rate = 10e9;
 
 }  // namespace
 
+void Rehearsal::change_tiers(const Job& job) {
+  const plan::Pass& pass = job.pass;
+  std::erase_if(on_host_, [](const auto& version) { return version.expired(); });
+  for (int v = 0; v < std::ssize(job.versions); ++v) {
+    const std::shared_ptr<Version>& version = job.versions[v];
+    const bool written = pass.versions[v].writer != plan::none;
+    if (!written && pass.version(v).origin != plan::Origin::stored) continue;
+    const bool moves =
+        pass.streamed ? on_host_.insert(version).second : on_host_.erase(version) > 0;
+    if (written || !moves) continue;
+    const Dense share{{{}, pass.partition().widest(version->extent)}, version->cell_bytes};
+    (pass.streamed ? forecast_.bytes_from_device : forecast_.bytes_to_device) +=
+        static_cast<double>(share.bytes());
+  }
+}
+
 void Rehearsal::add(const Resources& resources, const Job& job) {
   const plan::Pass& pass = job.pass;
   plan::Machine machine = resources.weakest;
@@ -45,6 +61,7 @@ void Rehearsal::add(const Resources& resources, const Job& job) {
     forecast_.partition = describe(pass.partition(), pass.frame.extent);
   }
 
+  change_tiers(job);
   for (const auto& version : job.versions) {
     if (version->source)
       version->origin = pass.streamed ? plan::Origin::file : plan::Origin::stored;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <set>
 
 #include "runtime/job.hpp"
 #include "runtime/resources.hpp"
@@ -14,7 +16,12 @@ class Rehearsal {
   [[nodiscard]] Forecast forecast(const Resources& resources) const;
 
  private:
+  /// Counts the arrays that an in-core pass must fetch because a streamed one left them on the
+  /// host, and the reverse.
+  void change_tiers(const Job& job);
+
   Forecast forecast_;
+  std::set<std::weak_ptr<Version>, std::owner_less<>> on_host_;
   std::int64_t most_cells_ = -1;
 };
 

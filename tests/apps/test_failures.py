@@ -127,6 +127,7 @@ def test_a_full_disk(programs, small_disk):
     programs.fails("No space left", *heat, "disk/old.npy", **how)
     programs.fails("No space left", *heat, "disk/new.h5", **how)
     programs.fails("No space left", "faulty", "disk-fills-up", "disk/old.npy", **how)
+    programs.fails("No space left", *heat, "out.npy", "--checkpoint", "disk", **how)
     # Each rank's share fits the scratch disk, but not all three.
     tiers = ["--device-memory", "6MiB", "--host-memory", "4MiB", "--pass-launches", 2]
     programs.fails("--scratch", *heat, "out.npy", *tiers, "--scratch", "disk", **how)

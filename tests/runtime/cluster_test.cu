@@ -86,6 +86,22 @@ TEST(UnequalRanks, ASlowRankSoonGetsFewerCells) {
   expect_rolled(bystander, 0);
 }
 
+TEST(UnequalRanks, AFastRankGetsNoWiderPlanesThanItsWindowHolds) {
+  if (of_world(MPI_Comm_size) != 2) GTEST_SKIP() << "its sizes are for two ranks";
+  Options options = quiet();
+  options.device = DeviceKind::cpu;
+  options.device_memory = 11 * MiB;
+  Runtime runtime(MPI_COMM_WORLD, options);
+  auto u = numbered(runtime, {24, 400'000});
+  std::int64_t owned = 0;
+  for (int step = 0; step < 3; ++step) {
+    u = rolled(u);
+    owned = visit(runtime, u, runtime.rank() == 0 ? 1e-7 : 0);
+  }
+  EXPECT_LT(owned, 0.7 * static_cast<double>(u.size()));
+  expect_rolled(u, 3);
+}
+
 Array<double, 2> extra(const Array<double, 2>& u) {
   return map("extra", read(u, star<1>, Edge(periodic)), FromBelow{});
 }

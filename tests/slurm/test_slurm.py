@@ -14,14 +14,6 @@ def test_the_job_scripts_on_a_real_slurm():
         pytest.skip("Slurm is missing; scripts/install-packages cluster installs it")
     if subprocess.run(trial, capture_output=True, check=False).returncode != 0:
         pytest.skip("the test cluster takes root, for its namespaces")
-    inside = [
-        sys.executable,
-        "-B",
-        "-m",
-        "pytest",
-        "-q",
-        "-p",
-        "no:cacheprovider",
-        HERE / "jobs.py",
-    ]
-    subprocess.run([HERE.parents[1] / "scripts" / "with-slurm", *inside], check=True)
+    inside = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    with_slurm = HERE.parents[1] / "scripts" / "with-slurm"
+    subprocess.run([with_slurm, *inside, HERE / "jobs.py"], check=True)
