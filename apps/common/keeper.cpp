@@ -4,6 +4,7 @@
 #include <atomic>
 #include <csignal>
 #include <fstream>
+#include <regex>
 #include <sstream>
 
 #include "spillway/error.hpp"
@@ -30,6 +31,21 @@ std::string contents_of(const fs::path& path) {
   std::ostringstream text;
   text << std::ifstream(path, std::ios::binary).rdbuf();
   return text.str();
+}
+
+/// Removes the unfinished files that a killed try has left of `output`, or in it if it is a folder.
+void remove_drafts(const fs::path& output) {
+  static const std::regex draft(R"((.+)\.partial-[0-9a-f]{1,8})");
+  std::error_code ignored;
+  const fs::path target = fs::weakly_canonical(fs::absolute(output), ignored);
+  const bool whole_folder = fs::is_directory(target, ignored);
+  const fs::directory_iterator entries(whole_folder ? target : target.parent_path(), ignored);
+  for (const fs::directory_entry& entry : std::vector(entries, {})) {
+    const std::string name = entry.path().filename();
+    std::smatch parts;
+    if (std::regex_match(name, parts, draft) && (whole_folder || parts.str(1) == target.filename()))
+      fs::remove(entry.path(), ignored);
+  }
 }
 
 }  // namespace
@@ -82,6 +98,9 @@ Keeper::Keeper(const Program& program, Runtime& runtime, const CheckpointFlags& 
     // A finished run may be taken further, but not done again over its results.
     owns_output_ = status.substr(status.find('\n') + 1) == identity_ &&
                    (resumed_ || !status.starts_with("finished"));
+    if (!owns_output_) return;
+    remove_drafts(output);
+    remove_drafts(flags.folder / status_name);
   });
   owns_output_ = runtime.any(owns_output_);
 }

@@ -29,7 +29,7 @@ struct CheckpointFlags {
 /// Keeps the checkpoints of one run. Without a folder it does nothing. All calls are collective.
 class Keeper {
  public:
-  /// Finds what there is to resume, and changes nothing yet.
+  /// Finds what there is to resume, and removes no more than the drafts of a killed try.
   Keeper(const Program& program, Runtime& runtime, const CheckpointFlags& flags,
          const std::string& description, const std::filesystem::path& output);
 

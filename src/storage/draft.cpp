@@ -76,6 +76,7 @@ void Draft::publish() {
   const std::string label = file_.label();
   if (final_mode_) fchmod(file_.descriptor(), *final_mode_);
   if (!named_) {
+    file_.sync();  // It takes long, and a kill meanwhile would leave the temporary name.
     if (linkat(AT_FDCWD, file_.proc_path().c_str(), AT_FDCWD, temporary_.c_str(),
                AT_SYMLINK_FOLLOW) != 0) {
       throw system_error("write", label, errno);

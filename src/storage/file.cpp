@@ -117,8 +117,12 @@ void File::grow(std::uint64_t bytes) const {
   }
 }
 
-void File::finish() {
+void File::sync() const {
   if (fsync(descriptor_) != 0 && errno != EINVAL) throw system_error("write", label_, errno);
+}
+
+void File::finish() {
+  sync();
   if (close(std::exchange(descriptor_, -1)) != 0) throw system_error("write", label_, errno);
 }
 

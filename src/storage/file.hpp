@@ -51,6 +51,8 @@ class File {
   /// Makes the file `bytes` long, and claims the space now where the file system can.
   void grow(std::uint64_t bytes) const;
 
+  void sync() const;
+
   /// Syncs and closes, checking both.
   void finish();
 

@@ -185,3 +185,14 @@ def test_checkpoints_of_version_1_still_resume(programs):
     programs.run("weno", "tube.yaml", "-o", "b")
     ours, theirs = (np.loadtxt(f"{name}/history.csv", delimiter=",", skiprows=1) for name in "ab")
     assert np.allclose(ours, theirs[3:], rtol=1e-12, atol=0)
+
+
+def test_a_resumed_run_removes_its_own_drafts_and_no_others(programs):
+    keep = ["--checkpoint", "kept", "--checkpoint-every", 2, "--resume"]
+    programs.run(*heat(3), *keep)
+    own = [Path("out.npy.partial-1a2b"), Path("kept/status.partial-1a2b")]
+    others = [Path("other.npy.partial-1a2b"), Path("out.npy.partial-notes")]
+    for path in own + others:
+        path.touch()
+    programs.run(*heat(5), *keep)
+    assert [path for path in own + others if path.exists()] == others

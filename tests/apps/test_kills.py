@@ -2,6 +2,7 @@ import contextlib
 import os
 import random
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -36,6 +37,10 @@ def kill_at_some_moment(job, dice, moment):
         os.kill(dice.choice(list(ranks.values())), signal.SIGKILL)
     else:
         job.kill()
+    if moment == "starting":  # Open MPI's launcher can outlive ranks that die in MPI_Init.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            job.end(3)
+        job.process.kill()
     code, said = job.end()
     assert code not in (0, 75), said
     assert "damaged" not in said

@@ -125,8 +125,7 @@ def test_a_job_requeues_itself_before_its_time_limit_and_resumes(programs):
     assert status() == "stopped"
 
     flow(step + 5)
-    # It would wait two minutes otherwise. With more time, no signal is due.
-    output_of("scontrol", "update", f"JobId={job}", "StartTime=now", "TimeLimit=60")
+    output_of("scontrol", "update", f"JobId={job}", "TimeLimit=60")  # No signal is due then.
     await_state(job, "COMPLETED")
     assert f"resuming at step {step}" in log_of(job)
     assert status() == "finished"
