@@ -1,5 +1,7 @@
 // The flow solver on several ranks. Every rank runs these parts, and rank 0's figures count.
 
+#include <algorithm>
+#include <array>
 #include <thread>
 
 #include "bench/flow_run.hpp"
@@ -51,6 +53,17 @@ FlowRun run_on(int first, int count, const Options& options, const FlowSetup& se
   return on_ranks(first, count, [&](MPI_Comm ranks) { return run_flow(options, setup, ranks); });
 }
 
+/// What the machine allows: the first `count` ranks each run a flow of their own, all at once.
+/// Ranks that share a core or the memory's bandwidth lose that much without any exchange.
+std::string side_by_side(int count, const Options& options, const FlowSetup& setup) {
+  const double total = on_ranks(0, count, [&](MPI_Comm ranks) {
+    double rate = 1e3 * run_flow(options, setup).rate;
+    MPI_Allreduce(MPI_IN_PLACE, &rate, 1, MPI_DOUBLE, MPI_SUM, ranks);
+    return rate;
+  });
+  return "unconnected runs side by side make " + rounded(total);
+}
+
 /// In M cell-stages/s, for the steps after the first.
 double predicted_rate(const Bench& bench, int ranks, const FlowSetup& setup) {
   return on_ranks(0, 1, [&](MPI_Comm /*alone*/) {
@@ -80,12 +93,14 @@ void measure_scaling(Bench& bench) {
          ranks *= 2, axis = (axis + 2) % 3) {
       const double rate = 1e3 * run_on(0, ranks, bench.options, setup).rate;
       if (ranks == 1) alone = rate;
+      std::string note = "predicted " + rounded(predicted_rate(bench, ranks, setup));
+      if (weak && ranks > 1 && !bench.on_gpu())
+        note += "; " + side_by_side(ranks, bench.options, {setup.side, false, setup.steps});
       bench.figures.add({"WENO5 Euler " + cube(setup.side) +
                              (weak ? " on each of " : " split over ") + std::to_string(ranks) +
                              (ranks == 1 ? " rank" : " ranks"),
                          rate, rate_unit, "at the rate of one rank", ranks * alone,
-                         weak && ranks > 1 ? cpu_target(bench, 0.85) : std::nullopt,
-                         "predicted " + rounded(predicted_rate(bench, ranks, setup))});
+                         weak && ranks > 1 ? cpu_target(bench, 0.85) : std::nullopt, note});
       if (weak) setup.vortices[axis] *= 2;
     }
   }
@@ -103,31 +118,42 @@ void measure_balance(Bench& bench) {
   const std::string name = "WENO5 Euler " + cube(setup.side) + " on " +
                            std::to_string(3 * quarter) + " and " + std::to_string(quarter) +
                            " threads, ";
-  const auto measure = [&](const std::string& boxes, std::optional<Target> target) {
+  const auto measure = [&](const std::string& boxes, std::optional<Target> target,
+                           const std::string& note = "") {
     bench.figures.add({name + boxes, 1e3 * run_on(0, 2, options, setup).rate, rate_unit,
-                       "the sum of their separate rates", separate, target});
+                       "the sum of their separate rates", separate, target, note});
   };
   options.weights = {1};
+  // Both take about as long.
+  const std::string ceiling =
+      side_by_side(2, options, {setup.side, false, world(MPI_Comm_rank) == 0 ? 15 : 5});
   measure("even boxes", {});
   options.weights = {3, 1};
   measure("--weights 3,1", {});
   options.weights.reset();
   setup.untimed_steps = 5;
   setup.steps = 16;
-  measure("boxes by measured speed", bench.shrink > 4 ? std::nullopt : std::optional(Target{0.9}));
+  measure("boxes by measured speed", bench.shrink > 4 ? std::nullopt : std::optional(Target{0.9}),
+          ceiling);
 }
 
 void measure_overlap(Bench& bench) {
   const int ranks = world(MPI_Comm_size);
-  const FlowSetup setup{side_of(bench, 640), false, steps_of(bench, 10)};
+  const FlowSetup setup{side_of(bench, 640), false, steps_of(bench, 8)};
   Options options = bench.options;
   options.transport = Transport::mpi;
   options.weights = {1};
-  const FlowRun fast = run_on(0, ranks, options, setup);
+  const auto median_run = [&] {
+    std::array<FlowRun, 3> runs;
+    for (FlowRun& run : runs) run = run_on(0, ranks, options, setup);
+    std::ranges::sort(runs, {}, &FlowRun::step_seconds);
+    return runs[1];
+  };
+  const FlowRun fast = median_run();
   const double link_seconds = fast.step_seconds / 2;
   options.slow_link =
       static_cast<std::uint64_t>(fast.step_bytes_between_ranks / ranks / link_seconds);
-  const FlowRun slow = run_on(0, ranks, options, setup);
+  const FlowRun slow = median_run();
   const double hidden = link_seconds - std::max(slow.step_seconds - fast.step_seconds, 0.0);
   bench.figures.add({"WENO5 Euler " + cube(setup.side) + " over a slow link, exchange hidden",
                      1e3 * hidden, "ms a step", "on the link", 1e3 * link_seconds,

@@ -19,6 +19,7 @@ struct Nccl {
   void* library = open();
   std::string missing = library == nullptr ? "libnccl.so.2 cannot be loaded" : "";
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a declarator.
 #define SPILLWAY_NCCL_FUNCTION(member, name) decltype(&(name)) member = find<decltype(name)>(#name)
   SPILLWAY_NCCL_FUNCTION(get_unique_id, ncclGetUniqueId);
   SPILLWAY_NCCL_FUNCTION(init_rank, ncclCommInitRankConfig);

@@ -30,8 +30,8 @@ class Matcher {
 
  private:
   /// Takes a GPU that has room, or else one whose user can move.
-  bool seat(std::size_t rank, bool near_only,
-            std::set<std::string>& visited) {  // NOLINT(misc-no-recursion)
+  // NOLINTNEXTLINE(misc-no-recursion): it visits each GPU of one node once at most.
+  bool seat(std::size_t rank, bool near_only, std::set<std::string>& visited) {
     const Sight& sight = ranks_[rank];
     for (const bool displacing : {false, true}) {
       for (int number = 0; number < std::ssize(sight.gpus); ++number) {

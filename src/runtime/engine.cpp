@@ -239,7 +239,7 @@ Statistics Engine::statistics() {
 Forecast Engine::forecast() {
   if (!is_dry()) throw UsageError("only a dry run has a forecast");
   run_all();
-  return rehearsal_.forecast(resources_);
+  return rehearsal_.forecast();
 }
 
 void Engine::close() {

@@ -93,9 +93,10 @@ void Holder::copy_to(const Holder& to, const Box3& box) const {
       const Box3& part = parts[i];
       if (memory_ != nullptr) return to.write_from(part, layout_, cells(part).first);
       if (to.memory_ != nullptr) return read_into(part, to.layout_, to.cells(part).first);
-      std::vector<std::byte> between(Dense{part, layout_.cell_bytes}.bytes());
-      read(part, between.data());
-      to.write(part, between.data());
+      const Dense packed{part, layout_.cell_bytes};
+      std::vector<std::byte> between(packed.bytes());
+      read_into(part, packed, between.data());
+      to.write_from(part, packed, between.data());
     });
   }
   Lane lane(*resources_, to.on_device_ ? Toward::near : Toward::far);

@@ -21,7 +21,7 @@ void check_local(const LocalCells& cells, const Version& version) {
   }
   if (!covers(cells.stored, cells.box))
     throw UsageError(box + " is not inside the box that its memory stores");
-  double bytes = static_cast<double>(version.cell_bytes);
+  auto bytes = static_cast<double>(version.cell_bytes);
   for (int axis = 0; axis < 3; ++axis) {
     bytes *=
         static_cast<double>(cells.stored.hi[axis]) - static_cast<double>(cells.stored.lo[axis]);

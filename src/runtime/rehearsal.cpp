@@ -37,7 +37,6 @@ void Rehearsal::add(const Resources& resources, const Job& job) {
           .value_or(plan::Window{1, {}});
   machine.free_files = true;
   machine.bus_rate *= 0.9 / sustained_share;  // The planner's margin is not expected to be lost.
-  forecast_.seconds += plan::estimate(pass, window.tile, machine).seconds;
 
   plan::Volumes bytes = plan::volumes(pass);
   if (!pass.streamed && resources.info.transport != "nccl") {
@@ -47,6 +46,12 @@ void Rehearsal::add(const Resources& resources, const Job& job) {
   }
   const auto off_device = static_cast<std::uint64_t>(bytes.off_device);
   const std::uint64_t on_host = std::min(off_device, resources.host.capacity());
+  // Pages are pinned when they are first needed, while the device computes.
+  const std::uint64_t pinned = resources.info.device == DeviceKind::cuda
+                                   ? on_host - std::min(on_host, forecast_.host_bytes)
+                                   : 0;
+  forecast_.seconds += std::max(plan::estimate(pass, window.tile, machine).seconds,
+                                static_cast<double>(pinned) / pinning_rate);
   forecast_.device_bytes = std::max(forecast_.device_bytes, window.bytes());
   forecast_.host_bytes = std::max(forecast_.host_bytes, on_host);
   forecast_.scratch_bytes = std::max(forecast_.scratch_bytes, off_device - on_host);
@@ -72,13 +77,6 @@ void Rehearsal::add(const Resources& resources, const Job& job) {
         record.sink.excerpt ? record.sink.excerpt->words().size() : record.call.words;
     if (const auto outcome = record.outcome.lock()) *outcome = {true, std::vector<Word>(words)};
   }
-}
-
-Forecast Rehearsal::forecast(const Resources& resources) const {
-  Forecast all = forecast_;
-  if (resources.info.device == DeviceKind::cuda)
-    all.seconds += static_cast<double>(all.host_bytes) / pinning_rate;
-  return all;
 }
 
 }  // namespace spillway::detail

@@ -13,7 +13,7 @@ namespace spillway::detail {
 class Rehearsal {
  public:
   void add(const Resources& resources, const Job& job);
-  [[nodiscard]] Forecast forecast(const Resources& resources) const;
+  [[nodiscard]] const Forecast& forecast() const { return forecast_; }
 
  private:
   /// Counts the arrays that an in-core pass must fetch because a streamed one left them on the

@@ -22,6 +22,7 @@ def nccl(programs, on_gpu):
 def test_nccl_gives_the_bytes_of_mpi(programs):
     for run in (heat, weno):
         for ranks, flags in [(2, []), (3, ["--weights", "3,1,2"]), (4, [])]:
+            flags.append("--pass-launches=5")  # In one pass, heat would need no ghosts.
             names = [f"{run.__name__}-{ranks}-{transport}" for transport in ("mpi", "nccl")]
             programs.run(*run(12, names[0]), "--transport=mpi", *flags, ranks=ranks)
             _, report = programs.report(

@@ -34,10 +34,11 @@ std::string identity_of(const Node& root) {
         path.starts_with("initial.") && (node->key == "file" || node->key == "snapshot");
     if (node->kind == Node::Kind::text)
       lines.push_back(path + ": " + (file ? "given" : normalised(node->text)));
+    const std::string prefix = path.empty() ? "" : path + '.';
     int index = 0;
     for (const Node& item : node->items) {
       const std::string name = node->kind == Node::Kind::list ? std::to_string(index++) : item.key;
-      open.emplace_back((path.empty() ? "" : path + '.') + name, &item);
+      open.emplace_back(prefix + name, &item);
     }
   }
   std::ranges::sort(lines);

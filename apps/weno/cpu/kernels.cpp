@@ -26,10 +26,10 @@ Loops<T> loops_of(Vectors vectors) {
 template Loops<float> loops_of(Vectors);
 template Loops<double> loops_of(Vectors);
 
-void Kernels::for_parts(const Cell& size,
+void Kernels::for_parts(const Cell& size, const Cell& most,
                         const std::function<void(const Cell&, const Cell&)>& work) const {
   Cell count{};
-  for (int axis = 0; axis < 3; ++axis) count[axis] = (size[axis] - 1) / largest_part[axis] + 1;
+  for (int axis = 0; axis < 3; ++axis) count[axis] = (size[axis] - 1) / most[axis] + 1;
   // Waking the other threads costs more than a short line does.
   const std::int64_t batch = largest_part[1] / smaller(size[1] * size[2], largest_part[1]);
   const std::int64_t parts = count[0] * count[1] * count[2];
@@ -38,8 +38,8 @@ void Kernels::for_parts(const Cell& size,
       Cell first = nth_cell(part, count);
       Cell extent{};
       for (int axis = 0; axis < 3; ++axis) {
-        first[axis] *= largest_part[axis];
-        extent[axis] = smaller(size[axis] - first[axis], largest_part[axis]);
+        first[axis] *= most[axis];
+        extent[axis] = smaller(size[axis] - first[axis], most[axis]);
       }
       work(first, extent);
     }

@@ -26,14 +26,17 @@ class Kernels {
   template <class T>
   void sweep(int order, const Sweep<T>& sweep) const {
     const auto loop = loops_of<T>(widest_vectors()).sweep;
-    for_parts(sweep.block.size,
+    // Only cuts across the sweep's own axis repeat work.
+    Cell most = largest_part;
+    most[sweep.axis == 2 ? 1 : 2] = 1;
+    for_parts(sweep.block.size, most,
               [&](const Cell& first, const Cell& size) { loop(order, sweep, first, size); });
   }
 
   template <class T>
   void diffuse(const Diffusion<T>& diffusion) const {
     const auto loop = loops_of<T>(widest_vectors()).diffuse;
-    for_parts(diffusion.block.size,
+    for_parts(diffusion.block.size, largest_diffusion,
               [&](const Cell& first, const Cell& size) { loop(diffusion, first, size); });
   }
 
@@ -48,7 +51,9 @@ class Kernels {
   }
 
  private:
-  void for_parts(const Cell& size, const std::function<void(const Cell&, const Cell&)>& work) const;
+  /// Parts are small, so that a thin tile or rim still has some for every thread.
+  void for_parts(const Cell& size, const Cell& most,
+                 const std::function<void(const Cell&, const Cell&)>& work) const;
 
   ParallelFor parallel_for_;
 };

@@ -126,7 +126,7 @@ void sweep_part(int order, const Sweep<T>& sweep, const Cell& first, const Cell&
 template <int Axes, class T>
 class Diffuser {
  public:
-  static constexpr int most_rows = 8;
+  static constexpr int most_rows = largest_diffusion[1];
 
   explicit Diffuser(const Diffusion<T>& diffusion) : diffusion_(diffusion) {}
 

@@ -9,6 +9,7 @@ namespace spillway::weno::cpu {
 
 /// The largest part of a block that one call of a loop takes.
 inline constexpr Cell largest_part = {128, 32, 32};
+inline constexpr Cell largest_diffusion = {largest_part[0], 8, largest_part[2]};
 
 /// The vectorised loops, built for one instruction set. Each does the cells from `first` on.
 template <class T>

@@ -75,12 +75,14 @@ struct Stage {
   }
 };
 
-/// Roughly the FP64 instructions for each cell.
+/// The FP64 instructions that take as long as a cell does, fitted to an H100.
 double operations_of(const Physics& physics) {
-  constexpr std::array<double, 4> for_a_face{450, 730, 1500, 2100};
-  const double for_an_axis =
-      for_a_face[physics.scheme.reach() - 2] + (physics.gas.viscosity > 0 ? 220 : 0);
-  return physics.grid.axes * for_an_axis * (physics.scheme.single_precision ? 0.6 : 1);
+  // For each axis: orders 3, 5, 7 and 9, then viscosity.
+  constexpr std::array<double, 5> in_double{560, 730, 1250, 1920, 220};
+  constexpr std::array<double, 5> in_single{330, 450, 680, 990, 120};
+  const auto& costs = physics.scheme.single_precision ? in_single : in_double;
+  return physics.grid.axes *
+         (costs[physics.scheme.reach() - 2] + (physics.gas.viscosity > 0 ? costs.back() : 0));
 }
 
 template <class T, int N>

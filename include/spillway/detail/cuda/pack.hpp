@@ -51,8 +51,12 @@ struct Pack {
   }
   /// To global memory. The compiler would sometimes split a plain assignment.
   __device__ void store(T* cells) const {
+#ifdef __NVCC__
     SPILLWAY_UNROLL
     for (int i = 0; i < size; ++i) __stwb(reinterpret_cast<Unit*>(cells) + i, units[i]);
+#else
+    store_shared(cells);
+#endif
   }
   __device__ void store_shared(T* cells) const {
     SPILLWAY_UNROLL
