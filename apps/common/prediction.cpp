@@ -8,6 +8,7 @@
 
 #include "common/progress.hpp"
 #include "common/table.hpp"
+#include "spillway/error.hpp"
 
 namespace spillway::apps {
 namespace {
@@ -26,9 +27,7 @@ Options on_the_cpu() {
 }
 
 /// The sample's real time over the model's.
-double slowness(int threads, const Work& work) {
-  Options options = on_the_cpu();
-  options.threads = threads;
+double slowness(const Options& options, const Work& work) {
   Runtime dry(DryRun{}, options);
   const std::function<void()> plan = work.sample(dry);
   plan();
@@ -46,6 +45,22 @@ double slowness(int threads, const Work& work) {
     taken = std::chrono::steady_clock::now() - start;
   }
   return taken.count() / modelled;
+}
+
+/// Thin tiles run at another speed, so the sample gets the run's window if it has any use for it.
+double slowness_of(const Prediction& prediction, const Work& work) {
+  Options options = on_the_cpu();
+  options.threads = prediction.rank.threads;
+  if (prediction.forecast.streamed_passes > 0 && prediction.rank.device_budget < GiB) {
+    Options tight = options;
+    tight.device_memory = prediction.rank.device_budget;
+    try {
+      return slowness(tight, work);
+    } catch (const BudgetError&) {  // The sample's planes are wider than the run's.
+      return slowness(options, work);
+    }
+  }
+  return slowness(options, work);
 }
 
 std::string bytes_text(double bytes) {
@@ -96,8 +111,7 @@ Prediction predict(Options options, const DryRun& dry_run, const Work& work) {
       all.*total += batches * std::max(all.*total - shorter.*total, 0.0);
     }
   }
-  if (prediction.rank.device == DeviceKind::cpu)
-    all.seconds *= slowness(prediction.rank.threads, work);
+  if (prediction.rank.device == DeviceKind::cpu) all.seconds *= slowness_of(prediction, work);
   return prediction;
 }
 

@@ -127,7 +127,7 @@ struct Run {
       const double cells = (48e6 + 24e6 * std::min(runtime.info().threads, 16)) / sizeof(T);
       Shape<N> shape;
       for (int axis = 0; axis < N; ++axis) shape[axis] = std::llround(std::pow(cells, 1.0 / N));
-      return [*this, u = std::make_shared<Array<T, N>>(runtime, shape)] { advance(*u, 4); };
+      return [*this, u = std::make_shared<Array<T, N>>(runtime, shape)] { advance(*u, 24); };
     };
     return {settings.steps, 256, record, sample};
   }

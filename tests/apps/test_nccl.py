@@ -35,8 +35,6 @@ def test_nccl_gives_the_bytes_of_mpi(programs):
 
 def test_random_programs_match_the_interpreter_over_nccl(programs):
     settings = {"SPILLWAY_TRANSPORT": "nccl", "SPILLWAY_TEST_SEEDS": "6"}
-    chosen = "--gtest_filter=RandomChains.*Axes"
-    assert (
-        "PASSED  ] 2 tests"
-        in programs.run("runtime-tests", chosen, env=settings, **over_nccl(2)).stdout
-    )
+    chosen = ["--gtest_filter=RandomChains.*Axes", "--gtest_color=no"]
+    said = programs.run("runtime-tests", *chosen, env=settings, **over_nccl(2)).stdout
+    assert "PASSED  ] 2 tests" in said

@@ -44,9 +44,15 @@ def await_state(job, *wanted):
         state = facts["JobState"]
         if (state in wanted and state != "PENDING") or (state, facts["Restarts"]) in wanted:
             return facts
-        assert state in ("PENDING", "RUNNING", "COMPLETING"), log_of(job)
+        assert state not in ("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT"), log_of(job)
         time.sleep(0.1)
     pytest.fail(f"job {job} is still {state}: {log_of(job)}")
+
+
+def await_start(job):
+    while "from the beginning" not in log_of(job):
+        await_state(job, "RUNNING")
+        time.sleep(0.1)
 
 
 def complete(*arguments):
@@ -102,8 +108,7 @@ def test_a_job_that_fails_is_not_requeued():
 def test_mpirun_on_one_node_gets_the_signal_too(monkeypatch):
     monkeypatch.setenv("SPILLWAY_LAUNCHER", "mpirun")
     job = submit("--gpus-per-node=2", SLURM / "requeue.sbatch", "kept", *heat(FOR_EVER))
-    while "from the beginning" not in log_of(job):
-        await_state(job, "RUNNING")
+    await_start(job)
     output_of("scancel", "--batch", "--signal=USR1", job)
     await_state(job, ("PENDING", "1"))
     output_of("scancel", job)
@@ -111,21 +116,23 @@ def test_mpirun_on_one_node_gets_the_signal_too(monkeypatch):
 
 
 def test_a_job_requeues_itself_before_its_time_limit_and_resumes(programs):
-    """Slurm looks at time limits every 30 seconds, and this job's signal is due at once."""
+    """Slurm looks at time limits every 30 seconds. With 10 minutes left, the signal is due."""
 
     def flow(steps, output="out"):
         case = (SOURCE / "apps" / "weno" / "cases" / "sod.yaml").read_text()
         Path("case.yaml").write_text(re.sub(r"(?m)^time:.*", f"time: {{steps: {steps}}}", case))
         return ["weno", "case.yaml", "--output", output, "--set", "grid.cells=[40]"]
 
-    shape = ["--nodes=2", "--gpus-per-node=1", "--time=10"]
+    shape = ["--nodes=2", "--gpus-per-node=1", "--time=60"]
     job = submit(*shape, SLURM / "requeue.sbatch", "kept", *flow(FOR_EVER), "--slow-link=100KB")
+    await_start(job)
+    output_of("scontrol", "update", f"JobId={job}", "TimeLimit=10")
     await_state(job, ("PENDING", "1"))
     [step] = steps_kept()
     assert status() == "stopped"
 
     flow(step + 5)
-    output_of("scontrol", "update", f"JobId={job}", "TimeLimit=60")  # No signal is due then.
+    output_of("scontrol", "update", f"JobId={job}", "TimeLimit=60")
     await_state(job, "COMPLETED")
     assert f"resuming at step {step}" in log_of(job)
     assert status() == "finished"
