@@ -11,4 +11,6 @@ build_jobs() {
   echo $((by_memory < 1 ? 1 : by_memory < $(nproc) ? by_memory : $(nproc)))
 }
 
+has_nvcc() { command -v nvcc >/dev/null || [[ -x /usr/local/cuda/bin/nvcc ]]; }
+
 has_gpu() { nvidia-smi -L 2>/dev/null | grep -q '^GPU'; }

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <csignal>
 #include <fstream>
-#include <regex>
 #include <sstream>
+#include <string_view>
 
 #include "spillway/error.hpp"
 #include "spillway/save.hpp"
@@ -33,17 +33,23 @@ std::string contents_of(const fs::path& path) {
   return text.str();
 }
 
+/// Whether the name ends in `.partial-` and up to eight hexadecimal digits.
+bool is_draft(const fs::path& file) {
+  constexpr std::string_view mark = ".partial-";
+  const std::string ending = file.extension();
+  return ending.starts_with(mark) && ending.size() > mark.size() &&
+         ending.size() <= mark.size() + 8 &&
+         ending.find_first_not_of("0123456789abcdef", mark.size()) == std::string::npos;
+}
+
 /// Removes the unfinished files that a killed try has left of `output`, or in it if it is a folder.
 void remove_drafts(const fs::path& output) {
-  static const std::regex draft(R"((.+)\.partial-[0-9a-f]{1,8})");
   std::error_code ignored;
   const fs::path target = fs::weakly_canonical(fs::absolute(output), ignored);
   const bool whole_folder = fs::is_directory(target, ignored);
   const fs::directory_iterator entries(whole_folder ? target : target.parent_path(), ignored);
   for (const fs::directory_entry& entry : std::vector(entries, {})) {
-    const std::string name = entry.path().filename();
-    std::smatch parts;
-    if (std::regex_match(name, parts, draft) && (whole_folder || parts.str(1) == target.filename()))
+    if (is_draft(entry.path()) && (whole_folder || entry.path().stem() == target.filename()))
       fs::remove(entry.path(), ignored);
   }
 }
