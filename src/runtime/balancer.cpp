@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
@@ -87,7 +88,9 @@ void Balancer::before_pass(Family& family, const plan::PassBuilder& builder, int
   if (passes == 0 && alike) return;
 
   const Index3& extent = family.extents.front();
-  const double bytes = bytes_in_core(builder, first);
+  // One light pass between heavy ones must not undo the boxes that keep those in core.
+  const double ahead = bytes_in_core(builder, first);
+  const double bytes = std::max(ahead, std::exchange(family.cell_bytes, ahead));
   Hash hash;
   hash.add(describe(extent, 3)).add(static_cast<Word>(bytes)).add(stored_in(family).size());
   resources_->comm.together({hash.value(), [&] {

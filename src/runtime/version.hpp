@@ -26,6 +26,7 @@ struct Family {
   std::vector<std::weak_ptr<Version>> stored{};  ///< Whose cells would have to move.
   std::uint64_t passes = 0;
   double busy_seconds = 0;  ///< This rank's, since its speed was last worked out.
+  double cell_bytes = 0;    ///< What a cell took in core when the boxes were last weighed.
 
   void enrol(const std::shared_ptr<Version>& version) {
     std::erase_if(stored,

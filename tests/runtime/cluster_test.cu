@@ -62,10 +62,12 @@ TEST(UnequalRanks, ASmallBudgetGetsASmallBoxAndStaysInCore) {
     runtime.wait();
     return runtime.statistics().bytes_from_device;
   };
+  roll();
+  visit(runtime, u, 2e-7);  // Long enough to tell speeds, and light enough to fit even boxes.
   const std::uint64_t settled = roll();
   EXPECT_LT(roll() - settled, u.size() * sizeof(double) / 10);
   EXPECT_EQ(visit(runtime, u) < 1'000'000, runtime.rank() == 0);
-  expect_rolled(u, 16);
+  expect_rolled(u, 24);
 }
 
 TEST(UnequalRanks, ASlowRankSoonGetsFewerCells) {
