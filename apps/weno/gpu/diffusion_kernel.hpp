@@ -128,7 +128,7 @@ class Diffuser {
   }
 
  private:
-  [[nodiscard]] __device__ __forceinline__ auto around(int x, int y, int z) const {
+  __device__ __forceinline__ auto around(int x, int y, int z) const {
     const int centre = (y + P::rim_y) * P::pitch + x + P::rim_x;
     return [this, centre, z](int field, int dx, int dy, int dz) {
       return patch_->window[planes_[P::rim_z + z + dz]][field][centre + dy * P::pitch + dx];

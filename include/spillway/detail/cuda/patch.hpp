@@ -37,7 +37,7 @@ struct PatchCursor : Passive {
                          const BlockTile& /*tile*/, std::byte* /*shared*/)
       : operand(plain) {}
 
-  [[nodiscard]] __device__ auto argument(const Patch& patch, int row, int column) const {
+  __device__ auto argument(const Patch& patch, int row, int column) const {
     const Index3& first = patch.place.cell;
     return plain_argument(operand, {first[0], first[1] + row, first[2] + column});
   }
@@ -136,7 +136,7 @@ class PatchCursor<Operand, Shape> : public Passive {
     }
   }
 
-  [[nodiscard]] __device__ auto argument(const Patch& /*patch*/, int row, int column) const {
+  __device__ auto argument(const Patch& /*patch*/, int row, int column) const {
     return Operand::argument(*this, row * Shape::width + column);
   }
 
