@@ -121,9 +121,7 @@ struct RowCursor {
   __device__ void flush(const Stretch& /*stretch*/) const {}
   __device__ void load(int /*column*/) const {}
   __device__ void store(int /*column*/) const {}
-  __device__ auto argument(const Place& place) const {
-    return plain_argument(operand, place.cell);
-  }
+  __device__ auto argument(const Place& place) const { return plain_argument(operand, place.cell); }
 };
 
 template <class T, int Count, bool List, Mode M, int Columns>
