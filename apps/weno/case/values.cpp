@@ -72,7 +72,8 @@ std::vector<Node*> items_in(Node& node, const std::string& wanted,
 }
 
 int choice_in(const Node& node, const Names& names) {
-  const std::string& text = text_in(node, "a name such as " + names[0]);
+  const std::string wanted = "a name such as " + names[0];
+  const std::string& text = text_in(node, wanted);
   for (int i = 0; i < std::ssize(names); ++i) {
     if (text.size() == names[i].size() && strcasecmp(text.c_str(), names[i].c_str()) == 0) return i;
   }
