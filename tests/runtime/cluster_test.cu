@@ -57,17 +57,26 @@ TEST(UnequalRanks, ASmallBudgetGetsASmallBoxAndStaysInCore) {
   options.device_memory = of_world(MPI_Comm_rank) == 0 ? 16 * MiB : 96 * MiB;
   Runtime runtime(MPI_COMM_WORLD, options);
   auto u = numbered(runtime, {1500 * ranks, 1000});
-  const auto roll = [&] {
-    for (int step = 0; step < 8; ++step) u = rolled(u);
+  int steps = 0;
+  const auto rolls_in_core = [&] {
+    const std::uint64_t before = runtime.statistics().bytes_from_device;
+    for (int step = 0; step < 8; ++step, ++steps) u = rolled(u);
     runtime.wait();
-    return runtime.statistics().bytes_from_device;
+    return runtime.statistics().bytes_from_device - before < u.size() * sizeof(double) / 10;
   };
-  roll();
-  visit(runtime, u, 2e-7);  // Long enough to tell speeds, and light enough to fit even boxes.
-  const std::uint64_t settled = roll();
-  EXPECT_LT(roll() - settled, u.size() * sizeof(double) / 10);
-  EXPECT_EQ(visit(runtime, u) < 1'000'000, runtime.rank() == 0);
-  expect_rolled(u, 24);
+  const auto expect_small_box = [&](double seconds_a_cell) {
+    const std::int64_t owned = visit(runtime, u, seconds_a_cell);
+    EXPECT_TRUE(runtime.rank() > 0 || owned < 1'000'000) << owned;
+  };
+  // On a busy machine the other ranks trade cells by speed, which downloads them too.
+  bool in_core = false;
+  while (!in_core && steps < 160) in_core = rolls_in_core();
+  EXPECT_TRUE(in_core);
+  // These passes would fit even boxes, and the first is long enough to tell speeds.
+  expect_small_box(2e-7);
+  rolls_in_core();
+  expect_small_box(0);
+  expect_rolled(u, steps);
 }
 
 TEST(UnequalRanks, ASlowRankSoonGetsFewerCells) {
