@@ -8,6 +8,7 @@ set(mpi_environment
   OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
   OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
   OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_odls_base_sigkill_timeout=0
+  OMPI_MCA_ess_singleton_isolated=1 # A lone rank's helper would outlive it, into the next run.
   ASAN_OPTIONS=detect_leaks=0) # Open MPI leaks from modules that it has unloaded by then.
 
 function(add_test_program name)
@@ -19,7 +20,7 @@ function(add_test_program name)
 endfunction()
 
 function(add_mpi_test name)
-  add_test(NAME ${name} COMMAND ${ARGN})
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/with-mpi-folder ${ARGN})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
     "${mpi_environment};MPIEXEC=${MPIEXEC_EXECUTABLE};SPILLWAY_BUILD=${PROJECT_BINARY_DIR}")
 endfunction()

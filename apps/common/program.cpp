@@ -20,12 +20,14 @@ namespace {
 constexpr double default_timeout = 1800;
 
 /// A program that no launcher started has nobody to talk to, and Open MPI can then skip its
-/// helper process and its search for networks.
-void hasten_lone_start() {
+/// helper process and its search for networks. It needs no temporary folder either: Open MPI 4 has
+/// all of a user's runs share one, and a run that ends removes it from under one that starts.
+void prepare_lone_start() {
   for (const char* sign : {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
     if (std::getenv(sign) != nullptr) return;
   }
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
   setenv("OMPI_MCA_pml", "ob1", 0);
   setenv("OMPI_MCA_btl", "self", 0);
   setenv("HWLOC_COMPONENTS", "-linuxio,-pci,-opencl,-cuda,-nvml,-gl", 0);
@@ -107,7 +109,7 @@ int Program::run_with_options(int argc, char** argv,
         progress_ = static_cast<ProgressStyle>(parse_choice(text, {"auto", "bar", "lines", "off"}));
       });
 
-  hasten_lone_start();
+  prepare_lone_start();
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);

@@ -40,3 +40,11 @@ def test_ranks_say_it_once(programs):
 
 def test_asking_for_cuda_never_falls_back(programs):
     programs.fails("no GPU", "info", "--device", "cuda", env={"CUDA_VISIBLE_DEVICES": ""})
+
+
+def test_a_lone_run_needs_none_of_the_folders_that_runs_share(programs, monkeypatch):
+    """Runs side by side would remove Open MPI's folder from under one another."""
+    monkeypatch.delenv("OMPI_MCA_ess_singleton_isolated", raising=False)
+    monkeypatch.setenv("OMPI_MCA_orte_tmpdir_base", "/dev/null/nowhere")
+    programs.run("heat", "a.npy", "--shape", "6,5", "--steps", 1)
+    assert (programs.folder / "a.npy").exists()
