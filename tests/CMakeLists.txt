@@ -27,7 +27,7 @@ endfunction()
 
 add_test_program(unit-tests
   base/box_test.cpp base/exact_sum_test.cpp base/machine_test.cpp base/options_test.cpp
-  base/strided_test.cpp base/thread_pool_test.cpp
+  base/patience_test.cpp base/strided_test.cpp base/thread_pool_test.cpp
   comm/placement_test.cpp device/device_test.cpp
   plan/balance_test.cpp plan/cut_test.cpp plan/partition_test.cpp plan/pass_test.cpp plan/random_plan_test.cpp
   storage/conversion_test.cpp storage/store_test.cpp)

@@ -12,6 +12,7 @@
 #include "base/backoff.hpp"
 #include "base/hash.hpp"
 #include "base/machine.hpp"
+#include "base/patience.hpp"
 #include "base/text.hpp"
 #include "spillway/error.hpp"
 
@@ -168,14 +169,14 @@ std::exception_ptr Communicator::first_difference(const std::string& mine) {
                              "same shapes and options.");
 }
 
-bool Communicator::finish(MPI_Request& request, std::optional<std::chrono::seconds> patience) {
-  const auto start = std::chrono::steady_clock::now();
+bool Communicator::finish(MPI_Request& request, double seconds) {
+  Patience patience;
   for (const Backoff backoff;; backoff.pause()) {
     keep_watch();
     int done = 0;
     MPI_Test(&request, &done, MPI_STATUS_IGNORE);
     if (done != 0) return true;
-    if (patience && std::chrono::steady_clock::now() - start > *patience) return false;
+    if (patience.runs_out(seconds)) return false;
   }
 }
 
@@ -184,11 +185,6 @@ void Communicator::watch(double seconds) {
   timeout_ = seconds;
   if (!pulse_) pulse_.emplace(all_, pulse_tag, seconds);
   pulse_->set_timeout(seconds);
-}
-
-bool Communicator::overdue(std::chrono::steady_clock::time_point since) const {
-  return timeout_ > 0 &&
-         std::chrono::steady_clock::now() - since > std::chrono::duration<double>(timeout_);
 }
 
 void Communicator::keep_watch() {

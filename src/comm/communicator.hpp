@@ -3,7 +3,6 @@
 #include <mpi.h>
 
 #include <array>
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -45,7 +44,7 @@ struct Vote {
   bool leaving = false;  ///< This is its last call.
   /// It may be gone before the others get here, so they must not wait for the text of its error.
   bool unwinding = false;
-  std::optional<std::chrono::seconds> patience{};
+  double patience = 0;  ///< The seconds that it waits for the others; 0 is for ever.
 };
 
 struct Verdict {
@@ -108,7 +107,6 @@ class Communicator {
 
   /// 0 if ranks wait for ever.
   [[nodiscard]] double timeout() const { return timeout_; }
-  [[nodiscard]] bool overdue(std::chrono::steady_clock::time_point since) const;
 
   /// Shows that this rank is alive, and looks after another. Every loop that waits calls it.
   void keep_watch();
@@ -126,7 +124,7 @@ class Communicator {
 
  private:
   /// Unlike MPI_Wait, leaves the core to others during a long wait, and keeps watch.
-  bool finish(MPI_Request& request, std::optional<std::chrono::seconds> patience = {});
+  bool finish(MPI_Request& request, double seconds = 0);
   std::exception_ptr first_difference(const std::string& mine);
   std::exception_ptr share_error(const std::exception_ptr& mine, int first);
   void require_open() const;

@@ -3,10 +3,10 @@
 #include <dlfcn.h>
 #include <nccl.h>
 
-#include <chrono>
 #include <cstring>
 
 #include "base/backoff.hpp"
+#include "base/patience.hpp"
 #include "base/text.hpp"
 #include "comm/link.hpp"
 #include "device/cuda/check.hpp"
@@ -106,7 +106,7 @@ class NcclLink final : public Link {
  private:
   /// Until NCCL has put its work on the stream, and the stream has done it.
   void await(const std::function<void()>& meanwhile) {
-    const auto start = std::chrono::steady_clock::now();
+    Patience patience;
     for (const Backoff backoff; !comm_->alarm_raised(); backoff.pause()) {
       ncclResult_t state = ncclSuccess;
       check_nccl(nccl().async_error(ranks_, &state));
@@ -115,7 +115,7 @@ class NcclLink final : public Link {
         const cudaError_t status = cudaStreamQuery(stream_);
         if (status != cudaErrorNotReady) return check(status, "to exchange ghosts");
       }
-      if (comm_->overdue(start)) {
+      if (patience.runs_out(comm_->timeout())) {
         throw DeviceError(
             concat("NCCL has not got through in ", comm_->timeout(), " s.\n", nccl_advice));
       }

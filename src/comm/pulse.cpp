@@ -1,7 +1,5 @@
 #include "comm/pulse.hpp"
 
-#include <algorithm>
-
 #include "base/backoff.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
@@ -47,9 +45,8 @@ bool Pulse::beat() {
   send(false);
   const int beats = take();
   ended_ = ended_ || beats < 0;
-  // Time that this rank has spent elsewhere, or suspended, is not held against the other.
-  silence_ = beats > 0 || ended_ ? 0 : silence_ + std::min(passed, 2 * period);
-  return silence_ <= timeout_;
+  if (beats > 0 || ended_) patience_.renew();
+  return !patience_.runs_out(timeout_);
 }
 
 std::string Pulse::complaint() const {
@@ -59,8 +56,8 @@ std::string Pulse::complaint() const {
 
 void Pulse::stop() const {
   send(true);
-  const auto deadline = Clock::now() + std::chrono::seconds(5);
-  for (const Backoff backoff; !ended_ && take() >= 0 && Clock::now() < deadline;) backoff.pause();
+  Patience patience;
+  for (const Backoff backoff; !ended_ && take() >= 0 && !patience.runs_out(5);) backoff.pause();
 }
 
 }  // namespace spillway::detail

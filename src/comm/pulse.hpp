@@ -6,6 +6,8 @@
 #include <chrono>
 #include <string>
 
+#include "base/patience.hpp"
+
 namespace spillway::detail {
 
 /// Finds ranks that have stopped answering. Each rank sends beats to the one before it and listens
@@ -41,7 +43,7 @@ class Pulse {
   int after_ = 0;
   std::array<char, 256> host_after_{};
   Clock::time_point last_beat_ = Clock::now();
-  double silence_ = 0;
+  Patience patience_;
   bool ended_ = false;
 };
 

@@ -274,10 +274,7 @@ Verdict Engine::leave(const std::exception_ptr& error, bool unwinding) {
   before_finalize_.reset();
   discard_backlog();
   if (comm_.closed()) return {.error = error};
-  return comm_.agree({.error = error,
-                      .leaving = true,
-                      .unwinding = unwinding,
-                      .patience = std::chrono::seconds(5)});
+  return comm_.agree({.error = error, .leaving = true, .unwinding = unwinding, .patience = 5});
 }
 
 }  // namespace spillway::detail

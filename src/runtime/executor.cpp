@@ -1,11 +1,11 @@
 #include "runtime/executor.hpp"
 
 #include <array>
-#include <chrono>
 #include <optional>
 
 #include "base/backoff.hpp"
 #include "base/hash.hpp"
+#include "base/patience.hpp"
 #include "base/text.hpp"
 #include "runtime/pipeline.hpp"
 #include "runtime/shared_output.hpp"
@@ -100,15 +100,15 @@ class Run {
   void sweep(const std::function<void(double)>& progress) {
     try {
       exchange_->transmit([this] { pipeline_->continue_interior(); });
-      auto last_move = std::chrono::steady_clock::now();
+      Patience patience;
       for (Backoff backoff; !pipeline_->finished();) {
         if (resources_->comm.alarm_raised()) return;
         if (pipeline_->advance()) {
           if (progress) progress(pipeline_->progress());
           backoff.reset();
-          last_move = std::chrono::steady_clock::now();
+          patience.renew();
         } else {
-          if (resources_->comm.overdue(last_move)) give_up();
+          if (patience.runs_out(resources_->comm.timeout())) give_up();
           backoff.pause();
         }
       }

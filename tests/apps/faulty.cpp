@@ -1,5 +1,6 @@
 // A program whose last rank fails in a chosen way while it writes OUT.
 
+#include <csignal>
 #include <fstream>
 #include <iostream>
 #include <thread>
@@ -25,6 +26,12 @@ void misbehave(Runtime& runtime, const std::string& fault, const std::filesystem
   } else if (fault == "device-hangs") {
     for_each_tile("stuck", update(u), [culprit](const Tile<1>&, View<char, 1>) {
       if (culprit) std::this_thread::sleep_for(60s);
+    });
+  } else if (fault == "all-are-suspended") {
+    for_each_tile("paused", update(u), [](const Tile<1>&, View<char, 1>) {
+      std::this_thread::sleep_for(200ms);  // Every rank is then waiting for its device.
+      if (std::raise(SIGSTOP) != 0) throw std::runtime_error("cannot suspend itself");
+      std::this_thread::sleep_for(200ms);
     });
   } else if (fault == "disk-fills-up") {
     runtime.agree([&] {

@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from lasting import FOR_EVER, SOURCE, assert_undisturbed, heat, weno
@@ -35,6 +36,22 @@ def test_a_rank_that_stops_answering_is_named_and_ends_the_job(programs):
     assert "error: rank 2 on " in said
     assert "has not answered for 2 s" in said
     assert programs.files() == {}
+
+
+def is_suspended(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "T"
+
+
+def test_a_job_that_was_suspended_past_its_timeout_goes_on(programs):
+    run = ["faulty", "all-are-suspended", "out", "--device", "cpu", "--timeout", 2]
+    with programs.job(*run, ranks=2) as job:
+        job.until(lambda: sum(map(is_suspended, job.ranks().values())) == 2)
+        time.sleep(2.5)
+        for pid in job.ranks().values():
+            os.kill(pid, signal.SIGCONT)
+        code, said = job.end(20)
+    assert code == 0, said
+    assert (programs.folder / "out").stat().st_size == 4_000_000
 
 
 def test_a_rank_whose_device_hangs_is_named_and_ends_the_job(programs):
