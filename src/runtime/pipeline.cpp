@@ -93,6 +93,7 @@ bool Pipeline::compute() {
   const plan::Pass& pass = job_->pass;
   set_busy(true);
   constexpr std::int64_t cells_between_milestones = std::int64_t{1} << 24U;
+  constexpr int launches_between_milestones = 32;  // A kernel can be slow on few cells.
   std::int64_t cells = 0;
   for (int j = 0; j < pass.size(); ++j) {
     const Box3 part = sweep_->part(pass.region(j, rank_), t, pass.launches[j].lag);
@@ -102,7 +103,9 @@ bool Pipeline::compute() {
       for (const Box3& rest : subtract(part, interiors_[j])) launcher_->launch(j, rest);
     }
     cells += part.volume();
-    if (cells >= cells_between_milestones && up_->resources().comm.timeout() > 0) {
+    const bool due =
+        cells >= cells_between_milestones || (j + 1) % launches_between_milestones == 0;
+    if (due && up_->resources().comm.timeout() > 0) {
       milestones_.push_back(device_->ticket(Queue::compute));
       cells = 0;
     }

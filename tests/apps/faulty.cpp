@@ -15,7 +15,8 @@ using namespace std::chrono_literals;
 
 void misbehave(Runtime& runtime, const std::string& fault, const std::filesystem::path& output) {
   const bool culprit = runtime.rank() == runtime.ranks() - 1;
-  Array<char, 1> u(runtime, {4'000'000});
+  // With few cells, only the launches' number shows that a pass gets on.
+  Array<char, 1> u(runtime, {fault == "many-slow-launches" ? 1000 : 4'000'000});
   OutputFile file(runtime, output, u.size(), {.replace = true});
   if (fault == "in-a-long-pass") {
     // Left alone, the other ranks would take minutes.
@@ -27,6 +28,11 @@ void misbehave(Runtime& runtime, const std::string& fault, const std::filesystem
     for_each_tile("stuck", update(u), [culprit](const Tile<1>&, View<char, 1>) {
       if (culprit) std::this_thread::sleep_for(60s);
     });
+  } else if (fault == "many-slow-launches") {
+    for (int launch = 0; launch < 400; ++launch) {
+      for_each_tile("slow", update(u),
+                    [](const Tile<1>&, View<char, 1>) { std::this_thread::sleep_for(8ms); });
+    }
   } else if (fault == "all-are-suspended") {
     for_each_tile("paused", update(u), [](const Tile<1>&, View<char, 1>) {
       std::this_thread::sleep_for(200ms);  // Every rank is then waiting for its device.

@@ -59,6 +59,12 @@ def test_a_rank_whose_device_hangs_is_named_and_ends_the_job(programs):
     assert "rank 2 on " in programs.fails("its device or its disk", *hang, ranks=3).stderr
 
 
+def test_a_pass_that_outlasts_the_timeout_is_not_taken_for_a_hang(programs):
+    run = ["faulty", "many-slow-launches", "out", "--device", "cpu", "--timeout", 2]
+    programs.run(*run, ranks=2)
+    assert (programs.folder / "out").stat().st_size == 1000
+
+
 def test_a_killed_rank_is_named_and_ends_the_job(programs):
     with programs.job(*heat(FOR_EVER), ranks=3) as job:
         job.until_it_says("3 ranks on")
