@@ -113,7 +113,14 @@ struct Run {
     if (runtime.rank() == 0) std::cout << line;
   }
 
-  [[nodiscard]] apps::Work work() const {
+  [[nodiscard]] apps::Work work(Runtime& inspector) const {
+    static constexpr int sample_steps = 24;
+    auto updates = static_cast<double>(settings.steps);
+    for (const std::int64_t side : settings.shape.empty()
+                                       ? inspect(inspector, settings.input, settings.dataset).shape
+                                       : settings.shape) {
+      updates *= static_cast<double>(side);
+    }
     const auto record = [*this](Runtime& runtime, std::int64_t steps) {
       Array<T, N> u = start(runtime);
       advance(u, steps);
@@ -122,12 +129,14 @@ struct Run {
       u = {};
       line_of(summary);
     };
-    const auto sample = [*this](Runtime& runtime) {
-      // Past the caches that so many threads have.
-      const double cells = (48e6 + 24e6 * std::min(runtime.info().threads, 16)) / sizeof(T);
+    const auto sample = [*this, updates](Runtime& runtime) {
+      // Past the caches that so many threads have, unless that is more work than the run itself.
+      const double past_caches = (48e6 + 24e6 * std::min(runtime.info().threads, 16)) / sizeof(T);
+      const double cells = std::clamp(updates / sample_steps, 1e5, past_caches);
       Shape<N> shape;
       for (int axis = 0; axis < N; ++axis) shape[axis] = std::llround(std::pow(cells, 1.0 / N));
-      return [*this, u = std::make_shared<Array<T, N>>(runtime, shape)] { advance(*u, 24); };
+      return
+          [*this, u = std::make_shared<Array<T, N>>(runtime, shape)] { advance(*u, sample_steps); };
     };
     return {settings.steps, 256, record, sample};
   }
@@ -164,7 +173,7 @@ void run(const apps::Program& program, Runtime& runtime, const Settings& setting
 }
 
 apps::Work work_of(Runtime& runtime, const Settings& settings) {
-  return with_run(runtime, settings, [](const auto& job) { return job.work(); });
+  return with_run(runtime, settings, [&](const auto& job) { return job.work(runtime); });
 }
 
 }  // namespace spillway::heat
