@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from lasting import FOR_EVER, assert_undisturbed, heat, steps_kept, weno
 
+MOMENTS = ["resuming", "writing", "running", "starting"]
+
 
 def is_writing_a_checkpoint(pid):
     """It then holds a file without a name in the folder."""
@@ -26,6 +28,9 @@ def kill_at_some_moment(job, dice, moment):
         time.sleep(dice.uniform(0, 0.3))
     else:
         job.until(lambda: any(word in job.log.read_text() for word in ("resuming", "beginning")))
+        if moment != "resuming":  # These tries get further, however slow the machine is.
+            newest = steps_kept()[-1:]
+            job.until(lambda: steps_kept()[-1:] > newest)
         time.sleep(dice.uniform(0, 0.1))
     while moment == "writing":  # Holds rank 0 to be sure of where it is.
         job.until(lambda: is_writing_a_checkpoint(ranks[0]))
@@ -33,7 +38,7 @@ def kill_at_some_moment(job, dice, moment):
         if is_writing_a_checkpoint(ranks[0]):
             break
         os.kill(ranks[0], signal.SIGCONT)
-    if moment == "running" and dice.random() < 0.5:
+    if moment in ("resuming", "running") and dice.random() < 0.5:
         os.kill(dice.choice(list(ranks.values())), signal.SIGKILL)
     else:
         job.kill()
@@ -55,8 +60,8 @@ def test_killed_again_and_again_a_run_ends_in_the_same_bytes(programs, run, kill
         ranks = dice.choice([count for count in (1, 2, 3, 4) if count != ranks])
         tiles = dice.choice([[], [], ["--tile-planes", 5]])
         with programs.job(*run(FOR_EVER), *flags, *tiles, ranks=ranks) as job:
-            kill_at_some_moment(job, dice, ["running", "writing", "running", "starting"][kill % 4])
+            kill_at_some_moment(job, dice, MOMENTS[kill % 4])
     last = steps_kept()[-1]
-    assert last > kills / 2
+    assert last >= kills
     programs.run(*run(last + 9), *flags, ranks=5)
     assert_undisturbed(programs, run, last + 9)
