@@ -37,6 +37,7 @@ add_library(spillway STATIC
   plan/window.cpp
   runtime/backlog.cpp
   runtime/balancer.cpp
+  runtime/batches.cpp
   runtime/bounds.cpp
   runtime/bus_probe.cpp
   runtime/call.cpp
@@ -46,6 +47,7 @@ add_library(spillway STATIC
   runtime/exchange.cpp
   runtime/executor.cpp
   runtime/expectations.cpp
+  runtime/files.cpp
   runtime/handle.cpp
   runtime/hdf5_file.cpp
   runtime/holder.cpp

@@ -38,7 +38,7 @@ add_test(NAME unit COMMAND unit-tests)
 add_test_program(runtime-tests comm/link_test.cpp
   runtime/checkpoint_test.cpp runtime/host_only_test.cpp runtime/main.cpp)
 spillway_kernel_sources(runtime-tests
-  runtime/bounds_test.cu runtime/cluster_test.cu
+  runtime/batches_test.cu runtime/bounds_test.cu runtime/cluster_test.cu
   runtime/fetch_test.cu runtime/file_test.cu runtime/host_code_test.cu
   runtime/launch_test.cu runtime/memory_test.cu runtime/random_chain_test.cu runtime/reduce_test.cu
   runtime/staging_test.cu runtime/sweep_test.cu)

@@ -113,6 +113,9 @@ class Runtime {
   /// True on every rank if `condition` is on any.
   [[nodiscard]] bool any(bool condition);
 
+  /// Every rank's `text`, in rank order. Together they must be under 2 GiB.
+  [[nodiscard]] std::vector<std::string> gather(const std::string& text);
+
   /// Calls `work` on this rank. If it throws on any rank, every rank throws that error.
   void agree(const std::function<void()>& work);
 

@@ -4,11 +4,13 @@
 
 #include "spillway/access.hpp"
 #include "spillway/array.hpp"
+#include "spillway/batches.hpp"
 #include "spillway/checkpoint.hpp"
 #include "spillway/edge.hpp"
 #include "spillway/element.hpp"
 #include "spillway/error.hpp"
 #include "spillway/fetch.hpp"
+#include "spillway/files.hpp"
 #include "spillway/future.hpp"
 #include "spillway/hdf5_file.hpp"
 #include "spillway/kernel.hpp"
@@ -27,3 +29,4 @@
 #include "spillway/sweep.hpp"
 #include "spillway/tile.hpp"
 #include "spillway/view.hpp"
+#include "spillway/worker.hpp"

@@ -15,15 +15,16 @@
 #include "spillway/detail/arguments.hpp"
 #include "spillway/future.hpp"
 #include "spillway/view.hpp"
+#include "spillway/worker.hpp"
 
 namespace spillway {
 
 /// One call of a `for_each_tile` callback.
 template <int N>
-class Tile {
+class Tile : public Worker {
  public:
   Tile(const detail::Piece& piece, const detail::Processor& processor)
-      : piece_(&piece), processor_(&processor) {}
+      : Worker(processor), piece_(&piece) {}
 
   /// The cells to compute. Never empty. A cell may lie in the tiles of several ranks.
   [[nodiscard]] Box<N> box() const { return detail::with_axes<N>(piece_->geometry.box); }
@@ -31,27 +32,13 @@ class Tile {
   /// The part of `box` to count in accumulators: each cell is owned in exactly one call.
   [[nodiscard]] Box<N> owned() const { return detail::with_axes<N>(piece_->owned); }
 
-  /// If true, views point to GPU memory: put all work on `stream` and return without waiting.
-  [[nodiscard]] bool on_gpu() const { return processor_->threads == nullptr; }
-
-  /// A `cudaStream_t`.
-  [[nodiscard]] CUstream_st* stream() const { return processor_->stream; }
-  [[nodiscard]] int multiprocessors() const { return processor_->multiprocessors; }
-
   /// The memory that `workspace` asked for, aligned to 256 bytes and not initialised.
   [[nodiscard]] std::span<std::byte> workspace() const {
     return {piece_->workspace, piece_->workspace_bytes};
   }
 
-  /// On the CPU device, calls `work(0)` to `work(count - 1)` on the rank's threads and waits.
-  void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& work) const {
-    if (on_gpu()) throw UsageError("Tile::parallel_for is for the CPU device");
-    detail::parallel_for(*processor_->threads, count, work);
-  }
-
  private:
   const detail::Piece* piece_;
-  const detail::Processor* processor_;
 };
 
 namespace detail {

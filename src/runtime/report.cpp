@@ -20,11 +20,25 @@ SaveOptions save_options(const std::filesystem::path& path, const Options& optio
   return {.replace = expendable || options.force.value_or(false)};
 }
 
+bool same_place(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code error;
+  const auto resolved = [&](const std::filesystem::path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  };
+  return resolved(a) == resolved(b) && !error;
+}
+
 }  // namespace
 
 void check_report_path(const Options& options) {
   if (!options.report) return;
   const Draft trial(*options.report, save_options(*options.report, options), true);
+}
+
+void check_not_the_report(const Options& options, const std::filesystem::path& output) {
+  if (options.report && same_place(*options.report, output)) {
+    throw UsageError(in_quotes(output) + " is named both as an output and for --report");
+  }
 }
 
 void write_report(const Options& options, const RankInfo& info, int ranks,

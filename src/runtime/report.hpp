@@ -7,6 +7,9 @@ namespace spillway::detail {
 // Both do nothing unless `options.report` is set. An earlier report is replaced without asking.
 
 void check_report_path(const Options& options);
+
+/// Throws UsageError if the report would replace `output`.
+void check_not_the_report(const Options& options, const std::filesystem::path& output);
 void write_report(const Options& options, const RankInfo& info, int ranks,
                   const Statistics& totals);
 

@@ -83,6 +83,17 @@ bool Runtime::any(bool condition) {
   return votes[0] != 0;
 }
 
+std::vector<std::string> Runtime::gather(const std::string& text) {
+  std::array<detail::Word, 1> bytes{text.size()};
+  engine_->comm().together("gather");
+  engine_->comm().combine(bytes, detail::Combine::add);
+  if (bytes[0] >= 2 * GiB) {
+    throw UsageError("the texts to gather have " + format_bytes(bytes[0]) +
+                     ", and must be under 2 GiB");
+  }
+  return engine_->comm().gather(text);
+}
+
 void Runtime::agree(const std::function<void()>& work) { engine_->comm().together("agree", work); }
 
 std::exception_ptr Runtime::fail(const std::exception_ptr& error) {

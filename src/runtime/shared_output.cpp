@@ -3,19 +3,9 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "runtime/report.hpp"
 
 namespace spillway::detail {
-namespace {
-
-bool same_place(const std::filesystem::path& a, const std::filesystem::path& b) {
-  std::error_code error;
-  const auto resolved = [&](const std::filesystem::path& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  };
-  return resolved(a) == resolved(b) && !error;
-}
-
-}  // namespace
 
 SharedOutput::SharedOutput(Resources& resources, const std::filesystem::path& path,
                            SaveOptions options, std::uint64_t data_bytes, const Header& header)
@@ -28,9 +18,7 @@ SharedOutput::SharedOutput(Resources& resources, const std::filesystem::path& pa
     std::array<Word, 3> facts{};
     comm_->together(concat("create ", label, " for ", data_bytes, " bytes"), [&] {
       if (comm_->rank() != 0) return;
-      if (const auto& report = resources.options.report; report && same_place(*report, path)) {
-        throw UsageError(label + " is named both as an output and for --report");
-      }
+      check_not_the_report(resources.options, path);
       draft_.reset();
       draft_ = std::make_unique<Draft>(path, options, nameless);
       draft_->file().grow(

@@ -15,6 +15,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A temporary name is the start of the target's, the mark, and a random number in hex.
+constexpr std::size_t longest_start = NAME_MAX - 24;
+constexpr std::string_view partial_mark = ".partial-";
+
 FileError exists_already(const std::string& label) {
   return FileError{label + " exists. Pass --force to replace it."};
 }
@@ -51,7 +55,7 @@ Draft::Draft(const fs::path& path, const SaveOptions& options, bool nameless)
   mode |= S_IRUSR | S_IWUSR;  // The other ranks must be able to open it.
 
   const fs::path folder = target_.parent_path();
-  temporary_ = folder / concat(target_.filename().string().substr(0, NAME_MAX - 24), ".partial-",
+  temporary_ = folder / concat(target_.filename().string().substr(0, longest_start), partial_mark,
                                std::hex, std::random_device()());
   if (nameless) {
     file_ = File(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode), label);
@@ -72,7 +76,16 @@ Draft::~Draft() {
 
 fs::path Draft::location() const { return named_ ? temporary_ : file_.proc_path(); }
 
-void Draft::publish() {
+bool Draft::is_temporary_name(std::string_view name, std::string_view target) {
+  for (const std::string_view part : {target.substr(0, longest_start), partial_mark}) {
+    if (!name.starts_with(part)) return false;
+    name.remove_prefix(part.size());
+  }
+  return !name.empty() && name.size() <= 8 &&
+         name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+void Draft::publish(bool sync_folder) {
   const std::string label = file_.label();
   if (final_mode_) fchmod(file_.descriptor(), *final_mode_);
   if (!named_) {
@@ -93,6 +106,7 @@ void Draft::publish() {
     }
   }
   named_ = false;
+  if (!sync_folder) return;
   File folder(open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), label);
   if (folder) folder.finish();
 }

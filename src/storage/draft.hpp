@@ -23,8 +23,11 @@ class Draft {
   /// Where other processes can open it.
   [[nodiscard]] std::filesystem::path location() const;
 
-  /// Syncs the file, renames it and syncs its folder.
-  void publish();
+  /// Syncs the file, renames it and, if asked, syncs its folder.
+  void publish(bool sync_folder = true);
+
+  /// True if a draft of a file called `target` may be called `name`.
+  [[nodiscard]] static bool is_temporary_name(std::string_view name, std::string_view target);
 
  private:
   std::filesystem::path target_;

@@ -24,6 +24,8 @@ std::size_t HostPool::page_bytes_for(std::uint64_t budget) {
   return std::clamp(std::bit_floor(budget / 128), 4 * KiB, 8 * MiB);
 }
 
+std::uint64_t HostPool::budget_for(std::size_t bytes) { return 128 * std::bit_ceil(bytes); }
+
 HostPool::HostPool(Device& device, ThreadPool& threads, std::uint64_t budget,
                    std::size_t page_bytes, bool poison)
     : device_(&device),

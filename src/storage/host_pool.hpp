@@ -21,6 +21,9 @@ class HostPool {
   /// The page size that suits a budget. All ranks use that of the smallest.
   [[nodiscard]] static std::size_t page_bytes_for(std::uint64_t budget);
 
+  /// The least budget whose pages hold `bytes`.
+  [[nodiscard]] static std::uint64_t budget_for(std::size_t bytes);
+
   /// With `poison`, pages are overwritten when they come back.
   HostPool(Device& device, ThreadPool& threads, std::uint64_t budget, std::size_t page_bytes,
            bool poison);

@@ -1,0 +1,149 @@
+#include "spillway/files.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/report.hpp"
+#include "storage/draft.hpp"
+#include "storage/writer.hpp"
+
+namespace spillway {
+namespace {
+
+constexpr std::int64_t nanoseconds = 1'000'000'000;
+
+/// Wraps past the year 2262, and still tells two times apart.
+std::int64_t since_1970(const timespec& time) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * nanoseconds +
+                                   time.tv_nsec);
+}
+
+/// Ranks on other hosts, or in containers of their own, cannot open one another's descriptors.
+bool ranks_see_descriptors(detail::Communicator& comm) {
+  if (comm.size() == 1 || comm.node_size() < comm.size()) return comm.size() == 1;
+  struct Sign {
+    int process;
+    int descriptor;
+    dev_t device;
+    ino_t inode;
+  };
+  const detail::File probe(memfd_create("spillway-probe", MFD_CLOEXEC), "a probe");
+  struct stat facts{};
+  if (probe) fstat(probe.descriptor(), &facts);
+  const auto is_seen = [](const Sign& sign) {
+    struct stat seen{};
+    return stat(detail::concat("/proc/", sign.process, "/fd/", sign.descriptor).c_str(), &seen) ==
+               0 &&
+           seen.st_dev == sign.device && seen.st_ino == sign.inode;
+  };
+  const Sign mine{getpid(), probe.descriptor(), facts.st_dev, facts.st_ino};
+  std::array<detail::Word, 1> blind{std::ranges::all_of(comm.gather_values(mine), is_seen) ? 0U
+                                                                                           : 1U};
+  comm.combine(blind, detail::Combine::max);
+  return blind[0] == 0;
+}
+
+}  // namespace
+
+FileStamp FileStamp::of(const struct stat& status) {
+  return {static_cast<std::uint64_t>(status.st_size), since_1970(status.st_mtim),
+          since_1970(status.st_ctim)};
+}
+
+InputFile::InputFile(const std::filesystem::path& path)
+    : file_(std::make_shared<detail::File>(detail::File::open_to_read(path))) {}
+
+FileStamp InputFile::stamp() const { return FileStamp::of(file_->status()); }
+
+void InputFile::read(std::uint64_t offset, std::span<std::byte> to) const {
+  file_->read(offset, to.data(), to.size());
+}
+
+void InputFile::check_unchanged(const FileStamp& before) const {
+  std::byte more{};
+  const bool longer = pread(file_->descriptor(), &more, 1, static_cast<off_t>(before.bytes)) > 0;
+  if (stamp() != before) throw FileError(file_->label() + " was changed while it was being read");
+  if (longer) throw FileError(file_->label() + " has more bytes than its size says");
+}
+
+struct DraftFile::State {
+  std::optional<detail::Draft> draft;    ///< Only on the rank that created it.
+  std::optional<detail::Writer> writer;  ///< Not worth its cost for a small file.
+  bool sync_folder = true;
+};
+
+DraftFile::DraftFile(std::unique_ptr<State> state) : state_(std::move(state)) {}
+DraftFile::DraftFile(DraftFile&&) noexcept = default;
+DraftFile& DraftFile::operator=(DraftFile&&) noexcept = default;
+DraftFile::~DraftFile() = default;
+
+void DraftFile::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  if (!state_) throw UsageError("a DraftFile is used after its commit");
+  if (state_->writer) return state_->writer->write(offset, bytes.data(), bytes.size());
+  if (state_->draft) state_->draft->file().write(offset, bytes.data(), bytes.size());
+}
+
+std::string DraftFile::invitation() const {
+  if (!state_ || !state_->draft) throw UsageError("only a DraftFile's creator can invite others");
+  return state_->draft->location();
+}
+
+void DraftFile::commit(std::optional<std::int64_t> modified) {
+  if (!state_) throw UsageError("a DraftFile is used after its commit");
+  const std::unique_ptr<State> state = std::move(state_);
+  if (state->writer) state->writer->finish();
+  state->writer.reset();
+  if (!state->draft) return;
+  if (modified) {
+    const std::int64_t fraction = (*modified % nanoseconds + nanoseconds) % nanoseconds;
+    const std::array<timespec, 2> times{
+        {{0, UTIME_OMIT}, {(*modified - fraction) / nanoseconds, fraction}}};
+    if (futimens(state->draft->file().descriptor(), times.data()) != 0) {
+      throw detail::system_error("set the time of", state->draft->file().label(), errno);
+    }
+  }
+  state->draft->publish(state->sync_folder);
+}
+
+Drafts::Drafts(Runtime& runtime) : options_(runtime.engine()->resources().options) {
+  detail::Engine& engine = *runtime.engine();
+  engine.require_usable();
+  if (engine.is_dry()) throw UsageError("a dry run cannot make draft files");
+  engine.comm().together("prepare for draft files");
+  see_each_other_ = ranks_see_descriptors(engine.comm());
+}
+
+DraftFile Drafts::create(const std::filesystem::path& path, const DraftOptions& options) const {
+  detail::check_not_the_report(options_, path);
+  auto state = std::make_unique<DraftFile::State>();
+  state->sync_folder = options.sync_folder;
+  const SaveOptions saving{.replace = options.replace || options_.force.value_or(false),
+                           .mode = options.mode};
+  const detail::Draft& draft =
+      state->draft.emplace(path, saving, !options.shared || see_each_other_);
+  if (options.bytes) draft.file().grow(*options.bytes);
+  if (options.bytes > MiB) state->writer.emplace(draft.location(), draft.file().label());
+  return DraftFile(std::move(state));
+}
+
+bool Drafts::is_draft_of(std::string_view name, std::string_view target) {
+  return detail::Draft::is_temporary_name(name, target);
+}
+
+DraftFile Drafts::join(const std::filesystem::path& path, const std::string& invitation) {
+  auto state = std::make_unique<DraftFile::State>();
+  try {
+    state->writer.emplace(invitation, detail::in_quotes(path));
+  } catch (const FileError& error) {
+    throw FileError(
+        detail::concat(error.what(), ".\nAn output's folder must be shared by all ranks."));
+  }
+  return DraftFile(std::move(state));
+}
+
+}  // namespace spillway
