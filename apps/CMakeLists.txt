@@ -1,6 +1,5 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
-find_package(OpenSSL 1.1 REQUIRED COMPONENTS Crypto)
 
 add_library(app-common STATIC common/keeper.cpp common/prediction.cpp common/program.cpp
                               common/progress.cpp)
@@ -32,23 +31,18 @@ target_link_libraries(heat-kernels PUBLIC app-common)
 add_program(heat heat/main.cpp)
 target_link_libraries(spillway-heat PRIVATE heat-kernels)
 
-add_kernels(aes aes/ctr_gpu.cu)
-target_sources(aes-kernels PRIVATE aes/ctr.cpp aes/key.cpp aes/tables.cpp)
-target_link_libraries(aes-kernels PRIVATE OpenSSL::Crypto)
-add_program(aes aes/main.cpp)
-target_link_libraries(spillway-aes PRIVATE aes-kernels)
-
+add_subdirectory(aes)
 add_subdirectory(weno)
 
 add_program(info info/main.cpp)
 target_link_libraries(spillway-info PRIVATE nlohmann_json::nlohmann_json)
 
 add_program(bench
-  bench/child.cpp bench/cipher.cpp bench/figures.cpp bench/flow.cpp bench/flow_run.cpp
+  bench/child.cpp bench/cipher_files.cpp bench/figures.cpp bench/flow.cpp bench/flow_run.cpp
   bench/footprint.cpp bench/forecast.cpp bench/main.cpp bench/plain_files.cpp bench/plain_heat.cpp
   bench/ranks.cpp bench/stencil.cpp)
-spillway_kernel_sources(spillway-bench bench/ceilings.cu bench/patterns/patterns.cu
-                        bench/streaming.cu)
+spillway_kernel_sources(spillway-bench bench/ceilings.cu bench/cipher.cu
+                        bench/patterns/patterns.cu bench/streaming.cu)
 if(SPILLWAY_HAS_CUDA)
   target_sources(spillway-bench PRIVATE
     bench/patterns/tuned_rows.cu bench/patterns/tuned_stencils.cu bench/patterns/tuned_sums.cu)

@@ -51,7 +51,8 @@ foreach(ranks 1 2 3 4 7)
 endforeach()
 
 if(SPILLWAY_APPS)
-  add_test_program(aes-tests apps/ctr_test.cpp runtime/main.cpp)
+  add_test_program(aes-tests apps/aes/cavp_test.cpp apps/aes/cipher_test.cpp runtime/main.cpp)
+  set_target_properties(aes-tests PROPERTIES UNITY_BUILD ON)
   find_package(OpenSSL REQUIRED COMPONENTS Crypto)
   target_link_libraries(aes-tests PRIVATE aes-kernels OpenSSL::Crypto)
   add_mpi_test(aes-kernel ${MPIEXEC_EXECUTABLE} -n 1 $<TARGET_FILE:aes-tests>)
@@ -82,7 +83,9 @@ if(SPILLWAY_APPS)
                         "scripts/test installs them; -DSPILLWAY_TESTS=OFF builds without tests.")
   endif()
 
-  set(python_tests apps/aes apps/bench apps/checkpoints apps/failures apps/formats apps/guest
+  set(python_tests apps/aes/aes_cobblestone apps/aes/aes_folders apps/aes/aes_keys apps/aes/aes_large
+                   apps/aes/aes_openssl apps/aes/aes_pipes apps/aes/aes_refusals
+                   apps/bench apps/checkpoints apps/failures apps/formats apps/guest
                    apps/heat apps/heat_same_bytes apps/info apps/large apps/ranks apps/usage
                    apps/weno/weno_files apps/weno/weno_refusals apps/weno/weno_same_bytes
                    apps/weno/weno_scheme)
@@ -98,7 +101,7 @@ if(SPILLWAY_APPS)
     add_mpi_test(${name} ${SPILLWAY_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
                  ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/test_${name}.py)
   endforeach()
-  set(long_tests large)
+  set(long_tests aes_large large)
   if(NOT SPILLWAY_SANITIZE)
     list(APPEND long_tests weno_published)
     add_test(NAME examples-build COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}

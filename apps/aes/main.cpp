@@ -1,43 +1,103 @@
-#include <optional>
+#include <sys/resource.h>
 
-#include "aes/ctr.hpp"
-#include "common/program.hpp"
+#include <csignal>
+
+#include "aes/convert.hpp"
+#include "aes/files/guards.hpp"
+#include "aes/request.hpp"
 #include "spillway/error.hpp"
+
+namespace spillway::aes {
+namespace {
+
+void write_key(Runtime& runtime, const Request& request) {
+  const Drafts drafts(runtime);
+  runtime.agree([&] {
+    if (runtime.rank() != 0) return;
+    const Secret line = new_key_file(request.bits);
+    DraftFile file = drafts.create(request.task.input, {.mode = 0600});
+    file.write(0, std::as_bytes(std::span(line.text())));
+    file.commit();
+  });
+}
+
+std::unique_ptr<Scheme> read_scheme(Runtime& runtime, const Request& request,
+                                    const apps::Program& program) {
+  std::unique_ptr<Scheme> scheme;
+  if (request.format != FileFormat::openssl) {
+    runtime.agree([&] {
+      const Key key = Key::read(request.task.secret_file);
+      scheme = request.format == FileFormat::ctr ? raw_ctr(key, request.start)
+                                                 : cobblestone(key, request.context);
+    });
+    return scheme;
+  }
+  const Secret password = read_password(runtime, request.password);
+  if (runtime.any(password.size == 0) && request.task.encrypts()) {
+    throw FileError("the password is empty. Of a file, only the first line is read.");
+  }
+  if (const auto unseen = unseen_part_of(password)) {
+    program.warn("the password includes " + *unseen + " from its file, as it does for openssl");
+  }
+  return openssl_enc(password, request.openssl);
+}
+
+void say_the_limits(const Request& request, const apps::Program& program) {
+  if (request.format == FileFormat::cobblestone) return;
+  const bool password = request.format == FileFormat::openssl;
+  const bool weak = password && request.task.encrypts() && !request.openssl.iterations;
+  program.warn(std::string("this format has no authentication: a changed file or a wrong ") +
+               (password ? "password" : "key") + " can go unnoticed" +
+               (weak ? ". Without --pbkdf2, passwords are also quick to guess" : ""));
+  if (password && request.openssl.cbc && request.task.encrypts()) {
+    program.inform("CBC encryption is serial, so one CPU core does each file. CTR is parallel.");
+  }
+}
+
+void run_request(Runtime& runtime, const Request& request, const apps::Program& program) {
+  Task task = request.task;
+  task.force = program.options().force.value_or(false);
+  if (const auto& report = program.options().report) {
+    runtime.agree([&] { check_distinct(task, task.input, *report); });
+  }
+  if (request.keygen) return write_key(runtime, request);
+  const std::unique_ptr<Scheme> scheme = read_scheme(runtime, request, program);
+  say_the_limits(request, program);
+  constexpr std::array labels{"encrypt", "decrypt", "verify"};
+  convert(runtime, task, *scheme,
+          {std::bind_front(&apps::Program::warn, &program),
+           std::bind_front(&apps::Program::inform, &program),
+           program.meter(labels[static_cast<std::size_t>(task.action)])});
+}
+
+}  // namespace
+}  // namespace spillway::aes
 
 int main(int argc, char** argv) {
   using namespace spillway;
+  const rlimit no_core_file{};  // It would hold keys and plaintext.
+  setrlimit(RLIMIT_CORE, &no_core_file);
+  for (const int failed_write : {SIGPIPE, SIGXFSZ}) std::signal(failed_write, SIG_IGN);
+
   apps::Program program(
       "aes",
-      "Encrypts or decrypts a file with AES in CTR mode, as openssl enc -K -iv "
-      "does. CTR does not detect a wrong key or a changed file.",
-      "Example:\n  spillway-aes encrypt data.tar data.enc --format ctr --key-file "
-      "key.hex --iv $(openssl rand -hex 16 | tee data.iv)");
-  bool decrypt = false;
-  std::string input;
-  std::string output;
-  std::string key_file;
-  aes::Counter start;
-  program.add({"COMMAND", "encrypt|decrypt", "What to do", true}, [&](const std::string& text) {
-    decrypt = apps::parse_choice(text, {"encrypt", "decrypt"}) == 1;
+      "Encrypts files, folders and pipes of any size with AES. The default format is "
+      "authenticated, and Python's cryptography reads it. The others are those of openssl enc.",
+      "Examples:\n"
+      "  spillway-aes keygen data.key\n"
+      "  mpirun -n 4 spillway-aes encrypt data data.enc --key-file data.key\n"
+      "  spillway-aes verify data.enc --key-file data.key\n"
+      "  tar c data | spillway-aes encrypt - data.tar.enc --key-file data.key\n"
+      "  spillway-aes decrypt old.enc old --format openssl --cipher aes-256-cbc --pbkdf2 "
+      "--pass file:pw");
+  aes::Request request(program);
+  program.before_start([&](Options& options) {
+    request.check();
+    if (!request.keygen) return;
+    options.device = DeviceKind::cpu;  // No need to wake a GPU, or to say so.
+    options.transport = Transport::mpi;
+    options.log = std::min(options.log, std::optional(LogLevel::warning));
   });
-  program.add({"IN", "FILE", "The file to read", true}, input);
-  program.add({"OUT", "FILE", "The file to write", true}, output);
-  program.add({"--format", "ctr", "Raw CTR with no header", true}, [](const std::string& text) {
-    static_cast<void>(apps::parse_choice(text, {"ctr"}));
-  });
-  program.add({"--key-file", "FILE", "32, 48 or 64 hex digits, or 16, 24 or 32 raw bytes", true},
-              key_file);
-  program.add(
-      {"--iv", "HEX", "The first counter, 32 hex digits. Never use one twice with a key", true},
-      [&](const std::string& text) { start = aes::Counter::parse(text); });
-
-  return program.run(argc, argv, [&](Runtime& runtime) {
-    if (input == "-" || output == "-") {
-      throw UsageError("IN and OUT must be files; \"-\" is not supported");
-    }
-    std::optional<aes::Key> key;
-    runtime.agree([&] { key = aes::Key::read(key_file); });
-    program.show_progress(runtime, decrypt ? "decrypt" : "encrypt", 1);
-    aes::apply_ctr(runtime, input, output, key.value(), start, {.mode = decrypt ? 0600U : 0666U});
-  });
+  return program.run(argc, argv,
+                     [&](Runtime& runtime) { aes::run_request(runtime, request, program); });
 }

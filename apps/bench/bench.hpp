@@ -93,6 +93,8 @@ void measure_patterns(Bench& bench);
 void measure_stream(Bench& bench);
 void measure_scratch(Bench& bench);
 void measure_cipher(Bench& bench);
+void measure_cipher_stream(Bench& bench);
+void measure_cipher_folder(Bench& bench);
 void measure_cipher_files(Bench& bench);
 void measure_flow_in_core(Bench& bench);
 void measure_flow_orders(Bench& bench);

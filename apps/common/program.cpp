@@ -4,6 +4,8 @@
 #include <sysexits.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -19,13 +21,17 @@ namespace {
 /// Long enough for any one write to a struggling file system.
 constexpr double default_timeout = 1800;
 
+/// Ask before MPI starts, which sets some of these itself.
+bool launcher_is_present() {
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"},
+                             [](const char* sign) { return std::getenv(sign) != nullptr; });
+}
+
 /// A program that no launcher started has nobody to talk to, and Open MPI can then skip its
 /// helper process and its search for networks. It needs no temporary folder either: Open MPI 4 has
 /// all of a user's runs share one, and a run that ends removes it from under one that starts.
 void prepare_lone_start() {
-  for (const char* sign : {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    if (std::getenv(sign) != nullptr) return;
-  }
+  if (launcher_is_present() || std::getenv("SLURM_PROCID") != nullptr) return;
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
   setenv("OMPI_MCA_pml", "ob1", 0);
@@ -42,7 +48,8 @@ std::string refuse_a_flag(const std::string& value) {
 
 Program::Program(const std::string& name, const std::string& description,
                  const std::string& examples)
-    : parser_(std::make_unique<CLI::App>(description, "spillway-" + name)) {
+    : parser_(std::make_unique<CLI::App>(description, "spillway-" + name)),
+      has_launcher_(launcher_is_present()) {
   parser_->footer(examples);
   parser_->set_version_flag("--version", SPILLWAY_VERSION);
   parser_->get_formatter()->column_width(36);
@@ -76,6 +83,11 @@ void Program::add(const Argument& argument, std::vector<std::string>& texts) {
 
 void Program::add_switch(const std::string& name, const std::string& help, bool& on) {
   parser_->add_flag(name, on, help);
+}
+
+void Program::add_switch(const std::string& name, const std::string& help,
+                         const std::function<void()>& given) {
+  parser_->add_flag_callback(name, given, help);
 }
 
 void Program::offer_dry_run(std::function<void(const DryRun&)> plan) {
@@ -123,6 +135,7 @@ int Program::run_with_options(int argc, char** argv,
     options_ = options_.with_environment();
     if (!options_.log) options_.log = LogLevel::info;
     if (!options_.timeout) options_.timeout = default_timeout;
+    if (check_) check_(options_);
     body(options_);
     if (!std::cout.flush()) throw FileError("cannot write to standard output");
   } catch (const Stopped& stop) {

@@ -45,6 +45,14 @@ class Program {
   void add(const Argument& argument, std::string& text);
   void add(const Argument& argument, std::vector<std::string>& texts);
   void add_switch(const std::string& name, const std::string& help, bool& on);
+  void add_switch(const std::string& name, const std::string& help,
+                  const std::function<void()>& given);
+
+  /// `check` runs once all is parsed. It may throw UsageError, and change the options.
+  void before_start(std::function<void(Options&)> check) { check_ = std::move(check); }
+
+  /// True if mpirun, or srun with MPI, has started this process.
+  [[nodiscard]] bool has_launcher() const { return has_launcher_; }
 
   /// Adds --dry-run and its kin. `run` then calls `plan` on rank 0, instead of its body.
   void offer_dry_run(std::function<void(const DryRun&)> plan);
@@ -77,6 +85,8 @@ class Program {
   Options options_;
   ProgressStyle progress_ = ProgressStyle::automatic;
   int rank_ = 0;
+  bool has_launcher_;
+  std::function<void(Options&)> check_;
   std::function<void(const DryRun&)> plan_;
   bool dry_ = false;
   DryRun dry_run_{.ranks = 0};

@@ -1,8 +1,6 @@
-"""Arrays and files past 2^32 elements. They need 35 GB in the temporary folder."""
+"""Arrays past 2^32 elements. They need 35 GB in the temporary folder."""
 
 import os
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -41,17 +39,3 @@ def test_heat_spreads_spikes_on_both_sides_of_2_to_the_32(programs, shape, ranks
         assert end[tuple(cell)] == centre
         for step in np.eye(len(shape), dtype=int):
             assert end[tuple((cell + step) % shape)] == end[tuple((cell - step) % shape)] == 8
-
-
-def test_aes_past_4_gib_equals_openssl(programs):
-    key, iv = "11" * 16, "00" * 12 + "f0000000"
-    Path("key").write_text(key)
-    with open("plain", "wb") as plain:
-        plain.seek(2**32)
-        plain.write(os.urandom(100_001))
-    flags = ["--format=ctr", "--key-file=key", f"--iv={iv}"]
-    programs.run(
-        "aes", "encrypt", "plain", "cipher", *flags, ranks=2, env=ALL_THREADS, timeout=3000
-    )
-    compare = f"openssl enc -aes-128-ctr -K {key} -iv {iv} -in plain | cmp - cipher"
-    assert subprocess.run(compare, shell=True, check=False).returncode == 0

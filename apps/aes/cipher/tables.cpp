@@ -1,5 +1,6 @@
-#include "aes/tables.hpp"
+#include "aes/cipher/tables.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace spillway::aes {
@@ -47,24 +48,51 @@ const RoundTable& round_table() {
   return table;
 }
 
-RoundKeys expand(const Key& key) {
-  const int length = static_cast<int>(key.bytes().size()) / 4;
-  RoundKeys keys{.rounds = length + 6};
-  for (std::size_t i = 0; i < key.bytes().size(); ++i) {
-    keys.words[i / 4] |= std::uint32_t{key.bytes()[i]} << (8 * (i % 4));
+const RoundTable& inverse_round_table() {
+  static constexpr RoundTable table = [] {
+    RoundTable columns{};
+    for (std::uint32_t x = 0; x < columns.size(); ++x) {
+      const std::uint32_t twice = doubled(x);
+      const std::uint32_t four = doubled(twice);
+      const std::uint32_t eight = doubled(four);
+      columns[substitution[x]] = (eight ^ four ^ twice) | (eight ^ x) << 8U |
+                                 (eight ^ four ^ x) << 16U | (eight ^ twice ^ x) << 24U;
+    }
+    return columns;
+  }();
+  return table;
+}
+
+void expand(std::span<const std::uint8_t> key, RoundKeys& keys) {
+  const int length = static_cast<int>(key.size()) / 4;
+  keys.fill(0);
+  for (std::size_t i = 0; i < key.size(); ++i) {
+    keys[i / 4] |= std::uint32_t{key[i]} << (8 * (i % 4));
   }
   std::uint8_t round_constant = 1;
-  for (int i = length; i < 4 * (keys.rounds + 1); ++i) {
-    std::uint32_t word = keys.words[i - 1];
+  for (int i = length; i < 4 * (rounds_for(key.size()) + 1); ++i) {
+    std::uint32_t word = keys[i - 1];
     if (i % length == 0) {
       word = substituted(std::rotr(word, 8)) ^ round_constant;
       round_constant = doubled(round_constant);
     } else if (length == 8 && i % length == 4) {
       word = substituted(word);
     }
-    keys.words[i] = keys.words[i - length] ^ word;
+    keys[i] = keys[i - length] ^ word;
   }
-  return keys;
+}
+
+void invert(RoundKeys& keys, int rounds) {
+  for (int round = 0; round < rounds / 2; ++round) {
+    std::swap_ranges(&keys[4 * round], &keys[4 * round + 4], &keys[4 * (rounds - round)]);
+  }
+  for (int i = 4; i < 4 * rounds; ++i) {
+    const std::uint32_t word = substituted(keys[i]);  // The table undoes that.
+    keys[i] = 0;
+    for (int row = 0; row < 4; ++row) {
+      keys[i] ^= std::rotl(inverse_round_table()[(word >> (8U * row)) & 0xFFU], 8 * row);
+    }
+  }
 }
 
 }  // namespace spillway::aes

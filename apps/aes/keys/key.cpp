@@ -1,54 +1,18 @@
-#include "aes/key.hpp"
+#include "aes/keys/key.hpp"
 
-#include <fcntl.h>
 #include <openssl/crypto.h>
-#include <unistd.h>
+#include <openssl/rand.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <optional>
 #include <string>
-#include <system_error>
 
-#include "spillway/error.hpp"
+#include "aes/files/descriptor.hpp"
 
 namespace spillway::aes {
 namespace {
 
-constexpr std::size_t longest_key_file = 1024;
-
-/// Bytes that never reach the heap and are wiped on destruction.
-struct Secret {
-  std::array<std::uint8_t, longest_key_file + 1> bytes{};
-  std::size_t size = 0;
-
-  Secret() = default;
-  Secret(const Secret&) = default;
-  Secret& operator=(const Secret&) = default;
-  ~Secret() { OPENSSL_cleanse(bytes.data(), bytes.size()); }
-
-  [[nodiscard]] std::string_view text() const {
-    return {reinterpret_cast<const char*>(bytes.data()), size};
-  }
-};
-
 bool is_key_size(std::size_t bytes) { return bytes == 16 || bytes == 24 || bytes == 32; }
-
-Secret read_secret(const std::filesystem::path& path, const std::string& label) {
-  Secret content;
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  ssize_t got = descriptor < 0 ? -1 : 1;
-  while (got > 0 && content.size < content.bytes.size()) {
-    got = read(descriptor, &content.bytes[content.size], content.bytes.size() - content.size);
-    content.size += std::max<ssize_t>(got, 0);
-  }
-  const int number = errno;
-  if (descriptor >= 0) close(descriptor);
-  if (got < 0) {
-    throw FileError("cannot read " + label + ": " + std::generic_category().message(number));
-  }
-  return content;
-}
 
 /// The characters of a file without its byte order mark. UTF-16 is narrowed, as hex digits can be.
 Secret without_encoding(const Secret& file) {
@@ -73,7 +37,7 @@ std::optional<Secret> hex_digits(std::string_view text) {
   constexpr std::string_view separators = " \t\r\n:";
   text.remove_prefix(std::min(text.find_first_not_of(separators), text.size()));
   if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
-  if (text.size() > longest_key_file) return std::nullopt;
+  if (text.size() > longest_secret) return std::nullopt;
   Secret digits;
   for (const char c : text) {
     if (separators.find(c) != std::string_view::npos) continue;
@@ -91,16 +55,18 @@ Key::Key(std::span<const std::uint8_t> bytes) : size_(bytes.size()) {
   std::ranges::copy(bytes, bytes_.begin());
 }
 
-Key::~Key() { OPENSSL_cleanse(bytes_.data(), bytes_.size()); }
-
 Key Key::read(const std::filesystem::path& path) {
-  const std::string label = "the key file \"" + path.string() + '"';
+  const std::optional<Secret> name = hex_digits(path.native());
+  if (std::error_code error; name && name->size >= 32 && !std::filesystem::exists(path, error)) {
+    throw FileError("--key-file takes the name of a file, and this looks like a key itself");
+  }
+  const std::string label = "the key file " + label_of(path);
   const auto refuse = [&](const std::string& fault) {
     return FileError(label + ' ' + fault +
                      ".\nA key is 32, 48 or 64 hex digits, or 16, 24 or 32 raw bytes.");
   };
-  const Secret content = read_secret(path, label);
-  if (content.size > longest_key_file) throw refuse("is longer than 1 KiB");
+  const Secret content = read_secret(path, label, Reading::all);
+  if (content.size > longest_secret) throw refuse("is longer than 1 KiB");
   const Secret characters = without_encoding(content);
   std::optional<Secret> digits = hex_digits(characters.text());
   if (digits) {
@@ -121,7 +87,20 @@ Key Key::read(const std::filesystem::path& path) {
   return Key({content.bytes.data(), content.size});
 }
 
-Counter Counter::parse(std::string_view hex) {
+Secret new_key_file(int bits) {
+  Wiped<std::array<std::uint8_t, 32>> key;
+  if (RAND_priv_bytes(key.data(), key.size()) != 1) throw Error("OpenSSL has no random bytes");
+  Secret line;
+  for (const unsigned byte : std::span(key).first(bits / 8)) {
+    for (const unsigned digit : {byte / 16, byte % 16}) {
+      line.bytes[line.size++] = "0123456789abcdef"[digit];
+    }
+  }
+  line.bytes[line.size++] = '\n';
+  return line;
+}
+
+Counter parse_counter(std::string_view hex) {
   const std::optional<Secret> digits = hex_digits(hex);
   if (!digits || digits->size != 32) {
     throw UsageError('"' + std::string(hex) + "\" is not 32 hex digits");

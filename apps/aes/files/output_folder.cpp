@@ -1,0 +1,58 @@
+#include "aes/files/output_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "aes/files/descriptor.hpp"
+
+namespace spillway::aes {
+namespace {
+
+void remove_partial_files(const std::filesystem::path& input, const std::filesystem::path& output) {
+  std::optional<std::vector<std::string>> wanted;
+  for (const std::string& name : names_in(output)) {
+    if (name.find(".partial-") == std::string::npos) continue;
+    if (!wanted) wanted = names_in(input);
+    const auto is_its_draft = [&](const std::string& file) {
+      return Drafts::is_draft_of(name, file);
+    };
+    if (std::ranges::binary_search(*wanted, name) || std::ranges::none_of(*wanted, is_its_draft)) {
+      continue;
+    }
+    const std::string label = label_of(output / name);
+    if (unlink((output / name).c_str()) != 0 && errno != ENOENT) throw cannot("remove", label);
+  }
+}
+
+void sync_folder(const std::filesystem::path& path) {
+  const std::string label = label_of(path);
+  const Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder.get() >= 0 && fsync(folder.get()) != 0 && errno != EINVAL)
+    throw cannot("write", label);
+}
+
+}  // namespace
+
+void prepare_output_folder(const Task& task, const Listing& listing) {
+  for (const std::string& name : listing.folders) {
+    const std::filesystem::path path = path_of(task.output, name);
+    const std::string label = "the folder " + label_of(path);
+    if (mkdir(path.c_str(), task.encrypts() ? 0777 : 0700) == 0) continue;
+    if (errno != EEXIST) throw cannot("make", label);
+    // A link further in could lead anywhere, also back into the input.
+    std::error_code error;
+    if (!is_directory(name.empty() ? status(path, error) : symlink_status(path, error))) {
+      throw FileError("cannot make " + label + ": a file or a link has its name");
+    }
+    remove_partial_files(path_of(task.input, name), path);
+  }
+}
+
+void sync_output_folder(const Task& task, const Listing& listing) {
+  for (const std::string& name : listing.folders) sync_folder(path_of(task.output, name));
+  sync_folder(task.output / "..");
+}
+
+}  // namespace spillway::aes

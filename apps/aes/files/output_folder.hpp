@@ -1,0 +1,16 @@
+#pragma once
+
+// The folders of an output. Both functions are for rank 0, and throw FileError.
+
+#include "aes/files/listing.hpp"
+#include "aes/task.hpp"
+
+namespace spillway::aes {
+
+/// Makes the listing's folders, and removes from them the partial files of a run that was killed.
+void prepare_output_folder(const Task& task, const Listing& listing);
+
+/// Makes the names of the new files last.
+void sync_output_folder(const Task& task, const Listing& listing);
+
+}  // namespace spillway::aes
