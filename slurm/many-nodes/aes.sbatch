@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: sbatch [--nodes N] slurm/many-nodes/aes.sbatch encrypt|decrypt IN OUT ...
+# Usage: sbatch [--nodes N] slurm/many-nodes/aes.sbatch encrypt|decrypt|verify IN [OUT] ...
 # Its files must be in a folder that all nodes see.
 #SBATCH --job-name=aes
 #SBATCH --output=%x-%j.log

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: sbatch slurm/one-node/aes.sbatch encrypt|decrypt IN OUT ...
+# Usage: sbatch slurm/one-node/aes.sbatch encrypt|decrypt|verify IN [OUT] ...
 #SBATCH --job-name=aes
 #SBATCH --output=%x-%j.log
 #SBATCH --nodes=1

@@ -149,7 +149,7 @@ void Conversion::read_checked(Piece& piece, std::span<std::byte> data,
       piece = {piece.first, piece.count - 1, (piece.count - 1) * units.in};
       fail(piece.first + piece.count, label_ + ' ' + *fault);
     }
-  } else if ((unread_ -= piece.count) == 0) {
+  } else if (unread_.fetch_sub(piece.count) == piece.count) {
     std::exchange(source_, nullptr)->check_unchanged();
   }
   if (units.mode == Mode::cbc_encrypt || piece.first == 0) {
@@ -208,7 +208,7 @@ void Conversion::write(const Piece& piece, std::span<const std::byte> data,
                 label_ + " is damaged" + (at_end ? ", truncated or extended: " : ": ") +
                     units.describe_chunk(piece, piece.first + authentic) + " fails authentication");
   }
-  if (!held_ && (unwritten_ -= piece.count) == 0) commit();
+  if (!held_ && unwritten_.fetch_sub(piece.count) == piece.count) commit();
 }
 
 }  // namespace spillway::aes

@@ -123,8 +123,9 @@ class OpensslEnc final : public Scheme {
     Wiped<std::array<std::uint8_t, 32 + block_bytes>> all;
     int success = 0;
     if (settings_.iterations) {
-      success = PKCS5_PBKDF2_HMAC(password_.text().data(), length, salt, salt_bytes,
-                                  *settings_.iterations, digest, size + 16, all.data());
+      success =
+          PKCS5_PBKDF2_HMAC(reinterpret_cast<const char*>(password_.bytes.data()), length, salt,
+                            salt_bytes, *settings_.iterations, digest, size + 16, all.data());
     } else {
       const std::string name = "aes-" + std::to_string(8 * size) + "-cbc";  // For its sizes.
       success = EVP_BytesToKey(EVP_get_cipherbyname(name.c_str()), digest, salt,
