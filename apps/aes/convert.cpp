@@ -25,6 +25,11 @@ void check_same_secret(Runtime& runtime, const Scheme& scheme) {
                   " has another key, password, context or IV than rank 0");
 }
 
+FileError unfinished(const Task& task) {
+  return FileError{label_of(task.input) + " lacks files, as " + unfinished_mark +
+                   " in it shows: its encryption has not finished. Run that again."};
+}
+
 Listing survey_folder(const Task& task, const Scheme& scheme, const Listener& listener) {
   if (scheme.header_bytes() == 0) {
     throw UsageError("--format ctr cannot take a folder: its files would share a key and an IV");
@@ -38,6 +43,7 @@ Listing survey_folder(const Task& task, const Scheme& scheme, const Listener& li
                     " are the same folder, or one lies in the other");
   }
   const Listing listing = list_folder(task.input);
+  if (listing.unfinished && task.encrypts()) throw unfinished(task);
   if (const auto& others = listing.passed_over; !others.empty()) {
     listener.warn("links and special files are left out: " + label_of(task.input / others[0]) +
                   (others.size() > 1 ? " and " + std::to_string(others.size() - 1) + " more" : ""));
@@ -179,7 +185,10 @@ void convert(Runtime& runtime, const Task& task, const Scheme& scheme, const Lis
   if (listing.is_folder) {
     on_rank_0([&] {
       if (task.writes()) sync_output_folder(task, listing);
-      if (job.ledger.failed() == 0) check_still_as_listed(task, listing);
+      if (job.ledger.failed() > 0) return;
+      check_still_as_listed(task, listing);
+      if (listing.unfinished) throw unfinished(task);
+      if (task.encrypts()) remove_unfinished_mark(task);
     });
   }
   if (job.ledger.failed() == 0) listener.progress(1);

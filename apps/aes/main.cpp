@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "aes/convert.hpp"
+#include "aes/files/descriptor.hpp"
 #include "aes/files/guards.hpp"
 #include "aes/request.hpp"
 #include "spillway/error.hpp"
@@ -14,6 +15,9 @@ void write_key(Runtime& runtime, const Request& request) {
   const Drafts drafts(runtime);
   runtime.agree([&] {
     if (runtime.rank() != 0) return;
+    if (std::error_code error; exists(request.task.input, error)) {
+      throw FileError(label_of(request.task.input) + " exists, and keygen never replaces a file");
+    }
     const Secret line = new_key_file(request.bits);
     DraftFile file = drafts.create(request.task.input, {.mode = 0600});
     file.write(0, std::as_bytes(std::span(line.text())));
@@ -57,9 +61,7 @@ void say_the_limits(const Request& request, const apps::Program& program) {
 void run_request(Runtime& runtime, const Request& request, const apps::Program& program) {
   Task task = request.task;
   task.force = program.options().force.value_or(false);
-  if (const auto& report = program.options().report) {
-    runtime.agree([&] { check_distinct(task, task.input, *report); });
-  }
+  runtime.agree([&] { check_roles(task, program.options().report); });
   if (request.keygen) return write_key(runtime, request);
   const std::unique_ptr<Scheme> scheme = read_scheme(runtime, request, program);
   say_the_limits(request, program);
@@ -95,6 +97,7 @@ int main(int argc, char** argv) {
     request.check();
     if (!request.keygen) return;
     options.device = DeviceKind::cpu;  // No need to wake a GPU, or to say so.
+    options.force = false;
     options.transport = Transport::mpi;
     options.log = std::min(options.log, std::optional(LogLevel::warning));
   });

@@ -127,6 +127,9 @@ void Request::check() const {
   if (!task.writes() && format != FileFormat::cobblestone) {
     throw UsageError("only the Cobblestone format can be verified; the others have no tags");
   }
+  if (!task.writes() && task.range && task.range->length == 0) {
+    throw UsageError("--range: a length of 0 leaves nothing to verify");
+  }
   const auto index = static_cast<std::size_t>(format);
   const std::array<std::set<std::string>, 3> needs{
       {{"--key-file"}, {"--cipher", "--pass"}, {"--key-file", "--iv"}}};

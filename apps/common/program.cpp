@@ -1,7 +1,9 @@
 #include "common/program.hpp"
 
+#include <fcntl.h>
 #include <strings.h>
 #include <sysexits.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -20,6 +22,14 @@ namespace {
 
 /// Long enough for any one write to a struggling file system.
 constexpr double default_timeout = 1800;
+
+/// The next file to be opened would take the place of a closed standard stream. This one fails when
+/// it is used.
+void plug_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
 
 /// Ask before MPI starts, which sets some of these itself.
 bool launcher_is_present() {
@@ -50,6 +60,7 @@ Program::Program(const std::string& name, const std::string& description,
                  const std::string& examples)
     : parser_(std::make_unique<CLI::App>(description, "spillway-" + name)),
       has_launcher_(launcher_is_present()) {
+  plug_closed_streams();
   parser_->footer(examples);
   parser_->set_version_flag("--version", SPILLWAY_VERSION);
   parser_->get_formatter()->column_width(36);

@@ -93,7 +93,7 @@ class Drafts {
   explicit Drafts(Runtime& runtime);
 
   /// Throws if `path` exists and may not be replaced, or if there is no room. A killed run leaves
-  /// `path.partial-*` only if the file is shared between hosts, or on a file system like NFS.
+  /// `path.partial-*` only as it replaces a file, across hosts, or on a file system like NFS.
   [[nodiscard]] DraftFile create(const std::filesystem::path& path,
                                  const DraftOptions& options) const;
 

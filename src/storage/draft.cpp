@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <climits>
 #include <cstdio>
+#include <iomanip>
 #include <random>
 
 #include "base/text.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A temporary name is the start of the target's, the mark, and a random number in hex.
+// A temporary name is the start of the target's, the mark, and 8 random hex digits.
 constexpr std::size_t longest_start = NAME_MAX - 24;
 constexpr std::string_view partial_mark = ".partial-";
 
@@ -56,7 +57,7 @@ Draft::Draft(const fs::path& path, const SaveOptions& options, bool nameless)
 
   const fs::path folder = target_.parent_path();
   temporary_ = folder / concat(target_.filename().string().substr(0, longest_start), partial_mark,
-                               std::hex, std::random_device()());
+                               std::hex, std::setfill('0'), std::setw(8), std::random_device()());
   if (nameless) {
     file_ = File(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode), label);
     if (file_ && access(file_.proc_path().c_str(), W_OK) == 0) return;
@@ -81,8 +82,7 @@ bool Draft::is_temporary_name(std::string_view name, std::string_view target) {
     if (!name.starts_with(part)) return false;
     name.remove_prefix(part.size());
   }
-  return !name.empty() && name.size() <= 8 &&
-         name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  return name.size() == 8 && name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
 void Draft::publish(bool sync_folder) {
@@ -90,15 +90,17 @@ void Draft::publish(bool sync_folder) {
   if (final_mode_) fchmod(file_.descriptor(), *final_mode_);
   if (!named_) {
     file_.sync();  // It takes long, and a kill meanwhile would leave the temporary name.
-    if (linkat(AT_FDCWD, file_.proc_path().c_str(), AT_FDCWD, temporary_.c_str(),
-               AT_SYMLINK_FOLLOW) != 0) {
-      throw system_error("write", label, errno);
+    // A link replaces nothing, so only a replacement needs that name at all.
+    if (linkat(AT_FDCWD, file_.proc_path().c_str(), AT_FDCWD,
+               (replace_ ? temporary_ : target_).c_str(), AT_SYMLINK_FOLLOW) != 0) {
+      throw errno == EEXIST && !replace_ ? exists_already(label)
+                                         : system_error("write", label, errno);
     }
-    named_ = true;
+    named_ = replace_;
   }
   file_.finish();
-  if (replace_ ||
-      renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, target_.c_str(), RENAME_NOREPLACE) != 0) {
+  if (named_ && (replace_ || renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, target_.c_str(),
+                                       RENAME_NOREPLACE) != 0)) {
     // Not every file system has the flag.
     if (!replace_ && access(target_.c_str(), F_OK) == 0) throw exists_already(label);
     if (std::rename(temporary_.c_str(), target_.c_str()) != 0) {

@@ -33,28 +33,35 @@ bool is_copy_of_time(std::int64_t copy, std::int64_t time) {
   return false;
 }
 
-/// Compares their sizes, and their first 16 KiB under the header's key.
-bool belong_together(const InputFile& plain, const InputFile& sealed, const Scheme& scheme) {
+/// Compares their sizes and, under the header's key, their first 16 KiB or all of them.
+bool belong_together(const InputFile& plain, const InputFile& sealed, const Scheme& scheme,
+                     bool compare_all) {
   const Units units(scheme, true);
   const Piece all = units.whole(plain.stamp().bytes);
   if (sealed.stamp().bytes != units.out_header + units.output_of(all)) return false;
-  const std::uint64_t count = std::min(all.count, chunk_bytes / units.in);
-  const Piece start{.count = count, .bytes = std::min(all.bytes, chunk_bytes)};
-
   std::string header(units.out_header, '\0');
   sealed.read(0, std::as_writable_bytes(std::span(header)));
-  std::vector<std::byte> found(units.output_of(start));
-  sealed.read(header.size(), found);
-  std::vector<std::byte> expected(block_bytes + found.size());
-  plain.read(0, std::span(expected).subspan(block_bytes, start.bytes));
+  std::optional<FileKey> key;
   try {
-    const FileKey key = scheme.key_for(header, "");
-    std::ranges::copy(key.start.bytes(), reinterpret_cast<std::uint8_t*>(expected.data()));
-    units.encrypt_here(start, key, expected);
+    key = scheme.key_for(header, "");
   } catch (const FileError&) {
     return false;
   }
-  return std::ranges::equal(found, std::span(expected).subspan(block_bytes));
+  std::vector<std::byte> expected(block_bytes + sealed_chunk_bytes);
+  std::vector<std::byte> found;
+  std::ranges::copy(key->start.bytes(), reinterpret_cast<std::uint8_t*>(expected.data()));
+  const std::uint64_t step = chunk_bytes / units.in;
+  for (std::uint64_t first = 0; first < (compare_all ? all.count : 1); first += step) {
+    const Piece piece{first, std::min(step, all.count - first),
+                      std::min(chunk_bytes, all.bytes - first * units.in)};
+    found.resize(units.output_of(piece));
+    sealed.read(header.size() + first * units.out, found);
+    plain.read(first * units.in, std::span(expected).subspan(block_bytes, piece.bytes));
+    units.encrypt_here(piece, *key, expected);
+    if (!std::equal(found.begin(), found.end(), &expected[block_bytes])) return false;
+    std::memmove(expected.data(), &expected[found.size()], block_bytes);  // CBC's chain.
+  }
+  return true;
 }
 
 }  // namespace
@@ -78,6 +85,19 @@ void check_distinct(const Task& task, const fs::path& input, const fs::path& out
   }
   if (written == identity_of(task.secret_file)) {
     throw FileError(label_of(output) + " holds the key or the password, and is never replaced");
+  }
+}
+
+void check_roles(const Task& task, const std::optional<fs::path>& report) {
+  const auto read = identity_of(task.input, STDIN_FILENO);
+  if (read && read == identity_of(task.secret_file)) {
+    throw FileError(label_of(task.secret_file) +
+                    " cannot be both the input and its key or password");
+  }
+  if (!report) return;
+  check_distinct(task, task.input, *report);
+  if (lies_in(*report, task.input) || lies_in(*report, task.output)) {
+    throw FileError("the report " + label_of(*report) + " would lie among the files of the run");
   }
 }
 
@@ -105,8 +125,10 @@ bool is_finished(const Task& task, const Scheme& scheme, const fs::path& input,
   if (task.force) return false;
   const InputFile from(input);
   const InputFile to(output);
+  const bool touched_since = from.stamp().changed >= to.stamp().changed;
   if (is_copy_of_time(to.stamp().modified, from.stamp().modified) &&
-      belong_together(task.encrypts() ? from : to, task.encrypts() ? to : from, scheme)) {
+      belong_together(task.encrypts() ? from : to, task.encrypts() ? to : from, scheme,
+                      touched_since)) {
     return true;
   }
   throw FileError(label_of(output) + " exists, and was not made with this key from " +

@@ -64,7 +64,9 @@ Listing list_folder(const std::filesystem::path& folder) {
       const std::string label = label_of(folder / name);
       struct stat status{};
       if (lstat((folder / name).c_str(), &status) != 0) throw cannot("examine", label);
-      if (S_ISREG(status.st_mode)) {
+      if (name == unfinished_mark) {
+        listing.unfinished = true;
+      } else if (S_ISREG(status.st_mode)) {
         listing.files.push_back({std::move(name), FileStamp::of(status)});
       } else {
         (S_ISDIR(status.st_mode) ? listing.folders : listing.passed_over)

@@ -8,6 +8,9 @@
 
 namespace spillway::aes {
 
+/// An empty file at the top of an encrypted folder that still lacks some of its files.
+inline constexpr const char* unfinished_mark = ".spillway-unfinished";
+
 struct Entry {
   std::string name;  ///< Within the folder. It is empty for a lone file.
   FileStamp stamp;
@@ -23,6 +26,7 @@ struct Listing {
   std::vector<Entry> files{};
 
   // On rank 0 alone.
+  bool unfinished = false;             ///< It has the mark of that, which is not among the files.
   std::vector<std::string> folders{};  ///< Each before those in it. The first is the empty name.
   std::vector<std::string> passed_over{};  ///< Links, pipes, sockets and devices.
 

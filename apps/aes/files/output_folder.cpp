@@ -33,21 +33,42 @@ void sync_folder(const std::filesystem::path& path) {
     throw cannot("write", label);
 }
 
+void mark_if_unfinished(const std::filesystem::path& output, const Listing& listing) {
+  const auto is_there = [&](const Entry& file) {
+    return access((output / file.name).c_str(), F_OK) == 0;
+  };
+  if (std::ranges::all_of(listing.files, is_there)) return;
+  const std::filesystem::path mark = output / unfinished_mark;
+  const std::string label = label_of(mark);
+  const Descriptor file(open(mark.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
+  if (file.get() < 0 && errno != EEXIST) throw cannot("write", label);
+  sync_folder(output);
+}
+
 }  // namespace
 
 void prepare_output_folder(const Task& task, const Listing& listing) {
   for (const std::string& name : listing.folders) {
     const std::filesystem::path path = path_of(task.output, name);
     const std::string label = "the folder " + label_of(path);
-    if (mkdir(path.c_str(), task.encrypts() ? 0777 : 0700) == 0) continue;
-    if (errno != EEXIST) throw cannot("make", label);
+    if (mkdir(path.c_str(), task.encrypts() ? 0777 : 0700) != 0 && errno != EEXIST) {
+      throw cannot("make", label);
+    }
     // A link further in could lead anywhere, also back into the input.
     std::error_code error;
     if (!is_directory(name.empty() ? status(path, error) : symlink_status(path, error))) {
       throw FileError("cannot make " + label + ": a file or a link has its name");
     }
+    if (name.empty() && task.encrypts()) mark_if_unfinished(task.output, listing);
     remove_partial_files(path_of(task.input, name), path);
   }
+}
+
+void remove_unfinished_mark(const Task& task) {
+  const std::filesystem::path mark = task.output / unfinished_mark;
+  const std::string label = label_of(mark);
+  if (unlink(mark.c_str()) != 0 && errno != ENOENT) throw cannot("remove", label);
+  sync_folder(task.output);
 }
 
 void sync_output_folder(const Task& task, const Listing& listing) {

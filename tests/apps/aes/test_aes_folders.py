@@ -18,7 +18,7 @@ from sealing import (
     write,
 )
 
-ODD_NAMES = ["-", "a b/é\n.txt", ".hidden", "x.partial-1f", "n" * 255, os.fsdecode(b"\xff")]
+ODD_NAMES = ["-", "a b/é\n.txt", ".hidden", "x.partial-0000001f", "n" * 255, os.fsdecode(b"\xff")]
 
 
 @pytest.fixture
@@ -72,15 +72,15 @@ def test_a_rerun_skips_finished_files_and_removes_partial_ones(programs, data):
     first = tree("sealed")
     shutil.rmtree("sealed/1")
     os.rename("sealed/2/5", "sealed/2/5.partial-9a0b1c2d")
-    write("sealed/" + "n" * 231 + ".partial-7", 5)
-    write("sealed/notes.partial-12", 5)
+    write("sealed/" + "n" * 231 + ".partial-00000007", 5)
+    write("sealed/x.partial-12", 5)
     assert "28 files encrypted, 60 already finished" in programs.run(*encrypt, ranks=3).stderr
     second = tree("sealed")
-    assert second.keys() == first.keys() | {"notes.partial-12"}
+    assert second.keys() == first.keys() | {"x.partial-12"}
     redone = {name for name in first if first[name] != second[name]}
     assert redone == {"2/5", *(name for name in first if name.startswith("1/"))}
 
-    os.remove("sealed/notes.partial-12")
+    os.remove("sealed/x.partial-12")
     decrypt = ["aes", "decrypt", "sealed", "back", *WITH_KEY]
     programs.run(*decrypt)
     os.remove("back/large")
@@ -96,6 +96,35 @@ def test_an_output_of_another_key_or_content_is_not_taken_for_finished(programs,
     said = programs.fails("88 of 88 files failed", *encrypt, "--context=new", ranks=2).stderr
     assert "... and 68 more" in said
     assert "88 files encrypted" in programs.run(*encrypt, "--force").stderr
+
+
+@pytest.mark.parametrize("flags", [WITH_KEY, with_password("aes-128-cbc")])
+def test_a_change_is_found_though_its_time_is_put_back(programs, flags):
+    Path("key").write_text(KEY)
+    Path("password").write_text("word\n")
+    write("data/file", 100_000)
+    encrypt = ["aes", "encrypt", "data", "sealed", *flags]
+    programs.run(*encrypt)
+    before = os.stat("data/file")
+    os.chmod("data/file", 0o600)
+    assert "1 already finished" in programs.run(*encrypt).stderr
+    flip("data/file", 99_999)
+    os.utime("data/file", ns=(before.st_atime_ns, before.st_mtime_ns))
+    programs.fails('"sealed/file" exists, and was not made', *encrypt)
+
+
+def test_a_folder_whose_encryption_has_not_finished_does_not_verify(programs):
+    Path("key").write_text(KEY)
+    write("data/small", 5)
+    write("data/large", 60_000_000)
+    encrypt = ["aes", "encrypt", "data", "sealed", *WITH_KEY]
+    limited = ["bash", "-c", 'ulimit -f 40000; exec "$@"', "bash"]
+    assert "1 of 2 files failed" in programs.start(*encrypt, wrapper=limited).stderr
+    programs.fails("has not finished", "aes", "verify", "sealed", *WITH_KEY, ranks=2)
+    assert programs.start("aes", "decrypt", "sealed", "back", *WITH_KEY).returncode == 1
+    assert os.listdir("back") == ["small"]
+    programs.run(*encrypt)
+    programs.run("aes", "verify", "sealed", *WITH_KEY)
 
 
 def test_bad_files_are_named_and_the_others_done(programs, data):
@@ -121,7 +150,7 @@ def test_a_killed_run_is_finished_by_the_next(programs):
         write(f"data/{number}", number)
     flags = with_password("aes-128-cbc", "--iter=3000")
     with programs.job("aes", "encrypt", "data", "sealed", *flags) as job:
-        job.until(lambda: any(Path().glob("sealed/*")))
+        job.until(lambda: any(Path().glob("sealed/[0-9]*")))
         job.kill()
         job.end()
     programs.run("aes", "encrypt", "data", "sealed", *flags, ranks=2)
@@ -148,7 +177,9 @@ def test_outputs_that_would_reach_into_the_input_are_refused(programs):
     for source, target in [("data", "alias/"), ("data", "alias/new"), ("data/inner", "data")]:
         programs.fails("lies in the other", "aes", "encrypt", source, target, *WITH_KEY, "--force")
     encrypt = ["aes", "encrypt", "data", "out", *WITH_KEY, "--force"]
+    programs.fails("among the files", *encrypt, "--report", "data/inner/file")
     os.mkdir("out")
+    Path("out/.spillway-unfinished").touch()
     os.symlink("../data/inner", "out/inner")
     programs.fails("a file or a link has its name", *encrypt)
     os.remove("out/inner")

@@ -72,7 +72,7 @@ def test_keygen_writes_a_new_private_key_and_keeps_an_old_one(programs):
     assert re.fullmatch("[0-9a-f]{32}\n", Path("short").read_text())
     assert Path("short").read_text()[:32] not in Path("key").read_text()
     assert Path("key").stat().st_mode & 0o777 == 0o600
-    programs.fails('"key" exists', "aes", "keygen", "key")
+    programs.fails("never replaces", "aes", "keygen", "key", env={"SPILLWAY_FORCE": "1"})
 
 
 def test_a_secret_given_as_an_argument_is_not_repeated(programs):

@@ -21,6 +21,7 @@ from sealing import KEY, WITH_KEY, seal
         ("is not OFFSET:LENGTH", "decrypt a b --key-file k --range 5-9"),
         ('"-1" is not a whole number', "decrypt a b --key-file k --range 5:-1"),
         ('"1X" is not a size', "decrypt a b --key-file k --range 1X:1"),
+        ("nothing to verify", "verify a --key-file k --range 5:0"),
         ("--iv is required", "encrypt a b --key-file k --format ctr"),
         ("--pbkdf2 does not go with encrypt --format cob", "encrypt a b --key-file k --pbkdf2"),
         ("--cipher is required", "encrypt a b --format openssl --pass stdin"),
@@ -65,6 +66,17 @@ def test_what_stands_in_the_way_is_named(programs):
     programs.fails("more bytes than its size", "aes", "encrypt", "/proc/version", "new", *WITH_KEY)
     Path("key").write_text(KEY[:48])
     programs.fails("the key has 192 bits", *encrypt, "new")
+
+
+def test_standard_streams_that_are_closed_or_taken(programs):
+    seal(programs, 100)
+    for cause, redirection, arguments in [
+        ("cannot read standard input", "<&-", "encrypt - new --key-file key"),
+        ("cannot write standard output", "<&- >&-", "decrypt sealed - --key-file key"),
+        ("both the input and its key", "< <(cat key)", "encrypt - new --key-file /dev/stdin"),
+    ]:
+        shell = ["bash", "-c", f'"$@" {redirection}', "bash"]
+        programs.fails(cause, "aes", *arguments.split(), wrapper=shell)
 
 
 def test_a_replaced_output_of_decryption_is_private(programs):
