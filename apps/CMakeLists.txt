@@ -37,10 +37,15 @@ add_subdirectory(weno)
 add_program(info info/main.cpp)
 target_link_libraries(spillway-info PRIVATE nlohmann_json::nlohmann_json)
 
+add_program(trace trace/main.cpp)
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(spillway-trace PRIVATE
+                           SPILLWAY_RECORD_LIBRARY="${libraries}/libspillway-record.so")
+
 add_program(bench
   bench/child.cpp bench/cipher_files.cpp bench/figures.cpp bench/flow.cpp bench/flow_run.cpp
   bench/footprint.cpp bench/forecast.cpp bench/main.cpp bench/plain_files.cpp bench/plain_heat.cpp
-  bench/ranks.cpp bench/stencil.cpp)
+  bench/ranks.cpp bench/stencil.cpp bench/tracing.cpp)
 spillway_kernel_sources(spillway-bench bench/ceilings.cu bench/cipher.cu
                         bench/patterns/patterns.cu bench/streaming.cu)
 if(SPILLWAY_HAS_CUDA)

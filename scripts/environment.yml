@@ -14,6 +14,8 @@ dependencies:
   - cuda-cudart-static
   - cuda-driver-dev
   - cuda-cccl
+  - cuda-cupti-dev
+  - cuda-nvtx-dev
   - nccl
   - openmpi
   - hdf5=*=nompi*

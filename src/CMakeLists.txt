@@ -12,6 +12,7 @@ add_library(spillway STATIC
   base/log.cpp
   base/machine.cpp
   base/options.cpp
+  base/recorder.cpp
   base/size.cpp
   base/strided.cpp
   base/thread_pool.cpp
@@ -23,6 +24,7 @@ add_library(spillway STATIC
   device/cpu/cpu_device.cpp
   device/cpu/cpu_loop.cpp
   device/cpu/queues.cpp
+  plan/advice.cpp
   plan/balance.cpp
   plan/chain.cpp
   plan/cost.cpp
@@ -55,6 +57,7 @@ add_library(spillway STATIC
   runtime/launcher.cpp
   runtime/load.cpp
   runtime/local.cpp
+  runtime/pass_notes.cpp
   runtime/pipeline.cpp
   runtime/read_back.cpp
   runtime/record.cpp
@@ -68,6 +71,7 @@ add_library(spillway STATIC
   runtime/save.cpp
   runtime/setup.cpp
   runtime/shared_output.cpp
+  runtime/tracing.cpp
   runtime/traffic.cpp
   runtime/transfers.cpp
   runtime/window_memory.cpp
@@ -120,7 +124,8 @@ target_compile_options(spillway PUBLIC
 if(SPILLWAY_HAS_CUDA)
   find_package(CUDAToolkit REQUIRED)
   target_sources(spillway PRIVATE
-    device/cuda/context.cpp device/cuda/cuda_device.cpp device/cuda/kernels.cu device/cuda/rings.cpp)
+    device/cuda/block_logs.cpp device/cuda/context.cpp device/cuda/cuda_device.cpp
+    device/cuda/kernels.cu device/cuda/rings.cpp)
   set_source_files_properties(device/cuda/kernels.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(spillway PUBLIC CUDA::cudart_static PRIVATE ${CMAKE_DL_LIBS})
   set(nccl_hints ${CUDAToolkit_LIBRARY_ROOT} ${CUDAToolkit_BIN_DIR}/.. ENV NCCL_ROOT ENV NCCL_HOME)
@@ -138,6 +143,8 @@ else()
   message(STATUS "Building without NCCL: ghosts will travel by MPI")
   target_sources(spillway PRIVATE comm/nccl_absent.cpp)
 endif()
+
+include(${CMAKE_CURRENT_SOURCE_DIR}/trace/Trace.cmake)
 
 if(SPILLWAY_SANITIZE)
   target_compile_options(spillway PUBLIC -fsanitize=${SPILLWAY_SANITIZE} -fno-sanitize-recover=all

@@ -69,6 +69,17 @@ if(SPILLWAY_APPS)
 
   add_test_program(guest apps/guest.cpp)
 
+  add_test_program(planted)
+  spillway_kernel_sources(planted apps/trace/planted.cu)
+  add_library(slow-disk MODULE apps/trace/slow_disk.cpp)
+  spillway_warnings(slow-disk)
+  if(SPILLWAY_HAS_CUDA)
+    add_executable(plain-cuda apps/trace/plain_gpu.cu)
+    set_target_properties(plain-cuda PROPERTIES CUDA_STANDARD 20
+                                                RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    spillway_warnings(plain-cuda)
+  endif()
+
   function(has_test_modules result candidate)
     execute_process(COMMAND ${candidate} -c "import h5py, numpy, pytest" RESULT_VARIABLE status
                     OUTPUT_QUIET ERROR_QUIET)
@@ -87,10 +98,13 @@ if(SPILLWAY_APPS)
                    apps/aes/aes_openssl apps/aes/aes_pipes apps/aes/aes_refusals
                    apps/bench apps/checkpoints apps/failures apps/formats apps/guest
                    apps/heat apps/heat_same_bytes apps/info apps/large apps/ranks apps/usage
+                   apps/trace/trace_files apps/trace/trace_findings apps/trace/trace_page
+                   apps/trace/trace_runs
                    apps/weno/weno_files apps/weno/weno_refusals apps/weno/weno_same_bytes
                    apps/weno/weno_scheme)
   if(NOT SPILLWAY_SANITIZE) # Instrumented, the flow solver is some fifty times slower.
     list(APPEND python_tests apps/dry_run apps/kills apps/nccl slurm/slurm
+                             apps/trace/trace_faults apps/trace/trace_record
                              package/examples package/misuse package/package
                              apps/weno/weno_memory apps/weno/weno_order
                              apps/weno/weno_published apps/weno/weno_shocks apps/weno/weno_walls)

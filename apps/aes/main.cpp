@@ -61,7 +61,10 @@ void say_the_limits(const Request& request, const apps::Program& program) {
 void run_request(Runtime& runtime, const Request& request, const apps::Program& program) {
   Task task = request.task;
   task.force = program.options().force.value_or(false);
-  runtime.agree([&] { check_roles(task, program.options().report); });
+  runtime.agree([&] {
+    for (const auto& record : {program.options().report, program.options().trace})
+      check_roles(task, record);
+  });
   if (request.keygen) return write_key(runtime, request);
   const std::unique_ptr<Scheme> scheme = read_scheme(runtime, request, program);
   say_the_limits(request, program);

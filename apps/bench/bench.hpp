@@ -82,6 +82,9 @@ double two_way_bus_rate(Bench& bench);
 /// Billions of FP64 fused multiply-adds a second on a GPU, and else 0.
 double arithmetic_rate(Bench& bench);
 
+/// Gcell/s of so many steps of heat on a cube, whose result is checked.
+double heat_rate(const Options& options, std::int64_t side, int steps);
+
 void measure_start_up(Bench& bench);
 void measure_footprint(Bench& bench);
 void measure_heat_in_core(Bench& bench);
@@ -101,6 +104,7 @@ void measure_flow_orders(Bench& bench);
 void measure_flow_out_of_core(Bench& bench);
 void measure_flow_on_cpu(Bench& bench);
 void measure_forecast(Bench& bench);
+void measure_tracing(Bench& bench);
 
 // On all the ranks that were started.
 void measure_scaling(Bench& bench);

@@ -35,6 +35,7 @@ constexpr std::array parts{
     Part{"aes-folder", measure_cipher_folder},
     Part{"out-of-core", measure_heat_out_of_core},
     Part{"weno", measure_flow_in_core},
+    Part{"trace", measure_tracing},
     Part{"weno-orders", measure_flow_orders, false},
     Part{"weno-cpu", measure_flow_on_cpu, false},
     Part{"weno-out-of-core", measure_flow_out_of_core, false},
@@ -94,6 +95,7 @@ void run(Request request, const Options& options) {
   without_gpu.device = DeviceKind::cpu;
   without_gpu.transport = Transport::mpi;
   without_gpu.weights = {1};
+  without_gpu.trace = "";
   const SaveOptions text_file{.format = Format::raw};
   if (!request.json.empty()) {
     Runtime runtime(MPI_COMM_WORLD, without_gpu);

@@ -73,6 +73,10 @@ void compare_with_in_core(Bench& bench, const std::string& name, const Options& 
 
 }  // namespace
 
+double heat_rate(const Options& options, std::int64_t side, int steps) {
+  return run_heat(options, {side, side, side}, steps).rate;
+}
+
 void measure_heat_in_core(Bench& bench) {
   const double ceiling = device_copy_rate(bench);
   // The second shape has the planes of the out-of-core run.

@@ -22,7 +22,7 @@ Options on_the_cpu() {
   options.weights = {1};
   options.device_memory = options.host_memory = Budget::parse("40%");
   options.scratch = std::filesystem::temp_directory_path();
-  options.report = "";
+  options.report = options.trace = "";
   return options;
 }
 

@@ -136,32 +136,40 @@ int Program::run_with_options(int argc, char** argv,
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-  int status = 0;
+  const int status = run_alone(argc, argv, [&] {
+    options_ = options_.with_environment();
+    if (!options_.log) options_.log = LogLevel::info;
+    if (!options_.timeout) options_.timeout = default_timeout;
+    if (check_) check_(options_);
+    body(options_);
+    return 0;
+  });
+  MPI_Finalize();
+  return status;
+}
+
+int Program::run_alone(int argc, char** argv, const std::function<int()>& body) {
   try {
     for (CLI::Option* option : parser_->get_options()) {
       if (option->nonpositional() && option->get_items_expected_max() > 0)
         option->check(refuse_a_flag);
     }
     parser_->parse(argc, argv);
-    options_ = options_.with_environment();
-    if (!options_.log) options_.log = LogLevel::info;
-    if (!options_.timeout) options_.timeout = default_timeout;
-    if (check_) check_(options_);
-    body(options_);
+    const int status = body();
     if (!std::cout.flush()) throw FileError("cannot write to standard output");
+    return status;
   } catch (const Stopped& stop) {
     if (rank_ == 0) std::cerr << std::string("spillway: ") + stop.what() + '\n';
-    status = EX_TEMPFAIL;
+    return EX_TEMPFAIL;
   } catch (const CLI::Success& request) {
     if (rank_ == 0) parser_->exit(request);
+    return 0;
   } catch (const CLI::ParseError& error) {
     const std::string text = error.what() + ("\nSee " + parser_->get_name() + " --help.");
-    status = exit_status(std::make_exception_ptr(UsageError(text)), rank_ == 0);
+    return exit_status(std::make_exception_ptr(UsageError(text)), rank_ == 0);
   } catch (...) {
-    status = exit_status(std::current_exception(), rank_ == 0);
+    return exit_status(std::current_exception(), rank_ == 0);
   }
-  MPI_Finalize();
-  return status;
 }
 
 int Program::run(int argc, char** argv, const std::function<void(Runtime&)>& body) {

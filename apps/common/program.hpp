@@ -63,6 +63,9 @@ class Program {
   /// The same for a program that makes its own runtimes.
   int run_with_options(int argc, char** argv, const std::function<void(const Options&)>& body);
 
+  /// For a program that needs neither MPI nor the library's flags. `body` gives the exit status.
+  int run_alone(int argc, char** argv, const std::function<int()>& body);
+
   /// Shows the progress of the next `launches` kernels until the program ends.
   void show_progress(Runtime& runtime, std::string label, double launches) const;
 

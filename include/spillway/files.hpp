@@ -21,7 +21,8 @@ namespace spillway {
 
 namespace detail {
 class File;
-}
+class Recorder;
+}  // namespace detail
 
 /// What changes when a file is written to. Times are nanoseconds since 1970.
 struct FileStamp {
@@ -98,14 +99,15 @@ class Drafts {
                                  const DraftOptions& options) const;
 
   /// Lets this rank write to the file that another has created for `path`.
-  [[nodiscard]] static DraftFile join(const std::filesystem::path& path,
-                                      const std::string& invitation);
+  [[nodiscard]] DraftFile join(const std::filesystem::path& path,
+                               const std::string& invitation) const;
 
   /// True if `name` is one that a killed run may have left in place of the file `target`.
   [[nodiscard]] static bool is_draft_of(std::string_view name, std::string_view target);
 
  private:
   Options options_;
+  std::shared_ptr<detail::Recorder> recorder_;
   bool see_each_other_ = true;
 };
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -44,6 +45,11 @@ struct Options {
   std::optional<int> pass_launches;
   std::optional<std::uint64_t> shuffle;
   std::optional<std::uint64_t> slow_link;
+
+  /// Where a timeline of the run goes: a page if the name ends in `.html`, and else JSON.
+  std::optional<std::filesystem::path> trace;
+  /// The name of a launch, or `all`, whose kernels' blocks the trace is to show.
+  std::optional<std::string> trace_blocks;
 
   /// One field as a command-line flag.
   struct Flag {

@@ -81,6 +81,11 @@ std::filesystem::path parse_path(std::string_view text) {
   return text;
 }
 
+std::string parse_name(std::string_view text) {
+  if (text.empty()) throw UsageError("the name is empty.");
+  return std::string(text);
+}
+
 DeviceKind parse_device(std::string_view text) {
   using enum DeviceKind;
   return parse_choice<DeviceKind>(text, {{"auto", automatic}, {"cuda", cuda}, {"cpu", cpu}});
@@ -142,6 +147,11 @@ constexpr std::array settings{
         {"network", "RATE", "What a rank can send in a second, for planning: 12.5GB", false}),
     setting<&Options::report, parse_path>(
         {"report", "FILE", "Write the run's figures as JSON", false}),
+    setting<&Options::trace, parse_path>(
+        {"trace", "FILE", "Record a timeline: run.json, or the page run.html", false}),
+    setting<&Options::trace_blocks, parse_name>(
+        {"trace-blocks", "LAUNCH|all", "With --trace: also where each block of its kernels ran",
+         false}),
     setting<&Options::force, parse_switch>({"force", "", "Replace an existing output", false}),
     setting<&Options::log, parse_level>(
         {"log", "quiet|warning|info|debug", "What rank 0 says; debug shows each pass", false}),

@@ -170,6 +170,7 @@ std::exception_ptr Communicator::first_difference(const std::string& mine) {
 }
 
 bool Communicator::finish(MPI_Request& request, double seconds) {
+  const Spanning span(size_ > 1 ? recorder.get() : nullptr, SpanKind::wait, "meet the other ranks");
   Patience patience;
   for (const Backoff backoff;; backoff.pause()) {
     keep_watch();
@@ -190,6 +191,7 @@ void Communicator::watch(double seconds) {
 void Communicator::keep_watch() {
   if (!pulse_ || pulse_->beat()) return;
   std::cerr << "error: " + pulse_->complaint() + '\n';
+  if (before_abort) before_abort(std::make_exception_ptr(Error(pulse_->complaint())));
   MPI_Abort(all_, 1);
 }
 
@@ -287,6 +289,7 @@ std::vector<std::string> Communicator::gather(const std::string& text) {
 
 void Communicator::abort(const std::exception_ptr& error) {
   std::cerr << concat("error: rank ", rank_, " on ", host_name(), ": ", describe(error), '\n');
+  if (before_abort) before_abort(error);
   MPI_Abort(all_, 1);
   std::_Exit(1);
 }

@@ -16,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/recorder.hpp"
 #include "comm/pulse.hpp"
 #include "spillway/detail/call.hpp"
 
@@ -112,6 +113,9 @@ class Communicator {
   void keep_watch();
 
   double slow_link = 0;  ///< If not 0, the most bytes that an exchange sends in a second.
+
+  std::shared_ptr<Recorder> recorder;  ///< Null unless the run is traced.
+  std::function<void(const std::exception_ptr&)> before_abort;
 
   /// False if the program has ranks that are not among these.
   [[nodiscard]] bool is_world() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <utility>
 
 #include "base/backoff.hpp"
@@ -16,6 +17,7 @@ class Postbox {
       : messages_(std::move(messages)),
         sending_(sending),
         ranks_(comm.handle()),
+        recorder_(comm.recorder.get()),
         rate_(sending ? comm.slow_link : 0) {}
 
   [[nodiscard]] bool empty() const { return next_ == messages_.size() && requests_.empty(); }
@@ -32,19 +34,34 @@ class Postbox {
                : MPI_Irecv(buffer, bytes, MPI_BYTE, message.peer, data_tag, ranks_, request);
       open_.emplace_back(next_++, buffer);
       posted_ += message.bytes;
+      if (recorder_ != nullptr) passages_[message.peer].bytes += message.bytes;
     }
     int index = MPI_UNDEFINED;
     int done = 0;
     MPI_Testany(static_cast<int>(requests_.size()), requests_.data(), &index, &done,
                 MPI_STATUS_IGNORE);
     if (done == 0 || index == MPI_UNDEFINED) return false;
+    if (recorder_ != nullptr) passages_[messages_[open_[index].first].peer].end = Recorder::now();
     messages_[open_[index].first].end(open_[index].second);
     requests_.erase(requests_.begin() + index);
     open_.erase(open_.begin() + index);
     return true;
   }
 
+  /// All that went to or from one peer is one message of the trace.
+  void record() const {
+    for (const auto& [peer, passage] : passages_) {
+      record_message(*recorder_, sending_, peer, passage.bytes, passage.start, passage.end);
+    }
+  }
+
  private:
+  struct Passage {
+    std::int64_t start = Recorder::now();
+    std::int64_t end = 0;
+    std::size_t bytes = 0;
+  };
+
   /// A slowed link holds a message back for as long as it would take to cross.
   [[nodiscard]] bool is_due(const Message& message) const {
     const std::chrono::duration<double> passed = std::chrono::steady_clock::now() - start_;
@@ -54,6 +71,8 @@ class Postbox {
   std::vector<Message> messages_;
   bool sending_;
   MPI_Comm ranks_;
+  Recorder* recorder_;
+  std::map<int, Passage> passages_;  ///< By peer.
   double rate_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::size_t posted_ = 0;
@@ -63,6 +82,12 @@ class Postbox {
 };
 
 }  // namespace
+
+void record_message(Recorder& recorder, bool sending, int peer, std::size_t bytes,
+                    std::int64_t start, std::int64_t end) {
+  recorder.span(SpanKind::message, (sending ? "to rank " : "from rank ") + std::to_string(peer),
+                sending ? "send" : "receive", start, end, Details().bytes(bytes));
+}
 
 void attempt(std::exception_ptr& failure, const std::function<void()>& work) {
   try {
@@ -82,6 +107,8 @@ void exchange_messages(Communicator& comm, std::vector<Message> sends,
                            [&](const Message& m) { return (m.peer + size - rank) % size; });
   std::ranges::stable_sort(receives, {},
                            [&](const Message& m) { return (rank + size - m.peer) % size; });
+  const Spanning span(sends.empty() && receives.empty() ? nullptr : comm.recorder.get(),
+                      SpanKind::wait, "exchange");
   Postbox in(std::move(receives), false, comm);
   Postbox out(std::move(sends), true, comm);
   for (Backoff backoff; !in.empty() || !out.empty();) {
@@ -91,6 +118,8 @@ void exchange_messages(Communicator& comm, std::vector<Message> sends,
     if (meanwhile) meanwhile();
     received || sent ? backoff.reset() : backoff.pause();
   }
+  in.record();
+  out.record();
 }
 
 }  // namespace spillway::detail

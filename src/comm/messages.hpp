@@ -27,4 +27,7 @@ void attempt(std::exception_ptr& failure, const std::function<void()>& work);
 void exchange_messages(Communicator& comm, std::vector<Message> sends,
                        std::vector<Message> receives, const std::function<void()>& meanwhile = {});
 
+void record_message(Recorder& recorder, bool sending, int peer, std::size_t bytes,
+                    std::int64_t start, std::int64_t end);
+
 }  // namespace spillway::detail

@@ -9,6 +9,7 @@
 #include "base/patience.hpp"
 #include "base/text.hpp"
 #include "comm/link.hpp"
+#include "comm/messages.hpp"
 #include "device/cuda/check.hpp"
 #include "device/cuda/context.hpp"
 
@@ -84,6 +85,9 @@ class NcclLink final : public Link {
   void exchange(std::span<const Parcel> sends, std::span<const Parcel> receives,
                 const std::function<void()>& meanwhile) override {
     const InContext ours(context_);
+    Recorder* recorder = comm_->recorder.get();
+    const Spanning span(recorder, SpanKind::wait, "exchange");
+    const std::int64_t start = Recorder::now();
     try {
       check_nccl(nccl().group_start());
       ncclResult_t refusal = ncclSuccess;
@@ -100,6 +104,13 @@ class NcclLink final : public Link {
     } catch (...) {
       drop();
       throw;
+    }
+    if (recorder == nullptr) return;
+    const std::int64_t end = Recorder::now();
+    for (const bool sending : {true, false}) {
+      for (const Parcel& parcel : sending ? sends : receives) {
+        record_message(*recorder, sending, parcel.peer, parcel.bytes.size(), start, end);
+      }
     }
   }
 

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 
+#include "base/recorder.hpp"
 #include "base/strided.hpp"
 #include "device/cell_ops.hpp"
 #include "spillway/detail/call.hpp"
@@ -16,6 +20,17 @@ namespace spillway::detail {
 /// Work on one queue runs in order. Queues run at the same time, ordered only by tickets.
 enum class Queue : std::uint8_t { up, compute, down };
 inline constexpr std::size_t queue_count = 3;
+
+/// How a trace shows a queue, and the copies on it.
+inline constexpr std::array<std::string_view, queue_count> queue_names{"upload", "compute",
+                                                                       "download"};
+inline constexpr std::array queue_spans{SpanKind::upload, SpanKind::copy, SpanKind::download};
+
+/// What a trace and a profiler say of a launch.
+struct LaunchLabel {
+  const std::string* name = nullptr;  ///< It must outlive the launch.
+  std::uint64_t bytes = 0;            ///< Of its arrays, each counted once for each direction.
+};
 
 /// Stands for all the work that was on a queue when it was taken. The default stands for none.
 struct Ticket {
@@ -62,7 +77,7 @@ class Device {
   virtual void fill(Queue queue, std::byte* memory, std::size_t bytes, std::uint8_t value) = 0;
 
   // These three go on the compute queue.
-  virtual void launch(std::function<void(const Processor&)> work) = 0;
+  virtual void launch(const LaunchLabel& label, std::function<void(const Processor&)> work) = 0;
   virtual void fill_edges(const EdgeFill& fill) = 0;
   virtual void gather(const Gather& gather) = 0;
 
@@ -83,6 +98,19 @@ class Device {
 
   /// Returns when nothing runs any more. Work that has not started may be dropped.
   virtual void abandon() noexcept = 0;
+
+  /// Records its work from now on, and the blocks of the launch `blocks`, if that is not empty.
+  /// Says what the trace will lack, if anything. The recorder must outlive the device.
+  virtual std::optional<std::string> start_trace(Recorder& recorder, const std::string& blocks) = 0;
+
+  /// Unless the device `answers`, it is not waited for.
+  virtual void stop_trace(bool answers) = 0;
+
+  /// Null unless a trace has been started.
+  [[nodiscard]] Recorder* recorder() const { return recorder_; }
+
+ protected:
+  Recorder* recorder_ = nullptr;
 };
 
 }  // namespace spillway::detail

@@ -138,6 +138,7 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   }
   cost.seconds = pass_seconds + ghost_seconds(pass, machine);
   if (!pass.streamed) {
+    cost.computing = compute;
     cost.seconds += compute + pass.size() * machine.launch_seconds;
     return cost;
   }
@@ -147,6 +148,7 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   const Index3 moved = Frame{pass.frame.extent, pass.frame.halo, {}}.largest(pass.partition());
   const double per_plane = transfer_seconds(pass, machine) * real(moved[1] * moved[2]);
   compute += real(divide_up(frame[0], tile)) * seconds_per_tile(pass, plane, machine);
+  cost.computing = compute;
   cost.seconds += std::max(compute, per_plane * real(frame[0])) + per_plane * real(tile);
   return cost;
 }

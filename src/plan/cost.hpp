@@ -11,6 +11,7 @@ namespace spillway::detail::plan {
 
 struct Cost {
   double useful = 0;      ///< Seconds of computing owned cells.
+  double computing = 0;   ///< With the rim and the tiles' edges.
   double seconds = 0;     ///< With the rim, the transfers that are not hidden, and the overheads.
   double live_bytes = 0;  ///< Of the versions that the pass leaves for later.
 

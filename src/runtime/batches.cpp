@@ -22,7 +22,10 @@ constexpr std::size_t most_slots = 4;
 class Conveyor {
  public:
   Conveyor(Engine& engine, std::string_view name, const BatchOptions& options)
-      : resources_(&engine.resources()), name_(concat('"', name, '"')), options_(options) {
+      : resources_(&engine.resources()),
+        label_(name),
+        name_(concat('"', name, '"')),
+        options_(options) {
     const std::size_t least =
         (std::clamp<std::size_t>(options.least_bytes, 1, GiB) + 255) / 256 * 256;
     const std::size_t page = resources_->host.page_bytes();
@@ -123,8 +126,11 @@ class Conveyor {
     if (spare_pages_.empty()) spare_pages_.push_back(pages_.emplace_back(resources_->host).get());
     Item& item = items_.emplace_back(Item{std::move(batch), spare_pages_.back()});
     spare_pages_.pop_back();
-    item.host_work = resources_->io.submit(
-        [this, &item] { item.load = item.batch->fill({item.page, bytes_}, stop_); });
+    item.host_work = resources_->io.submit([this, &item] {
+      Spanning span(resources_->device->recorder(), SpanKind::file, "read");
+      item.load = item.batch->fill({item.page, bytes_}, stop_);
+      span.details.bytes(item.load.up);
+    });
     return true;
   }
 
@@ -136,8 +142,11 @@ class Conveyor {
         if (item.batch->drains_in_turn && &item != &items_.front()) continue;
         if (!resources_->device->done(item.ticket)) continue;
         item.stage = Stage::draining;
-        item.host_work =
-            resources_->io.submit([this, &item] { item.batch->drain({item.page, bytes_}, stop_); });
+        item.host_work = resources_->io.submit([this, &item] {
+          const Spanning span(resources_->device->recorder(), SpanKind::file, "write",
+                              item.load.down);
+          item.batch->drain({item.page, bytes_}, stop_);
+        });
       } else {
         if (item.host_work.wait_for(std::chrono::seconds(0)) != std::future_status::ready) continue;
         item.host_work.get();
@@ -172,9 +181,10 @@ class Conveyor {
     device.wait(Queue::up, slot.free);
     device.copy(Queue::up, {up}, in.data(), item.page, Toward::near);
     device.wait(Queue::compute, device.ticket(Queue::up));
-    device.launch([in, out, batch = item.batch.get()](const Processor& processor) {
-      batch->compute(Worker(processor), in, out);
-    });
+    device.launch({&label_, up + down},
+                  [in, out, batch = item.batch.get()](const Processor& processor) {
+                    batch->compute(Worker(processor), in, out);
+                  });
     device.wait(Queue::down, device.ticket(Queue::compute));
     if (down > 0) device.copy(Queue::down, {down}, out.data(), item.page, Toward::far);
     item.ticket = slot.free = device.ticket(Queue::down);
@@ -197,7 +207,8 @@ class Conveyor {
   }
 
   Resources* resources_;
-  std::string name_;
+  std::string label_;
+  std::string name_;  ///< In quotes.
   BatchOptions options_;
   std::size_t bytes_ = 0;
   std::vector<Slot> slots_;
@@ -220,6 +231,7 @@ void run_batches(Runtime& runtime, std::string_view name,
   engine.comm().together(detail::concat("run the batches of \"", name, '"'));
   ++engine.resources().counts.passes;
   engine.comm().together_with_alarm("finish the batches", [&] {
+    const detail::Spanning span(engine.comm().recorder.get(), detail::SpanKind::pass, "batches");
     try {
       detail::Conveyor(engine, name, options).run(next);
     } catch (const DeviceError& error) {

@@ -88,6 +88,7 @@ bool is_intact(Resources& resources, const File& file, const CheckpointFile::Ent
   const std::uint64_t end = pieces * (comm.rank() + 1) / comm.size();
   Checksum checksum(array.bytes);
   comm.together("check a checkpoint", [&] {
+    const Spanning span(comm.recorder.get(), SpanKind::file, "check a checkpoint");
     for (std::uint64_t first = pieces * comm.rank() / comm.size(); first < end; first += 256) {
       parallel_for(resources.io,
                    static_cast<std::int64_t>(std::min<std::uint64_t>(end - first, 256)),

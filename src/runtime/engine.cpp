@@ -51,6 +51,7 @@ Engine::Engine(MPI_Comm ranks, Options options, const std::function<void(Options
     if (is_dry() || resources_.options.report == "") resources_.options.report.reset();
     if (comm_.rank() == 0) check_report_path(resources_.options);
   });
+  tracing_.emplace(resources_);
   before_finalize_.emplace([this] { attempt(unseen_, [this] { finish_and_leave(); }); });
 }
 
@@ -174,6 +175,8 @@ void Engine::run(const std::function<bool(std::size_t)>& enough, const Outcome* 
         pass = next();
       }
       done += pass.size();
+      Spanning span(comm_.recorder.get(), SpanKind::pass, pass.streamed ? "streamed pass" : "pass");
+      if (comm_.recorder) span.details = pass_notes_.describe(resources_, builder, pass);
       run_pass(snapshot, std::move(pass));
     }
   } catch (...) {
@@ -249,6 +252,9 @@ void Engine::close() {
 }
 
 void Engine::finish_and_leave() {
+  if (broken_ || comm_.closed()) {
+    salvage_trace(broken_ ? broken_ : std::make_exception_ptr(Error("another rank has left")));
+  }
   if (comm_.closed()) return comm_.release();
   Vote vote{.topic = "leave", .leaving = true};
   try {
@@ -261,11 +267,13 @@ void Engine::finish_and_leave() {
       if (comm_.rank() == 0) {
         write_report(resources_.options, resources_.info, comm_.size(), totals);
       }
+      if (tracing_) tracing_->finish();
     }
   } catch (...) {
     vote.error = std::current_exception();
   }
   const std::exception_ptr error = comm_.closed() ? vote.error : comm_.agree(vote).error;
+  if (error) salvage_trace(error);
   comm_.release();
   if (error) std::rethrow_exception(error);
 }
@@ -273,8 +281,16 @@ void Engine::finish_and_leave() {
 Verdict Engine::leave(const std::exception_ptr& error, bool unwinding) {
   before_finalize_.reset();
   discard_backlog();
-  if (comm_.closed()) return {.error = error};
-  return comm_.agree({.error = error, .leaving = true, .unwinding = unwinding, .patience = 5});
+  Verdict verdict{.error = error};
+  if (!comm_.closed()) {
+    verdict = comm_.agree({.error = error, .leaving = true, .unwinding = unwinding, .patience = 5});
+  }
+  if (tracing_) tracing_->salvage(broken_ ? broken_ : verdict.error, !verdict.reached);
+  return verdict;
+}
+
+void Engine::salvage_trace(const std::exception_ptr& error) {
+  if (tracing_) tracing_->salvage(error);
 }
 
 }  // namespace spillway::detail

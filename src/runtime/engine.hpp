@@ -9,9 +9,11 @@
 #include "comm/finalize_hook.hpp"
 #include "runtime/backlog.hpp"
 #include "runtime/balancer.hpp"
+#include "runtime/pass_notes.hpp"
 #include "runtime/rehearsal.hpp"
 #include "runtime/residents.hpp"
 #include "runtime/resources.hpp"
+#include "runtime/tracing.hpp"
 
 namespace spillway::detail {
 
@@ -75,11 +77,14 @@ class Engine {
   void run_pass(Backlog::Snapshot& snapshot, plan::Pass pass);
   void discard_backlog();
   void finish_and_leave();
+  void salvage_trace(const std::exception_ptr& error);
   std::shared_ptr<Family> find_family(int axes, const Index3& extent, std::array<int, 3> ranks);
 
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Communicator comm_;
   Resources resources_;
+  std::optional<Tracing> tracing_;
+  PassNotes pass_notes_;
   Residents residents_;
   Balancer balancer_;
   Rehearsal rehearsal_;

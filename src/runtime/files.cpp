@@ -75,6 +75,7 @@ struct DraftFile::State {
   std::optional<detail::Draft> draft;    ///< Only on the rank that created it.
   std::optional<detail::Writer> writer;  ///< Not worth its cost for a small file.
   bool sync_folder = true;
+  std::shared_ptr<detail::Recorder> recorder;
 };
 
 DraftFile::DraftFile(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -96,6 +97,7 @@ std::string DraftFile::invitation() const {
 void DraftFile::commit(std::optional<std::int64_t> modified) {
   if (!state_) throw UsageError("a DraftFile is used after its commit");
   const std::unique_ptr<State> state = std::move(state_);
+  const detail::Spanning span(state->recorder.get(), detail::SpanKind::file, "sync");
   if (state->writer) state->writer->finish();
   state->writer.reset();
   if (!state->draft) return;
@@ -115,13 +117,16 @@ Drafts::Drafts(Runtime& runtime) : options_(runtime.engine()->resources().option
   engine.require_usable();
   if (engine.is_dry()) throw UsageError("a dry run cannot make draft files");
   engine.comm().together("prepare for draft files");
+  recorder_ = engine.comm().recorder;
   see_each_other_ = ranks_see_descriptors(engine.comm());
 }
 
 DraftFile Drafts::create(const std::filesystem::path& path, const DraftOptions& options) const {
-  detail::check_not_the_report(options_, path);
+  detail::check_not_a_record(options_, path);
   auto state = std::make_unique<DraftFile::State>();
   state->sync_folder = options.sync_folder;
+  state->recorder = recorder_;
+  const detail::Spanning span(recorder_.get(), detail::SpanKind::file, "create");
   const SaveOptions saving{.replace = options.replace || options_.force.value_or(false),
                            .mode = options.mode};
   const detail::Draft& draft =
@@ -135,8 +140,9 @@ bool Drafts::is_draft_of(std::string_view name, std::string_view target) {
   return detail::Draft::is_temporary_name(name, target);
 }
 
-DraftFile Drafts::join(const std::filesystem::path& path, const std::string& invitation) {
+DraftFile Drafts::join(const std::filesystem::path& path, const std::string& invitation) const {
   auto state = std::make_unique<DraftFile::State>();
+  state->recorder = recorder_;
   try {
     state->writer.emplace(invitation, detail::in_quotes(path));
   } catch (const FileError& error) {

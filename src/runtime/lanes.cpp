@@ -33,8 +33,12 @@ void Lane::take_page(Item& item) {
 void Lane::start_file_work(Item& item) {
   if (!item.transfer) return;
   if (item.transfer->route == Transfer::Route::small) return item.transfer->io(item.page.get());
+  Recorder* recorder = item.transfer->access.empty() ? nullptr : resources_->device->recorder();
   item.file_work =
-      resources_->io.submit([io = item.transfer->io, page = item.page.get()] { io(page); });
+      resources_->io.submit([recorder, transfer = *item.transfer, page = item.page.get()] {
+        const Spanning span(recorder, SpanKind::file, transfer.access, transfer.block.bytes());
+        transfer.io(page);
+      });
 }
 
 bool Lane::poll() {

@@ -28,6 +28,7 @@ struct Transfer {
   std::byte* far = nullptr;
   std::size_t staged_at = 0;
   std::function<void(std::byte* page)> io{};
+  std::string_view access{};  ///< What a trace calls `io`, if that uses a file.
 };
 
 /// Before a lane that is not idle is destroyed, the device must have been abandoned.

@@ -182,8 +182,13 @@ void Launcher::run(const Record& record, Piece piece) const {
          .count = static_cast<std::int64_t>(record.call.tables[0].size() / sizeof(Index3)),
          .list = piece.words});
   }
+  LaunchLabel label{&record.call.name};
+  for (const Record::Use& use : record.uses) {
+    label.bytes +=
+        piece.geometry.box.volume() * use.version().cell_bytes * (use.input && use.output ? 2 : 1);
+  }
   try {
-    device.launch([&record, piece = std::move(piece)](const Processor& processor) {
+    device.launch(label, [&record, piece = std::move(piece)](const Processor& processor) {
       try {
         record.call.run(piece, processor);
       } catch (...) {

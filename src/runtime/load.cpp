@@ -111,6 +111,7 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
     Resources& resources = engine.resources();
     const Dense share = version->share(runtime.rank());
     version->store = resources.make_store(share.bytes(), version->may_spill);
+    const Spanning span(engine.comm().recorder.get(), SpanKind::file, "read", share.bytes());
     import_share(std::move(array), conversion, share, *version->store, resources.io,
                  [&] { return engine.comm().alarm_raised(); });
   });

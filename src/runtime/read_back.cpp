@@ -18,6 +18,8 @@ void read_together(Resources& resources, const Version& version, const Hash& top
     return concat("read back ", words.size(), " words of the cells ", std::hex, topic.value());
   };
   resources.comm.together({Hash(topic).add(words.size()).value(), words_for}, [&] {
+    const Spanning span(resources.comm.recorder.get(),
+                        version.source ? SpanKind::file : SpanKind::host, "read back");
     const Holder holder(resources, version);
     parallel_for(resources.io, count, [&](std::int64_t i) { read(holder, i); });
     if (version.source) version.source->check_unchanged();

@@ -35,9 +35,12 @@ void check_report_path(const Options& options) {
   const Draft trial(*options.report, save_options(*options.report, options), true);
 }
 
-void check_not_the_report(const Options& options, const std::filesystem::path& output) {
+void check_not_a_record(const Options& options, const std::filesystem::path& output) {
   if (options.report && same_place(*options.report, output)) {
     throw UsageError(in_quotes(output) + " is named both as an output and for --report");
+  }
+  if (options.trace && same_place(*options.trace, output)) {
+    throw UsageError(in_quotes(output) + " is named both as an output and for --trace");
   }
 }
 

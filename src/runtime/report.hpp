@@ -8,8 +8,8 @@ namespace spillway::detail {
 
 void check_report_path(const Options& options);
 
-/// Throws UsageError if the report would replace `output`.
-void check_not_the_report(const Options& options, const std::filesystem::path& output);
+/// Throws UsageError if the report or the trace would replace `output`.
+void check_not_a_record(const Options& options, const std::filesystem::path& output);
 void write_report(const Options& options, const RankInfo& info, int ranks,
                   const Statistics& totals);
 

@@ -283,6 +283,7 @@ class Surveyor {
     }
     const Options& options = setup_.options;
     info().device_budget = budget(options.device_memory, device_free, of_device, "--device-memory");
+    setup_.most_device_bytes = budget({}, device_free, of_device, "");
     info().host_budget =
         budget(options.host_memory, host_free,
                of_node * (gpu ? host_share_beside_gpu : host_share_beside_cpu), "--host-memory");

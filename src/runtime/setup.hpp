@@ -19,7 +19,8 @@ struct Setup {
   std::unique_ptr<Device> device;
   std::unique_ptr<Link> link;  ///< Null if all ghosts go through host memory.
   plan::Machine mine;
-  plan::Machine weakest;  ///< The same on all ranks.
+  plan::Machine weakest;                ///< The same on all ranks.
+  std::uint64_t most_device_bytes = 0;  ///< The budget that this rank would have by default.
   int dry_ranks = 0;      ///< If not 0, passes are planned for so many ranks and none runs.
   bool imagined = false;  ///< `info` is of a GPU that is not there.
   std::vector<std::string> warnings;

@@ -18,7 +18,8 @@ SharedOutput::SharedOutput(Resources& resources, const std::filesystem::path& pa
     std::array<Word, 3> facts{};
     comm_->together(concat("create ", label, " for ", data_bytes, " bytes"), [&] {
       if (comm_->rank() != 0) return;
-      check_not_the_report(resources.options, path);
+      check_not_a_record(resources.options, path);
+      const Spanning span(comm_->recorder.get(), SpanKind::file, "create");
       draft_.reset();
       draft_ = std::make_unique<Draft>(path, options, nameless);
       draft_->file().grow(
@@ -53,15 +54,22 @@ SharedOutput::SharedOutput(Resources& resources, const std::filesystem::path& pa
 
 void SharedOutput::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
   comm_->together("write bytes", [&] {
-    if (draft_) writer_->write(offset, bytes.data(), bytes.size());
+    if (!draft_) return;
+    const Spanning span(comm_->recorder.get(), SpanKind::file, "write", bytes.size());
+    writer_->write(offset, bytes.data(), bytes.size());
   });
 }
 
 void SharedOutput::commit() {
   if (!writer_) return;
-  comm_->together("sync the output", [&] { writer_->finish(); });
+  comm_->together("sync the output", [&] {
+    const Spanning span(comm_->recorder.get(), SpanKind::file, "sync");
+    writer_->finish();
+  });
   comm_->together("publish the output", [&] {
-    if (draft_) draft_->publish();
+    if (!draft_) return;
+    const Spanning span(comm_->recorder.get(), SpanKind::file, "sync");
+    draft_->publish();
   });
 }
 

@@ -13,14 +13,15 @@ using Route = Transfer::Route;
 }  // namespace
 
 void stage(Lane& lane, const OnDevice& cells,
-           const std::function<void(const Box3&, std::byte*)>& io) {
+           const std::function<void(const Box3&, std::byte*)>& io, std::string_view access) {
   const std::size_t cell_bytes = cells.layout.cell_bytes;
   const auto most = static_cast<std::int64_t>(lane.resources().host.page_bytes() / cell_bytes);
   for (const Box3& part : split(cells.box, most)) {
     lane.add({.route = Route::staged,
               .block = block_of(part, cells.layout, {part, cell_bytes}),
               .near = cells.at(part.lo),
-              .io = [io, part](std::byte* page) { io(part, page); }});
+              .io = [io, part](std::byte* page) { io(part, page); },
+              .access = access});
   }
 }
 
@@ -43,6 +44,7 @@ void transfer(Lane& lane, const OnDevice& cells, Store& store, const Dense& layo
                    if (spot.memory == nullptr) {
                      const std::size_t at = transfer.staged_at = far % store.page_bytes();
                      transfer.route = Route::staged;
+                     transfer.access = up ? "read scratch" : "write scratch";
                      transfer.io = [=, bytes = part.far_span()](std::byte* page) {
                        up ? scratch->read(spot.on_disk, bytes, page)
                           : scratch->write(spot.on_disk, page + at, bytes);
@@ -60,7 +62,9 @@ void upload(Lane& lane, const OnDevice& cells, const OnDevice& from) {
 }
 
 void upload(Lane& lane, const OnDevice& cells, const Source& source) {
-  stage(lane, cells, [&source](const Box3& part, std::byte* page) { source.read(part, page); });
+  stage(
+      lane, cells, [&source](const Box3& part, std::byte* page) { source.read(part, page); },
+      "read");
 }
 
 void download(Lane& lane, const OnDevice& cells, const Sink& sink, const Index3& extent) {
@@ -76,18 +80,20 @@ void download(Lane& lane, const OnDevice& cells, const Sink& sink, const Index3&
   }
   const Writer* writer = &sink.file.lock()->writer();
   const Dense whole{{{}, extent}, cells.layout.cell_bytes};
-  stage(lane, cells,
-        [=, offset = sink.offset, bytes = sink.bytes, checksum = sink.checksum.get()](
-            const Box3& part, std::byte* page) {
-          const Block block = block_of(part, {part, whole.cell_bytes}, whole);
-          for_each_row(block, [&](std::size_t near, std::size_t far) {
-            const std::uint64_t at = whole.offset(part.lo) + far;
-            if (checksum != nullptr) checksum->add(at, {page + near, block.width});
-            if (at < bytes) {
-              writer->write(offset + at, page + near, std::min(block.width, bytes - at));
-            }
-          });
+  stage(
+      lane, cells,
+      [=, offset = sink.offset, bytes = sink.bytes, checksum = sink.checksum.get()](
+          const Box3& part, std::byte* page) {
+        const Block block = block_of(part, {part, whole.cell_bytes}, whole);
+        for_each_row(block, [&](std::size_t near, std::size_t far) {
+          const std::uint64_t at = whole.offset(part.lo) + far;
+          if (checksum != nullptr) checksum->add(at, {page + near, block.width});
+          if (at < bytes) {
+            writer->write(offset + at, page + near, std::min(block.width, bytes - at));
+          }
         });
+      },
+      "write");
 }
 
 void transfer(Lane& lane, std::byte* device, std::span<std::byte> host) {

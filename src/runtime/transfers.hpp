@@ -31,7 +31,7 @@ void transfer(Lane& lane, const OnDevice& cells, Store& store, const Dense& layo
 /// Passes the cells through staging pages. `io(part, page)` gets each part in C order, on any
 /// thread.
 void stage(Lane& lane, const OnDevice& cells,
-           const std::function<void(const Box3&, std::byte*)>& io);
+           const std::function<void(const Box3&, std::byte*)>& io, std::string_view access = {});
 
 void upload(Lane& lane, const OnDevice& cells, const OnDevice& from);
 void upload(Lane& lane, const OnDevice& cells, const Source& source);

@@ -43,6 +43,7 @@ std::vector<std::shared_ptr<DeviceBuffer>> DevicePool::take(std::span<const plan
 }
 
 std::shared_ptr<DeviceBuffer> DevicePool::allocate(const plan::SlotSize& size) {
+  const Spanning span(device_->recorder(), SpanKind::host, "allocate device memory", size.bytes);
   DeviceMemory memory;
   do {
     if (allocated_ + size.bytes <= budget_) memory = device_->allocate(size.bytes, size.ring);

@@ -145,7 +145,7 @@ TEST(DraftFiles, AreWrittenByAllRanksAndNamedByTheirCreator) {
   std::optional<DraftFile> own;
   if (creator) own = drafts.create(path, {.bytes = runtime.ranks(), .shared = true});
   const std::string invitation = runtime.gather(own ? own->invitation() : "").back();
-  DraftFile file = own ? std::move(*own) : Drafts::join(path, invitation);
+  DraftFile file = own ? std::move(*own) : drafts.join(path, invitation);
   const char letter = static_cast<char>('a' + runtime.rank());
   file.write(runtime.rank(), std::as_bytes(std::span(&letter, 1)));
   runtime.agree([&] {

@@ -114,7 +114,8 @@ void Conversion::join(std::string_view invitation) {
     header_ = take<std::string>(invitation);
     open_input();
     if (!job_->task.writes()) return;
-    draft_ = Drafts::join(path_of(job_->task.output, entry_->name), take<std::string>(invitation));
+    draft_ =
+        job_->drafts.join(path_of(job_->task.output, entry_->name), take<std::string>(invitation));
   });
 }
 

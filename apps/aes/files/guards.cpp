@@ -97,7 +97,7 @@ void check_roles(const Task& task, const std::optional<fs::path>& report) {
   if (!report) return;
   check_distinct(task, task.input, *report);
   if (lies_in(*report, task.input) || lies_in(*report, task.output)) {
-    throw FileError("the report " + label_of(*report) + " would lie among the files of the run");
+    throw FileError(label_of(*report) + " would lie among the files of the run");
   }
 }
 

@@ -18,7 +18,8 @@ namespace spillway::aes {
 void check_distinct(const Task& task, const std::filesystem::path& input,
                     const std::filesystem::path& output);
 
-/// Refuses a secret that is read from the input, and a report that could replace any of the files.
+/// Refuses a secret that is read from the input, and a report or a trace that could replace any of
+/// the files.
 void check_roles(const Task& task, const std::optional<std::filesystem::path>& report);
 
 /// Refuses an input that is no longer as it was listed.

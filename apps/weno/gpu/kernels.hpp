@@ -1,5 +1,6 @@
 #pragma once
 
+#include "spillway/worker.hpp"
 #include "weno/numerics/sweep.hpp"
 #include "weno/numerics/viscous.hpp"
 
@@ -11,6 +12,7 @@ namespace spillway::weno::gpu {
 struct Kernels {
   CUstream_st* stream;
   int multiprocessors;
+  const Worker* worker;
 
   template <class T>
   void sweep(int order, const Sweep<T>& sweep) const;

@@ -15,7 +15,8 @@ void launch_sweep(const Kernels& gpu, const Sweep<T>& sweep) {
   }();
   const Runs runs = plan_runs<R>(sweep, resident * gpu.multiprocessors);
   const auto grid = static_cast<unsigned>((runs.columns * runs.count - 1) / sweep_warps + 1);
-  kernel<<<grid, dim3(lanes, sweep_warps), 0, gpu.stream>>>(sweep, runs);
+  kernel<<<grid, dim3(lanes, sweep_warps), 0, gpu.stream>>>(
+      sweep, runs, gpu.worker->block_log(grid, lanes * sweep_warps));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include "spillway/block_log.hpp"
 #include "weno/gpu/prefetch.hpp"
 #include "weno/numerics/sweep.hpp"
 
@@ -81,13 +82,14 @@ inline constexpr int sweep_blocks = sizeof(T) == 4 || R == 2 ? 8 : (R == 3 ? 6 :
 /// Up to order 5, choosing the weights at run time costs a sixth of the speed, so `W` fixes them.
 template <int R, class T, Weights W>
 __global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T>)
-    sweep_kernel(const __grid_constant__ Sweep<T> sweep, const Runs runs) {
+    sweep_kernel(const __grid_constant__ Sweep<T> sweep, const Runs runs, const BlockLog log) {
   constexpr int ring = 2 * R * lanes;
   constexpr bool loads_early = R == 3;  // The others have no registers to spare.
   __shared__ T rings[sweep_warps][sweep_fields][ring];
   const Block<T>& block = sweep.block;
   const int lane = static_cast<int>(threadIdx.x);
   const std::int64_t warp = std::int64_t{blockIdx.x} * sweep_warps + threadIdx.y;
+  log.begin([&] { return warp < runs.columns * runs.count; });
   if (warp >= runs.columns * runs.count) return;
   const bool in_a_row = sweep.axis == 0;
   Cursor<R> cursor(sweep, runs, warp, lane);
@@ -156,6 +158,7 @@ __global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T>)
     slot = slot + lanes < ring ? slot + lanes : lane;
     __syncwarp();
   }
+  log.end();
 }
 
 /// The runs that end soonest, if `resident` warps run at once. Short runs repeat more of their

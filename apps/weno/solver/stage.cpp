@@ -117,7 +117,7 @@ Fields<T, N> stage(const Fields<T, N>& q, const Fields<T, N>& base,
                                       share};
 #ifdef WENO_HAS_CUDA
                   if (tile.on_gpu())
-                    return work.run(gpu::Kernels{tile.stream(), tile.multiprocessors()});
+                    return work.run(gpu::Kernels{tile.stream(), tile.multiprocessors(), &tile});
 #endif
                   work.run(cpu::Kernels(std::bind_front(&Tile<N>::parallel_for, &tile)));
                 });

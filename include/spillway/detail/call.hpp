@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "spillway/block_log.hpp"
 #include "spillway/detail/fold.hpp"
 #include "spillway/detail/handle.hpp"
 #include "spillway/detail/stray.hpp"
@@ -58,12 +59,23 @@ struct Access {
   std::vector<std::byte> constants;  ///< Six cells, by axis and side, for `Rule::constant`.
 };
 
+class BlockLogs {
+ public:
+  virtual ~BlockLogs() = default;
+  virtual BlockLog take(std::uint64_t blocks, int threads) = 0;
+};
+
 /// Where a launch runs: a CUDA stream, or else the CPU device's threads.
 struct Processor {
   CUstream_st* stream = nullptr;
   int multiprocessors = 0;
   std::size_t shared_bytes = 0;  ///< The most that a block may have.
   ThreadPool* threads = nullptr;
+  BlockLogs* block_logs = nullptr;  ///< Set if the trace is to see inside this launch.
+
+  [[nodiscard]] BlockLog block_log(std::uint64_t blocks, int block_threads) const {
+    return block_logs != nullptr ? block_logs->take(blocks, block_threads) : BlockLog{};
+  }
 };
 
 /// Calls `work(0)` to `work(count - 1)` on the threads and on the caller, and waits for them.

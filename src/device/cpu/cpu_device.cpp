@@ -79,6 +79,7 @@ class CpuDevice final : public Device {
   void copy(Queue queue, const Block& block, std::byte* near, std::byte* far,
             Toward toward) override {
     queues_.push(queue, [=, this] {
+      const Spanning span = span_on(queue, "copy", block.bytes());
       if (block.bytes() <= MiB) return copy_block(block, near, far, toward);
       struct Part {
         Block block;
@@ -98,18 +99,23 @@ class CpuDevice final : public Device {
 
   void fill(Queue queue, std::byte* memory, std::size_t bytes, std::uint8_t value) override {
     queues_.push(queue, [=, this] {
+      const Spanning span = span_on(queue, "fill", bytes);
       parallel_for(threads_, static_cast<std::int64_t>(divide_up(bytes, MiB)), [&](std::size_t i) {
         std::memset(memory + i * MiB, value, std::min(MiB, bytes - i * MiB));
       });
     });
   }
 
-  void launch(std::function<void(const Processor&)> work) override {
-    queues_.push(Queue::compute, [this, work = std::move(work)] { work({.threads = &threads_}); });
+  void launch(const LaunchLabel& label, std::function<void(const Processor&)> work) override {
+    queues_.push(Queue::compute, [this, label, work = std::move(work)] {
+      const Spanning span = kernel_span(*label.name, label.bytes);
+      work({.threads = &threads_});
+    });
   }
 
   void fill_edges(const EdgeFill& fill) override {
     queues_.push(Queue::compute, [this, fill] {
+      const Spanning span = kernel_span("fill edges");
       for (int slab = 0; slab < fill.slab_count; ++slab) {
         const std::vector<Box3> parts = split(fill.slabs[slab], 16384);
         parallel_for(threads_, std::ssize(parts), [&](std::int64_t part) {
@@ -125,7 +131,8 @@ class CpuDevice final : public Device {
   }
 
   void gather(const Gather& gather) override {
-    queues_.push(Queue::compute, [gather] {
+    queues_.push(Queue::compute, [this, gather] {
+      const Spanning span = kernel_span("gather");
       for (std::int64_t item = 0; item < gather.count; ++item) gather.run(item);
     });
   }
@@ -145,7 +152,24 @@ class CpuDevice final : public Device {
   bool done(Ticket ticket) override { return queues_.done(ticket); }
   void abandon() noexcept override { queues_.abandon(); }
 
+  std::optional<std::string> start_trace(Recorder& recorder, const std::string& blocks) override {
+    recorder_ = &recorder;
+    if (blocks.empty()) return std::nullopt;
+    return "The CPU device has no blocks for --trace-blocks to show.";
+  }
+
+  void stop_trace(bool /*answers*/) override {}
+
  private:
+  [[nodiscard]] Spanning span_on(Queue queue, std::string_view name, std::size_t bytes) const {
+    const auto index = static_cast<std::size_t>(queue);
+    return {recorder_, queue_spans[index], name, bytes, queue_names[index]};
+  }
+
+  [[nodiscard]] Spanning kernel_span(std::string_view name, std::size_t bytes = 0) const {
+    return {recorder_, SpanKind::kernel, name, bytes, "compute"};
+  }
+
   DeviceFacts facts_;
   std::chrono::steady_clock::time_point busy_since_;
   std::chrono::duration<double> busy_{};

@@ -10,9 +10,12 @@
 
 #include "base/text.hpp"
 #include "device/catalogue.hpp"
+#include "device/cuda/activity.hpp"
+#include "device/cuda/block_logs.hpp"
 #include "device/cuda/check.hpp"
 #include "device/cuda/context.hpp"
 #include "device/cuda/kernels.hpp"
+#include "device/cuda/named_range.hpp"
 #include "device/cuda/rings.hpp"
 
 namespace spillway::detail {
@@ -63,6 +66,8 @@ class CudaDevice final : public Device {
 
   ~CudaDevice() override {
     const InContext ours(context_);
+    activity_.reset();
+    block_logs_.reset();
     for (Line& each : lines_) each = {};
     spare_events_.clear();
     marks_.clear();
@@ -99,6 +104,7 @@ class CudaDevice final : public Device {
   void copy(Queue queue, const Block& block, std::byte* near, std::byte* far,
             Toward toward) override {
     const InContext ours(context_);
+    const Intent intent = intent_on(queue, "copy", block.bytes());
     const bool up = toward == Toward::near;
     std::byte* to = up ? near : far;
     const std::byte* from = up ? far : near;
@@ -127,24 +133,31 @@ class CudaDevice final : public Device {
 
   void fill(Queue queue, std::byte* memory, std::size_t bytes, std::uint8_t value) override {
     const InContext ours(context_);
+    const Intent intent = intent_on(queue, "fill", bytes);
     check(cudaMemsetAsync(memory, value, bytes, busy(queue)), "to clear memory");
   }
 
-  void launch(std::function<void(const Processor&)> work) override {
+  void launch(const LaunchLabel& label, std::function<void(const Processor&)> work) override {
     const InContext ours(context_);
+    const NamedRange range(*label.name);
+    const Intent intent(SpanKind::kernel, "compute", *label.name, label.bytes);
+    cudaStream_t stream = busy(Queue::compute);
     cudaGetLastError();  // An error that the program has left standing is not this launch's.
-    work({.stream = busy(Queue::compute),
+    work({.stream = stream,
           .multiprocessors = multiprocessors_,
-          .shared_bytes = shared_bytes_});
+          .shared_bytes = shared_bytes_,
+          .block_logs = block_logs_ ? block_logs_->for_launch(*label.name, stream) : nullptr});
     check(cudaGetLastError(), "to launch a kernel");
   }
 
   void fill_edges(const EdgeFill& fill) override {
-    launch([&](const Processor& gpu) { launch_edge_fill(gpu.stream, fill); });
+    const std::string name = "fill edges";
+    launch({&name}, [&](const Processor& gpu) { launch_edge_fill(gpu.stream, fill); });
   }
 
   void gather(const Gather& gather) override {
-    launch([&](const Processor& gpu) { launch_gather(gpu.stream, gather); });
+    const std::string name = "gather";
+    launch({&name}, [&](const Processor& gpu) { launch_gather(gpu.stream, gather); });
   }
 
   void set_busy(bool /*busy*/) override {
@@ -218,7 +231,34 @@ class CudaDevice final : public Device {
     for (const Line& each : lines_) cudaStreamSynchronize(each.stream.get());
   }
 
+  std::optional<std::string> start_trace(Recorder& recorder, const std::string& blocks) override {
+    const InContext ours(context_);
+    recorder_ = &recorder;
+    if (!blocks.empty()) block_logs_.emplace(blocks);
+    try {
+      activity_ = record_gpu_activity(recorder, false);
+    } catch (const DeviceError& error) {
+      recorder.fact("blind", {});
+      return concat("The trace has no kernels or copies of the GPU: ", error.what(), '.');
+    }
+    return std::nullopt;
+  }
+
+  void stop_trace(bool answers) override {
+    const InContext ours(context_);
+    if (answers) abandon();
+    activity_.reset();
+    if (!answers || !block_logs_) return;
+    block_logs_->write_to(*recorder_);
+    block_logs_.reset();
+  }
+
  private:
+  static Intent intent_on(Queue queue, std::string_view name, std::size_t bytes) {
+    const auto index = static_cast<std::size_t>(queue);
+    return {queue_spans[index], queue_names[index], name, bytes};
+  }
+
   struct Line {
     Stream stream{nullptr, &cudaStreamDestroy};
     std::deque<Event> pending;
@@ -244,6 +284,8 @@ class CudaDevice final : public Device {
   std::vector<Event> spare_events_;
   std::vector<Event> marks_;  ///< Where busy stretches begin and end, in turn.
   std::size_t marks_used_ = 0;
+  std::shared_ptr<void> activity_;
+  std::optional<GpuBlockLogs> block_logs_;
 };
 
 }  // namespace

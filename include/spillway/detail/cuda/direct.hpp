@@ -138,6 +138,12 @@ class Direct {
   }
   [[nodiscard]] __device__ unsigned blocks() const { return tilings_[blockIdx.y].blocks(); }
 
+  /// Whether this thread has a cell in its block's first share.
+  [[nodiscard]] __device__ bool has_work() const {
+    const Tiling& tiling = tilings_[blockIdx.y];
+    return blockIdx.x < blocks() && tiling.has(tiling.item(blockIdx.x, threadIdx.x));
+  }
+
   template <class Kernel, class... Operands>
   __device__ __forceinline__ void run(unsigned block, std::byte* /*shared*/, const Kernel& kernel,
                                       const Operands&... operands) const {

@@ -100,8 +100,10 @@ __device__ __forceinline__ void drive(const Driver& driver, const Kernel& kernel
 template <bool StagesTables, class Driver, class Kernel, class Operands>
 __global__ void __launch_bounds__(Driver::threads)
     cells_kernel(const __grid_constant__ Driver driver, const __grid_constant__ Kernel kernel,
-                 const __grid_constant__ Operands operands) {
+                 const __grid_constant__ Operands operands, const BlockLog log) {
+  log.begin([&] { return driver.has_work(); });
   drive<StagesTables, StagesTables>(driver, kernel, operands);
+  log.end();
 }
 
 template <class... Arguments>
@@ -122,7 +124,8 @@ void launch_cells(const Driver& driver, const Processor& processor, const Kernel
     dim3 grid = driver.grid();
     if (staged) grid.x = std::max(std::min(grid.x, 64U * processor.multiprocessors), grid.x / 8);
     launch(cells_kernel<decltype(staged)::value, Driver, Kernel, BundleOf<Operands...>>, grid,
-           Driver::threads, shared_bytes, processor, driver, kernel, {{operands}...});
+           Driver::threads, shared_bytes, processor, driver, kernel, {{operands}...},
+           processor.block_log(std::uint64_t{grid.x} * grid.y, Driver::threads));
   };
   with_tables<Driver>(Driver::shared_bytes, use, operands...);
 }

@@ -99,6 +99,12 @@ class March {
   [[nodiscard]] dim3 grid() const { return {grid_.size()}; }
   [[nodiscard]] __device__ unsigned blocks() const { return grid_.size(); }
 
+  [[nodiscard]] __device__ bool has_work() const {
+    const Index3 at = grid_.at(blockIdx.x);
+    const std::int64_t row = along == 0 ? at[1] * Shape::tile_rows + Shape::row() * Shape::rows : 0;
+    return row < core_.extent[1] && at[2] * Shape::tile_columns + Shape::column() < core_.extent[2];
+  }
+
   template <class Kernel>
   __device__ __forceinline__ void run(unsigned block, std::byte* shared, const Kernel& kernel,
                                       const Operands&... operands) const {

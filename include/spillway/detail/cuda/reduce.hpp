@@ -30,8 +30,9 @@ __device__ Local from_lane_above(const Local& local, unsigned distance) {
 template <bool StagesTables, class Driver, class Reducer, class Kernel, class Operands>
 __global__ void __launch_bounds__(Driver::threads)
     reduce_kernel(const __grid_constant__ Driver driver, Word* total, const Reducer reducer,
-                  const __grid_constant__ Kernel kernel,
-                  const __grid_constant__ Operands operands) {
+                  const __grid_constant__ Kernel kernel, const __grid_constant__ Operands operands,
+                  const BlockLog log) {
+  log.begin([&] { return driver.has_work(); });
   auto* const block_words = reinterpret_cast<Word*>(shared_memory() + Driver::shared_bytes);
   const std::size_t words = shared_words(reducer);
   Word* const shared = words > 0 ? block_words : total;
@@ -51,6 +52,7 @@ __global__ void __launch_bounds__(Driver::threads)
   for (std::size_t i = threadIdx.x; i < words; i += Driver::threads) {
     if (block_words[i] != 0) reducer.publish(total, i, block_words[i]);
   }
+  log.end();
 }
 
 template <class Driver, class Reducer, class Kernel, class... Operands>
@@ -61,7 +63,7 @@ void launch_reduction(const Driver& driver, const Processor& processor, Word* to
   const auto use = [&](auto staged, std::size_t shared_bytes) {
     launch(reduce_kernel<decltype(staged)::value, Driver, Reducer, Kernel, BundleOf<Operands...>>,
            grid, Driver::threads, shared_bytes, processor, driver, total, reducer, kernel,
-           {{operands}...});
+           {{operands}...}, processor.block_log(std::uint64_t{grid.x} * grid.y, Driver::threads));
   };
   const std::size_t word_bytes = parts(shared_words(reducer), 2) * 2 * sizeof(Word);
   with_tables<Driver>(Driver::shared_bytes + word_bytes, use, operands...);

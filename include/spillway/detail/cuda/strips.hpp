@@ -166,6 +166,11 @@ class Strips {
   [[nodiscard]] dim3 grid() const { return {tiling_.blocks()}; }
   [[nodiscard]] __device__ unsigned blocks() const { return tiling_.blocks(); }
 
+  [[nodiscard]] __device__ bool has_work() const {
+    const Strip first = strip(blockIdx.x, 0);
+    return first.end > first.begin;
+  }
+
   template <class Kernel>
   __device__ __forceinline__ void run(unsigned block, std::byte* shared, const Kernel& kernel,
                                       const Operands&... operands) const {

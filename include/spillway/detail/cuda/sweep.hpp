@@ -62,6 +62,9 @@ class DirectSweep {
   [[nodiscard]] __host__ __device__ unsigned blocks() const {
     return static_cast<unsigned>(parts(lines_.count(), threads));
   }
+  [[nodiscard]] __device__ bool has_work() const {
+    return std::int64_t{blockIdx.x} * threads + threadIdx.x < lines_.count();
+  }
 
   template <class Kernel, class... Operands>
   __device__ __forceinline__ void run(unsigned block, std::byte* /*shared*/, const Kernel& kernel,
@@ -221,6 +224,9 @@ class StagedSweep {
   [[nodiscard]] dim3 grid() const { return {blocks()}; }
   [[nodiscard]] __host__ __device__ unsigned blocks() const {
     return static_cast<unsigned>(parts(lines_.count(), threads));
+  }
+  [[nodiscard]] __device__ bool has_work() const {
+    return std::int64_t{blockIdx.x} * threads + threadIdx.x < lines_.count();
   }
 
   template <class Kernel>

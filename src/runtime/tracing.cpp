@@ -1,0 +1,145 @@
+#include "runtime/tracing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "base/text.hpp"
+#include "runtime/report.hpp"
+#include "trace/output.hpp"
+#include "trace/parts.hpp"
+
+namespace spillway::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Alignment {
+  std::int64_t origin;  ///< Rank 0's time of the first round, on this rank's clock.
+  std::int64_t error;
+};
+
+/// Rank 0 reads its clock before each round of a collective. A rank leaves that round after the
+/// reading, and has entered the round before ahead of it, which bounds the clocks' difference.
+Alignment align_clocks(Communicator& comm) {
+  std::int64_t least = INT64_MIN / 2;
+  std::int64_t most = INT64_MAX / 2;
+  std::int64_t first = 0;
+  std::int64_t entered_before = 0;
+  for (int round = 0; round < 32; ++round) {
+    const std::int64_t entered = Recorder::now();
+    std::array<Word, 1> reading{comm.rank() == 0 ? static_cast<Word>(entered) : 0};
+    comm.combine(reading, Combine::max);
+    const auto theirs = static_cast<std::int64_t>(reading[0]);
+    least = std::max(least, theirs - Recorder::now());
+    if (round == 0) first = theirs;
+    if (round > 0) most = std::min(most, theirs - entered_before);
+    entered_before = entered;
+  }
+  if (least <= 0 && most >= 0) return {first, 0};  // As on one host.
+  return {first - (least + most) / 2, (most - least) / 2};
+}
+
+/// The groups of a program that splits its ranks get the same name from the environment.
+fs::path name_for_this_group(fs::path name) {
+  int first = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &first);
+  if (first == 0) return name;
+  return name.replace_extension(concat(".from-rank-", first, name.extension().string()));
+}
+
+}  // namespace
+
+Tracing::Tracing(Resources& resources) : resources_(&resources) {
+  Options& options = resources.options;
+  Communicator& comm = resources.comm;
+  if (resources.dry_ranks > 0 || options.trace == "") {
+    options.trace.reset();
+    options.trace_blocks.reset();
+  }
+  comm.together("prepare the trace", [&] {
+    if (comm.rank() != 0) return;
+    if (options.trace_blocks && !options.trace) throw UsageError("--trace-blocks needs --trace");
+    if (!options.trace) return;
+    Options trace_alone;
+    trace_alone.trace = options.trace;
+    if (options.report) check_not_a_record(trace_alone, *options.report);
+    const fs::path name = name_for_this_group(*options.trace);
+    trace::check_output(name, options.force.value_or(false));
+    claim_ = trace::claim_parts(trace::parts_of(name));
+    if (claim_) output_ = fs::absolute(name);
+    if (!claim_)
+      resources.log.warning(
+          concat("Another run is recording ", name, ", so this one is not traced."));
+  });
+  output_ = comm.broadcast(output_);
+  if (output_.empty()) return;
+  const std::string blocks = comm.broadcast(options.trace_blocks.value_or(""));
+  parts_ = trace::parts_of(output_);
+  const Alignment clocks = align_clocks(comm);
+  std::shared_ptr<Recorder> recorder;
+  try {
+    comm.together("start the trace", [&] {
+      recorder = std::make_shared<Recorder>(
+          Recorder::Setup{parts_, comm.rank(), comm.size(), clocks.origin});
+    });
+  } catch (const FileError&) {
+    if (comm.rank() == 0) trace::remove_parts(parts_);
+    throw;
+  }
+  if (const auto lack = resources.device->start_trace(*recorder, blocks)) {
+    resources.log.warning(*lack);
+    recorder->fact("note", Details().text("text", *lack));
+  }
+  comm.together("begin the run");
+  recorder->fact("program", Details()
+                                .text("text", program_invocation_short_name)
+                                .number("clock_error", 1e-9 * static_cast<double>(clocks.error)));
+  recorder->fact("device", Details().text("text", resources.info.device_name));
+  comm.recorder = std::move(recorder);
+  comm.before_abort = [this](const std::exception_ptr& error) { salvage(error, true); };
+}
+
+Tracing::~Tracing() {
+  salvage(std::make_exception_ptr(Error("the runtime was not ended")));
+  resources_->comm.before_abort = nullptr;
+}
+
+bool Tracing::close_own_part(bool device_answers) {
+  Recorder& recorder = *resources_->comm.recorder;
+  const std::int64_t end = Recorder::now();
+  resources_->device->stop_trace(device_answers);
+  recorder.fact("end", {}, end);
+  return recorder.close();
+}
+
+void Tracing::finish() {
+  if (parts_.empty()) return;
+  Communicator& comm = resources_->comm;
+  comm.together("close the trace", [&] {
+    if (close_own_part(true)) return;
+    throw FileError(concat("cannot write all of the trace into ", parts_, "; is the disk full?"));
+  });
+  const fs::path parts = std::exchange(parts_, {});
+  comm.together("write the trace", [&] {
+    if (comm.rank() != 0) return;
+    trace::publish_parts(parts, output_, resources_->options.force.value_or(false));
+  });
+}
+
+void Tracing::salvage(const std::exception_ptr& error, bool aborting) {
+  if (parts_.empty()) return;
+  const fs::path parts = std::exchange(parts_, {});
+  Communicator& comm = resources_->comm;
+  comm.recorder->fact("failure", Details().text("text", describe(error)));
+  std::ignore = close_own_part(!aborting);
+  if (comm.rank() != 0 && !aborting) return;
+  trace::await_parts(parts, ".done", comm.size(), aborting ? 0.6 : 3);
+  try {
+    trace::publish_parts(parts, output_, resources_->options.force.value_or(false));
+  } catch (const FileError& refusal) {
+    resources_->log.warning(refusal.what());
+  }
+}
+
+}  // namespace spillway::detail

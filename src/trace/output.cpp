@@ -1,0 +1,34 @@
+#include "trace/output.hpp"
+
+#include <fstream>
+
+#include "base/text.hpp"
+
+namespace spillway::detail::trace {
+namespace {
+
+bool is_an_earlier_one(const std::filesystem::path& path) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error)) return false;
+  std::string head(512, '\0');
+  std::ifstream(path).read(head.data(), std::ssize(head));
+  return head.find(is_page(path) ? "<title>Spillway trace</title>" : R"("spillway_trace")") !=
+         std::string::npos;
+}
+
+}  // namespace
+
+Output::Output(const std::filesystem::path& path, bool replace)
+    : draft_(path, {.replace = replace || is_an_earlier_one(path)}, true) {}
+
+void Output::write(std::string_view text) {
+  draft_.file().write(bytes_, reinterpret_cast<const std::byte*>(text.data()), text.size());
+  bytes_ += text.size();
+}
+
+bool is_page(const std::filesystem::path& path) {
+  const std::string ending = lower_case(path.extension().string());
+  return ending == ".html" || ending == ".htm";
+}
+
+}  // namespace spillway::detail::trace
