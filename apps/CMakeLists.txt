@@ -32,7 +32,23 @@ add_program(heat heat/main.cpp)
 target_link_libraries(spillway-heat PRIVATE heat-kernels)
 
 add_subdirectory(aes)
+add_subdirectory(images)
 add_subdirectory(weno)
+
+find_package(PNG 1.6 REQUIRED)
+add_kernels(corners corners/detect.cu)
+add_program(corners corners/main.cpp corners/results.cpp)
+target_link_libraries(spillway-corners PRIVATE corners-kernels images PNG::PNG)
+
+add_kernels(srm srm/counting.cu)
+add_program(srm srm/extraction.cpp srm/features.cpp srm/main.cpp)
+target_link_libraries(spillway-srm PRIVATE srm-kernels images nlohmann_json::nlohmann_json)
+
+add_kernels(parsec parsec/points.cu parsec/pricing.cu)
+add_program(parsec parsec/blackscholes.cpp parsec/main.cpp parsec/option_text.cpp parsec/search.cpp
+                   parsec/streamcluster.cpp)
+target_link_libraries(spillway-parsec PRIVATE parsec-kernels)
+set_target_properties(spillway-corners spillway-srm spillway-parsec PROPERTIES UNITY_BUILD ON)
 
 add_program(info info/main.cpp)
 target_link_libraries(spillway-info PRIVATE nlohmann_json::nlohmann_json)
@@ -44,7 +60,8 @@ target_compile_definitions(spillway-trace PRIVATE
 
 add_program(bench
   bench/child.cpp bench/cipher_files.cpp bench/figures.cpp bench/flow.cpp bench/flow_run.cpp
-  bench/footprint.cpp bench/forecast.cpp bench/main.cpp bench/plain_files.cpp bench/plain_heat.cpp
+  bench/footprint.cpp bench/forecast.cpp bench/images.cpp bench/main.cpp bench/parsec.cpp
+  bench/plain_files.cpp bench/plain_heat.cpp
   bench/ranks.cpp bench/stencil.cpp bench/tracing.cpp)
 spillway_kernel_sources(spillway-bench bench/ceilings.cu bench/cipher.cu
                         bench/patterns/patterns.cu bench/streaming.cu)
@@ -52,6 +69,7 @@ if(SPILLWAY_HAS_CUDA)
   target_sources(spillway-bench PRIVATE
     bench/patterns/tuned_rows.cu bench/patterns/tuned_stencils.cu bench/patterns/tuned_sums.cu)
 endif()
-target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels weno-kernels
-                                             nlohmann_json::nlohmann_json)
-add_dependencies(spillway-bench spillway-heat spillway-aes)
+target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels weno-kernels corners-kernels
+                                             parsec-kernels nlohmann_json::nlohmann_json)
+add_dependencies(spillway-bench spillway-heat spillway-aes spillway-corners spillway-srm
+                                spillway-parsec)

@@ -26,3 +26,4 @@ dependencies:
   - openssl
   - yaml-cpp
   - libpng
+  - libjpeg-turbo

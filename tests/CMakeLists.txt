@@ -41,7 +41,7 @@ spillway_kernel_sources(runtime-tests
   runtime/batches_test.cu runtime/bounds_test.cu runtime/cluster_test.cu
   runtime/fetch_test.cu runtime/file_test.cu runtime/host_code_test.cu
   runtime/launch_test.cu runtime/memory_test.cu runtime/random_chain_test.cu runtime/reduce_test.cu
-  runtime/staging_test.cu runtime/sweep_test.cu)
+  runtime/select_test.cu runtime/staging_test.cu runtime/sweep_test.cu)
 if(SPILLWAY_C)
   target_sources(runtime-tests PRIVATE c/interface_test.cpp)
   target_link_libraries(runtime-tests PRIVATE spillway::spillway_c)
@@ -81,16 +81,16 @@ if(SPILLWAY_APPS)
   endif()
 
   function(has_test_modules result candidate)
-    execute_process(COMMAND ${candidate} -c "import h5py, numpy, pytest" RESULT_VARIABLE status
+    execute_process(COMMAND ${candidate} -c "import h5py, numpy, PIL, pytest" RESULT_VARIABLE status
                     OUTPUT_QUIET ERROR_QUIET)
     if(NOT status EQUAL 0)
       set(${result} FALSE PARENT_SCOPE)
     endif()
   endfunction()
   find_program(SPILLWAY_PYTHON python3 VALIDATOR has_test_modules
-               DOC "A Python with h5py, numpy and pytest")
+               DOC "A Python with h5py, numpy, Pillow and pytest")
   if(NOT SPILLWAY_PYTHON)
-    message(FATAL_ERROR "The tests need a python3 with h5py, numpy and pytest. "
+    message(FATAL_ERROR "The tests need a python3 with h5py, numpy, Pillow and pytest. "
                         "scripts/test installs them; -DSPILLWAY_TESTS=OFF builds without tests.")
   endif()
 
@@ -98,6 +98,8 @@ if(SPILLWAY_APPS)
                    apps/aes/aes_openssl apps/aes/aes_pipes apps/aes/aes_refusals
                    apps/bench apps/checkpoints apps/failures apps/formats apps/guest
                    apps/heat apps/heat_same_bytes apps/info apps/large apps/ranks apps/usage
+                   apps/images/corners apps/images/image_files apps/images/srm
+                   apps/parsec/blackscholes apps/parsec/streamcluster
                    apps/trace/trace_files apps/trace/trace_findings apps/trace/trace_page
                    apps/trace/trace_runs
                    apps/weno/weno_files apps/weno/weno_refusals apps/weno/weno_same_bytes

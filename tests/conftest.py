@@ -131,5 +131,12 @@ def programs(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def reference():
+    if "SPILLWAY_REFERENCE_DATA" not in os.environ:
+        pytest.skip("SPILLWAY_REFERENCE_DATA does not name the folder of reference data")
+    return Path(os.environ["SPILLWAY_REFERENCE_DATA"])
+
+
+@pytest.fixture
 def on_gpu(programs):
     return json.loads(programs.run("info", "--json").stdout)[0]["device"] == "cuda"

@@ -103,6 +103,10 @@ void measure_flow_in_core(Bench& bench);
 void measure_flow_orders(Bench& bench);
 void measure_flow_out_of_core(Bench& bench);
 void measure_flow_on_cpu(Bench& bench);
+void measure_corners(Bench& bench);
+void measure_srm(Bench& bench);
+void measure_pricing(Bench& bench);
+void measure_parsec(Bench& bench);
 void measure_forecast(Bench& bench);
 void measure_tracing(Bench& bench);
 

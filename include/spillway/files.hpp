@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 
+#include "spillway/load.hpp"
 #include "spillway/runtime.hpp"
 #include "spillway/save.hpp"
 
@@ -33,6 +34,20 @@ struct FileStamp {
   [[nodiscard]] static FileStamp of(const struct stat& status);
   bool operator==(const FileStamp&) const = default;
 };
+
+/// Where a `.npy` file has its cells.
+struct NpyLayout {
+  FileInfo info;
+  std::uint64_t offset = 0;
+  bool swap_bytes = false;
+  bool fortran_order = false;
+};
+
+/// Also checks that the file holds all that its header claims.
+[[nodiscard]] NpyLayout read_npy_layout(const std::filesystem::path& path);
+
+/// What a `.npy` file has before cells in C order and this machine's byte order.
+[[nodiscard]] std::string npy_header(const FileInfo& info);
 
 /// A regular file, open to be read.
 class InputFile {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -48,6 +49,8 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
             const Numbers& numbers, int axes, const LoadOptions& options);
 Handle load_raw(Runtime& runtime, const std::filesystem::path& path, const Element& element,
                 int axes, const Index3& extent, const RawOptions& options);
+Handle load_with(Runtime& runtime, std::size_t cell_bytes, int axes, const Index3& extent,
+                 std::function<void(const Box3&, std::byte*)> reader, const Layout& layout);
 std::pair<Handle, std::uint64_t> load_records(Runtime& runtime, const std::filesystem::path& path,
                                               std::size_t record_bytes, const RawOptions& options);
 
@@ -73,6 +76,21 @@ template <class T, int N>
                                    const Shape<N>& shape, const RawOptions& options = {}) {
   return Array<T, N>(
       detail::load_raw(runtime, path, element_of<T>, N, detail::with_axes<3>(shape, 1), options));
+}
+
+/// Loads cells of any format: `reader(box, cells)` stores those of a box in C order. It is called
+/// when a pass needs them, from several threads at once, and must give the same cells each time.
+template <class T, int N>
+[[nodiscard]] Array<T, N> load_with(
+    Runtime& runtime, const Shape<N>& shape,
+    std::type_identity_t<std::function<void(const Box<N>&, T*)>> reader,
+    const Layout& layout = {}) {
+  return Array<T, N>(detail::load_with(
+      runtime, sizeof(T), N, detail::with_axes<3>(shape, 1),
+      [read = std::move(reader)](const detail::Box3& box, std::byte* cells) {
+        read(detail::with_axes<N>(box), reinterpret_cast<T*>(cells));
+      },
+      layout));
 }
 
 /// Loads a file of any length.

@@ -4,6 +4,7 @@
 // `(name, [box,] reads..., kernel)` and reduces what the kernel returns without storing it.
 // `sum`, `min` and `max` of a `std::array` give a `std::array`, in one sweep.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -33,7 +34,26 @@ struct Histogram {
   friend bool operator==(const Histogram&, const Histogram&) = default;
 };
 
+/// What `select` has found.
+template <class T>
+struct Selection {
+  std::uint64_t count = 0;
+  std::vector<T> values;  ///< In the order of `<`. Empty if `count` is more than was allowed.
+};
+
 namespace detail {
+
+template <class T>
+Selection<T> selection_of(const std::vector<Word>& words) {
+  constexpr std::size_t each = Appender<T>::each;
+  Selection<T> selection{words[0] / each, {}};
+  selection.values.resize(words[0] < words.size() ? selection.count : 0);
+  for (std::size_t i = 0; i < selection.values.size(); ++i) {
+    std::memcpy(static_cast<void*>(&selection.values[i]), &words[1 + i * each], sizeof(T));
+  }
+  std::sort(selection.values.begin(), selection.values.end());
+  return selection;
+}
 
 struct Identity {
   template <class T>
@@ -165,6 +185,20 @@ template <class... Arguments>
   detail::check_bins(bins);
   return {detail::record_reduction(name, detail::Counter{{}, bins}, arguments...),
           [](const auto& words) { return std::vector<std::uint64_t>(words.begin(), words.end()); }};
+}
+
+/// Lists the values that the kernel chooses; it returns a `Choice`. Room for `most` of them, up to
+/// 64 MiB, comes out of the device budget. Values that `<` does not tell apart come in any order.
+template <class... Arguments>
+[[nodiscard]] auto select(std::string_view name, std::size_t most, const Arguments&... arguments) {
+  using T = decltype(detail::ReducedType<Arguments...>::value);
+  static_assert(std::is_trivially_copyable_v<T>, "select lists trivially copyable values.");
+  if (most > 64 * MiB / sizeof(detail::Word) / detail::Appender<T>::each) {
+    throw UsageError('"' + std::string(name) + "\" selects more than the limit of 64 MiB");
+  }
+  return Future<Selection<T>>(
+      detail::record_reduction(name, detail::Appender<T>{{}, most}, arguments...),
+      &detail::selection_of<T>);
 }
 
 template <class T, int N>

@@ -28,6 +28,7 @@
 #include "spillway/shape.hpp"
 #include "spillway/size.hpp"
 #include "spillway/sweep.hpp"
+#include "spillway/teams.hpp"
 #include "spillway/tile.hpp"
 #include "spillway/trace.hpp"
 #include "spillway/view.hpp"

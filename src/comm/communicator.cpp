@@ -251,6 +251,16 @@ bool Communicator::alarm_raised() {
 
 void Communicator::combine(std::span<Word> words, Combine how) {
   if (size_ == 1) return;
+  if (how == Combine::append) {
+    const std::vector<Word> counts = gather_values(words[0]);
+    const Word all = words[0] = std::reduce(counts.begin(), counts.end());
+    if (all >= words.size()) return;
+    // Each rank's words move to their place among zeros.
+    words = words.subspan(1, all);
+    std::shift_right(words.begin(), words.end(),
+                     std::reduce(counts.begin(), counts.begin() + rank_));
+    std::fill_n(words.begin(), std::reduce(counts.begin(), counts.begin() + rank_), 0);
+  }
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()),
                  how == Combine::add_real ? MPI_DOUBLE : MPI_UINT64_T,

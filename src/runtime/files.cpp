@@ -10,6 +10,7 @@
 #include "runtime/engine.hpp"
 #include "runtime/report.hpp"
 #include "storage/draft.hpp"
+#include "storage/npy.hpp"
 #include "storage/writer.hpp"
 
 namespace spillway {
@@ -70,6 +71,13 @@ void InputFile::check_unchanged(const FileStamp& before) const {
   if (stamp() != before) throw FileError(file_->label() + " was changed while it was being read");
   if (longer) throw FileError(file_->label() + " has more bytes than its size says");
 }
+
+NpyLayout read_npy_layout(const std::filesystem::path& path) {
+  const detail::ArrayFile array = detail::open_npy_file(path);
+  return {array.info, array.offset, array.swap_bytes, array.fortran_order};
+}
+
+std::string npy_header(const FileInfo& info) { return detail::make_npy_header(info); }
 
 struct DraftFile::State {
   std::optional<detail::Draft> draft;    ///< Only on the rank that created it.

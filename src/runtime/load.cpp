@@ -67,14 +67,20 @@ std::pair<File, std::uint64_t> open_raw(Engine& engine, const std::filesystem::p
   return {std::move(file), options.bytes.value_or(size - options.offset)};
 }
 
+Handle read_lazily(Runtime& runtime, const std::shared_ptr<Version>& version, std::string label,
+                   Source source) {
+  version->origin = plan::Origin::new_file;
+  version->label = std::move(label);
+  runtime.engine()->note_loaded(version);
+  version->source = std::make_unique<Source>(std::move(source));
+  return {runtime.engine(), version};
+}
+
 Handle read_lazily(Runtime& runtime, const std::shared_ptr<Version>& version, File file,
                    std::uint64_t offset, std::uint64_t bytes, const Conversion& conversion) {
-  version->origin = plan::Origin::new_file;
-  version->label = "loaded from " + file.label();
-  runtime.engine()->note_loaded(version);
-  version->source =
-      std::make_unique<Source>(std::move(file), offset, bytes, version->extent, conversion);
-  return {runtime.engine(), version};
+  const std::string label = "loaded from " + file.label();
+  return read_lazily(runtime, version, label,
+                     Source(std::move(file), offset, bytes, version->extent, conversion));
 }
 
 }  // namespace
@@ -129,6 +135,12 @@ Handle load_raw(Runtime& runtime, const std::filesystem::path& path, const Eleme
   }
   return read_lazily(runtime, version, std::move(file), options.offset, bytes,
                      Conversion(element.size));
+}
+
+Handle load_with(Runtime& runtime, std::size_t cell_bytes, int axes, const Index3& extent,
+                 std::function<void(const Box3&, std::byte*)> reader, const Layout& layout) {
+  const auto version = runtime.engine()->make_version(axes, extent, cell_bytes, layout);
+  return read_lazily(runtime, version, "loaded by a reader", Source(std::move(reader)));
 }
 
 std::pair<Handle, std::uint64_t> load_records(Runtime& runtime, const std::filesystem::path& path,

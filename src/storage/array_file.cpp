@@ -64,6 +64,17 @@ std::optional<std::uint64_t> array_bytes(const std::vector<std::int64_t>& shape,
   return std::ranges::count(shape, 0) > 0 ? 0 : bytes;
 }
 
+ArrayFile open_npy_file(const std::filesystem::path& path) {
+  ArrayFile array;
+  array.file = File::open_to_read(path);
+  if (!bytes_at(array.file, 0).starts_with(npy_magic)) {
+    throw FileError(array.file.label() + " is no .npy file");
+  }
+  read_npy_header(array);
+  check_size(array);
+  return array;
+}
+
 ArrayFile open_array_file(const std::filesystem::path& path, const std::string& dataset) {
   ArrayFile array;
   array.file = File::open_to_read(path);

@@ -43,4 +43,7 @@ struct ArrayFile {
 [[nodiscard]] ArrayFile open_array_file(const std::filesystem::path& path,
                                         const std::string& dataset);
 
+/// The same for `.npy` alone, which any thread may do.
+[[nodiscard]] ArrayFile open_npy_file(const std::filesystem::path& path);
+
 }  // namespace spillway::detail

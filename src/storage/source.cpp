@@ -118,6 +118,7 @@ Source::Source(File file, std::uint64_t offset, std::uint64_t bytes, const Index
       conversion_(conversion) {}
 
 void Source::read(const Box3& box, std::byte* to) const {
+  if (reader_) return reader_(box, to);
   const Block block = block_of(box, {box, layout_.cell_bytes}, layout_);
   const std::uint64_t start = layout_.offset(box.lo);
   for_each_row(block, [&](std::size_t near, std::size_t far) {
@@ -129,6 +130,7 @@ void Source::read(const Box3& box, std::byte* to) const {
 }
 
 void Source::check_unchanged() const {
+  if (reader_) return;
   const struct stat now = file_.status();
   if (now.st_size != opened_.st_size || now.st_mtim.tv_sec != opened_.st_mtim.tv_sec ||
       now.st_mtim.tv_nsec != opened_.st_mtim.tv_nsec) {

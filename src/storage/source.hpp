@@ -16,6 +16,10 @@ class Source {
   Source(File file, std::uint64_t offset, std::uint64_t bytes, const Index3& extent,
          const Conversion& conversion);
 
+  /// One that the program reads by itself.
+  explicit Source(std::function<void(const Box3&, std::byte*)> reader)
+      : reader_(std::move(reader)) {}
+
   /// Stores the converted cells of `box` in C order.
   void read(const Box3& box, std::byte* to) const;
 
@@ -24,11 +28,12 @@ class Source {
 
  private:
   File file_;
-  struct stat opened_;
-  std::uint64_t offset_;
-  std::uint64_t bytes_;
-  Dense layout_;
-  Conversion conversion_;
+  struct stat opened_{};
+  std::uint64_t offset_ = 0;
+  std::uint64_t bytes_ = 0;
+  Dense layout_{};
+  Conversion conversion_{1};
+  std::function<void(const Box3&, std::byte*)> reader_;
 };
 
 /// Copies the cells `share.box` of an array that cannot be read plane by plane into `store`:

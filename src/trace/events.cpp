@@ -22,7 +22,7 @@ class FeedBuffer final : public std::streambuf {
   std::uint64_t limit = longest_event;
   bool ended = false;
 
- private:
+ protected:
   int_type underflow() override {
     if (bytes > limit) {
       throw FileError(concat(path_, " is no Spillway trace: it goes on for more than ",
@@ -36,6 +36,7 @@ class FeedBuffer final : public std::streambuf {
     return ended ? traits_type::eof() : traits_type::to_int_type(piece_[0]);
   }
 
+ private:
   void name_a_foreign_start() const {
     if (piece_.empty()) throw FileError(concat(path_, " is empty"));
     if (piece_.starts_with("<!DOCTYPE html>")) {

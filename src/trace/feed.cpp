@@ -6,6 +6,7 @@
 #include <fstream>
 #include <memory>
 #include <set>
+#include <utility>
 
 #include "base/recorder.hpp"
 #include "base/text.hpp"

@@ -305,7 +305,7 @@ class Detective {
     const auto first = std::ranges::find_if(states, computes);
     if (first == states.end()) return;
     const double start = first->start;
-    const double end = std::find_if(states.rbegin(), states.rend(), computes)->end();
+    const double end = std::ranges::find_if(states.rbegin(), states.rend(), computes)->end();
     double setup = states_->total()[State::host] - states_->between(start, end)[State::host];
     trace_->each_span(*rank_, [&](const Span& span, const Label& label) {
       const bool once = label.name == "pin host memory" || label.name.starts_with("cuModuleLoad") ||

@@ -27,7 +27,8 @@ class ThreadPool;
 using Word = unsigned long long;  // NOLINT(google-runtime-int): the type of CUDA's atomics.
 
 enum class Mode : std::uint8_t { read, write, update };
-enum class Combine : std::uint8_t { add, max, add_real };
+/// With `append`, the first word counts the others that are wanted, also if they do not fit.
+enum class Combine : std::uint8_t { add, max, add_real, append };
 
 /// A number of cells below and above, on each axis.
 struct Margin {

@@ -16,12 +16,12 @@ void reduce_cells(const Piece& piece, ThreadPool& threads, const Reducer& reduce
   const Parts parts(piece.geometry.box, thread_count(threads));
   std::mutex mutex;
   parallel_for(threads, parts.size(), [&](std::int64_t part) {
-    std::vector<Word> shared(reducer.words());
+    std::vector<Word> shared(Reducer::combine == Combine::append ? 0 : reducer.words());
+    Word* const words = shared.empty() ? piece.words : shared.data();
     typename Reducer::Local local{};
     run_part<N, false>(parts[part], piece.geometry,
-                       Feeding<Reducer, Kernel>{reducer, kernel, local, shared.data()},
-                       operands...);
-    reducer.flush(local, shared.data());
+                       Feeding<Reducer, Kernel>{reducer, kernel, local, words}, operands...);
+    reducer.flush(local, words);
     const std::scoped_lock lock(mutex);
     for (std::size_t i = 0; i < shared.size(); ++i) reducer.publish(piece.words, i, shared[i]);
   });

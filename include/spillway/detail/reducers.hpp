@@ -13,6 +13,17 @@
 
 #include "spillway/detail/call.hpp"
 
+namespace spillway {
+
+/// What the kernel of `select` returns.
+template <class T>
+struct Choice {
+  bool chosen = false;
+  T value{};
+};
+
+}  // namespace spillway
+
 namespace spillway::detail {
 
 template <Combine How>
@@ -249,6 +260,39 @@ struct Counter : Combining<Combine::add> {
   SPILLWAY_HOST_DEVICE static void flush(const Local& local, Word* shared) {
     if (local.run != 0) deposit<combine>(shared[local.bin], local.run);
   }
+};
+
+/// Adds to memory that all of a device's threads share, and returns what was there.
+template <class T>
+SPILLWAY_HOST_DEVICE T add_atomically(T& total, T value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == sizeof(Word)) {
+    return static_cast<T>(atomicAdd(reinterpret_cast<Word*>(&total), static_cast<Word>(value)));
+  } else {
+    return atomicAdd(&total, value);
+  }
+#else
+  return __atomic_fetch_add(&total, value, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Lists values. It has no words of a block's own, so `shared` is the total.
+template <class T>
+struct Appender : Combining<Combine::append> {
+  static constexpr std::size_t each = (sizeof(T) - 1) / sizeof(Word) + 1;
+  std::size_t most;
+
+  using Local = Word;
+
+  [[nodiscard]] SPILLWAY_HOST_DEVICE std::size_t words() const { return 1 + most * each; }
+
+  SPILLWAY_HOST_DEVICE void add(Word& /*local*/, const Choice<T>& choice, Word* shared) const {
+    if (!choice.chosen) return;
+    const Word at = add_atomically(*shared, Word{each});
+    if (at < most * each) std::memcpy(shared + 1 + at, &choice.value, sizeof(T));
+  }
+  SPILLWAY_HOST_DEVICE static void merge(Word& /*local*/, Word /*other*/, Word* /*shared*/) {}
+  SPILLWAY_HOST_DEVICE static void flush(Word /*local*/, Word* /*shared*/) {}
 };
 
 /// A kernel that hands what `Kernel` returns to a reducer.

@@ -112,7 +112,7 @@ class Page:
         """Its left, top, width and height on the canvas."""
         script = """
         const [name, rank, depth] = arguments;
-        const rows = timeline.items.filter((item) => item.rank === rank && item.lane?.name === name);
+        const rows = timeline.items.filter((it) => it.rank === rank && it.lane?.name === name);
         const { top, height } = rows[depth];
         return [timeline.left, top - timeline.scroller.scrollTop, timeline.width, height];
         """

@@ -16,6 +16,7 @@ inline constexpr std::size_t most_shared_words = 4096;
 
 template <class Reducer>
 __host__ __device__ std::size_t shared_words(const Reducer& reducer) {
+  if (Reducer::combine == Combine::append) return 0;
   return reducer.words() <= most_shared_words ? reducer.words() : 0;
 }
 

@@ -1,0 +1,159 @@
+// One pass finds the strongest response and counts the peaks by strength. The peaks are then
+// listed a band of strengths at a time, and only until there are enough corners.
+
+#include "corners/detect.hpp"
+
+#include <bit>
+
+#include "corners/response.hpp"
+#include "corners/spacing.hpp"
+#include "spillway/reduce.hpp"
+#include "spillway/tile.hpp"
+
+namespace spillway::corners {
+namespace {
+
+using Responses = Array<float, 2>;
+
+/// A bin is a float's exponent and the first 4 bits of its mantissa.
+constexpr unsigned bin_shift = 19;
+constexpr int bins = 1 << (31 - bin_shift);
+
+SPILLWAY_HOST_DEVICE int bin_of(float response) {
+  std::uint32_t bits = 0;
+  std::memcpy(&bits, &response, sizeof(bits));
+  return static_cast<int>(bits >> bin_shift);
+}
+
+template <class Around>
+SPILLWAY_HOST_DEVICE bool is_peak(const Around& r) {
+  const auto top = [&](int row) { return std::max(std::max(r(row, -1), r(row, 0)), r(row, 1)); };
+  return r(0, 0) >= std::max(std::max(top(-1), top(0)), top(1));
+}
+
+/// Where a parabola through three responses peaks. It rounds to the pixel that it came from.
+SPILLWAY_HOST_DEVICE std::int16_t offset_of(double before, double peak, double after) {
+  const double fall = (peak - before) + (peak - after);
+  const double offset = fall > 0 ? std::rint(500 * (after - before) / fall) : 0;
+  return static_cast<std::int16_t>(std::min(std::max(offset, -499.0), 499.0));
+}
+
+struct PeakBin {
+  template <class Around>
+  SPILLWAY_HOST_DEVICE int operator()(const Around& r) const {
+    return r(0, 0) > 0 && is_peak(r) ? bin_of(r(0, 0)) : -1;
+  }
+};
+
+/// The peaks above `least`, in the bins from `low` to `high`.
+struct Band {
+  float least;
+  int low;
+  int high;
+
+  template <class Around>
+  SPILLWAY_HOST_DEVICE Choice<Corner> operator()(const Around& r, const Index<2>& at) const {
+    const float peak = r(0, 0);
+    if (peak <= least || bin_of(peak) < low || bin_of(peak) > high || !is_peak(r)) return {};
+    return {true,
+            {peak, static_cast<std::int32_t>(at[0]), static_cast<std::int32_t>(at[1]),
+             offset_of(r(-1, 0), peak, r(1, 0)), offset_of(r(0, -1), peak, r(0, 1))}};
+  }
+};
+
+template <int Radius, class Pixel>
+Responses responses_of(const Array<Pixel, 2>& image, const Settings& settings) {
+  Responses responses(image, image.shape());
+  for_each_tile("response", ghosted(image, Radius + settings.window / 2, mirror), write(responses),
+                [settings, shape = image.shape()](const Tile<2>& tile, View<Pixel, 2> in,
+                                                  View<float, 2> out) {
+                  const Response<Pixel, Radius> kernel{{in.data, in.origin, in.stride},
+                                                       out,
+                                                       tile.box(),
+                                                       shape,
+                                                       settings.window,
+                                                       settings.harris};
+                  for_each_team(tile, kernel.teams(), kernel);
+                });
+  return responses;
+}
+
+/// If there are more than `room`, as in a regular pattern, it takes the box by parts.
+std::vector<Corner> list_peaks(const std::function<const Responses&()>& responses,
+                               const std::function<void()>& let_go, const Box<2>& inner,
+                               const Band& band, std::uint64_t room) {
+  std::vector<Corner> peaks;
+  for (std::vector<Box<2>> boxes{inner}; !boxes.empty();) {
+    const Box<2> part = boxes.back();
+    boxes.pop_back();
+    const auto pending =
+        select("peaks", room, part, read(responses(), box<1>, clamp), position, band);
+    let_go();
+    const Selection<Corner> found = pending.get();
+    peaks.insert(peaks.end(), found.values.begin(), found.values.end());
+    if (found.count <= room) continue;
+    const int axis = part.extent(0) > 1 ? 0 : 1;
+    const std::int64_t pieces = std::min<std::int64_t>(2 * found.count / room, part.extent(axis));
+    for (std::int64_t i = 0; i < pieces; ++i) {
+      Box<2>& piece = boxes.emplace_back(part);
+      piece.lo[axis] = part.lo[axis] + part.extent(axis) * i / pieces;
+      piece.hi[axis] = part.lo[axis] + part.extent(axis) * (i + 1) / pieces;
+    }
+  }
+  if (!std::is_sorted(peaks.begin(), peaks.end())) std::sort(peaks.begin(), peaks.end());
+  return peaks;
+}
+
+}  // namespace
+
+template <class Pixel>
+std::vector<Corner> detect(Runtime& runtime, const Array<Pixel, 2>& image,
+                           const Settings& settings) {
+  const Box<2> inner{{1, 1}, {image.shape()[0] - 1, image.shape()[1] - 1}};
+  if (inner.empty()) return {};
+  std::uint64_t budget = UINT64_MAX;
+  for (const RankInfo& rank : runtime.gather_info()) budget = std::min(budget, rank.device_budget);
+
+  // Responses that do not fit the devices are made again, which is faster than fetching them.
+  const bool fit = 8 * static_cast<std::uint64_t>(image.size()) / runtime.ranks() < budget;
+  std::optional<Responses> kept;
+  const auto responses = [&]() -> const Responses& {
+    if (!kept)
+      kept = settings.sobel ? responses_of<1>(image, settings) : responses_of<4>(image, settings);
+    return *kept;
+  };
+  const auto let_go = [&] {
+    if (!fit) kept.reset();
+  };
+  const Future<float> strongest = max(responses());
+  const auto counted =
+      histogram("count peaks", bins, inner, read(responses(), box<1>, clamp), PeakBin{});
+  let_go();
+  const std::vector<std::uint64_t> counts = counted.get();
+  const float least = std::max(static_cast<float>(settings.quality * strongest.get()), 0.0F);
+
+  const std::uint64_t most = std::clamp<std::uint64_t>(budget / 8 / sizeof(Corner), 64, 1 << 22);
+  std::uint64_t wanted =
+      settings.max_corners > 0 ? std::min<std::uint64_t>(settings.max_corners, most) * 8 : most;
+  Spacing spacing(settings);
+  for (int high = bins - 1; high >= bin_of(least) && !spacing.full();
+       wanted = std::min(8 * wanted, most)) {
+    Band band{least, high + 1, high};
+    std::uint64_t count = 0;
+    while (band.low > bin_of(least) && count < wanted &&
+           (count == 0 || count + counts[band.low - 1] <= most)) {
+      count += counts[--band.low];
+    }
+    high = band.low - 1;
+    if (count == 0) break;
+    for (const Corner& peak : list_peaks(responses, let_go, inner, band, std::min(count, most))) {
+      spacing.offer(peak);
+    }
+  }
+  return std::move(spacing.kept);
+}
+
+template std::vector<Corner> detect(Runtime&, const Array<std::uint8_t, 2>&, const Settings&);
+template std::vector<Corner> detect(Runtime&, const Array<std::uint16_t, 2>&, const Settings&);
+
+}  // namespace spillway::corners
