@@ -120,6 +120,8 @@ if(SPILLWAY_APPS)
   set(long_tests aes_large large)
   if(NOT SPILLWAY_SANITIZE)
     list(APPEND long_tests weno_published)
+    # Another test's load would be a finding of its own.
+    set_tests_properties(trace_faults trace_record PROPERTIES RUN_SERIAL ON)
     add_test(NAME examples-build COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
                                          -P ${CMAKE_CURRENT_SOURCE_DIR}/package/build_examples.cmake)
     set_tests_properties(examples-build PROPERTIES FIXTURES_SETUP examples TIMEOUT 900 COST 900)

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <fstream>
 #include <iomanip>
+#include <numbers>
+#include <sstream>
 
 #include "bench/child.hpp"
 #include "bench/plain_files.hpp"
@@ -26,7 +28,7 @@ double exact_price(const Option& o) {
   const double spread = o.volatility * std::sqrt(double{o.years});
   const double cash = o.strike * std::exp(-double{o.rate} * o.years);
   const double d = std::log(o.spot / cash) / spread + spread / 2;
-  const auto normal = [&](double x) { return std::erfc(-o.sign * x / std::sqrt(2.0)) / 2; };
+  const auto normal = [&](double x) { return std::erfc(-o.sign * x / std::numbers::sqrt2) / 2; };
   return o.sign * (o.spot * normal(d) - cash * normal(d - spread));
 }
 

@@ -37,8 +37,8 @@ class Descriptor {
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
 
-  void read(char* to, off_t at) const {
-    require(std::cmp_equal(pread(number_, to, piece, at), piece), "read");
+  void read(char* to, off_t at, std::size_t bytes = piece) const {
+    require(std::cmp_equal(pread(number_, to, bytes, at), bytes), "read");
   }
   void write(const char* from, off_t at) const {
     require(std::cmp_equal(pwrite(number_, from, piece, at), piece), "write");
@@ -169,10 +169,12 @@ bool same_content(const fs::path& a, const fs::path& b, int threads) {
   const Descriptor first(a, O_RDONLY);
   const Descriptor second(b, O_RDONLY);
   std::atomic<bool> same = true;
-  each_piece(fs::file_size(a), threads, [&](off_t at, char* buffer) {
-    first.read(buffer, at);
-    second.read(buffer + piece, at);
-    if (std::memcmp(buffer, buffer + piece, piece) != 0) same = false;
+  const std::uint64_t size = fs::file_size(a);
+  each_piece(size, threads, [&](off_t at, char* buffer) {
+    const std::size_t bytes = std::min(piece, size - at);
+    first.read(buffer, at, bytes);
+    second.read(buffer + piece, at, bytes);
+    if (std::memcmp(buffer, buffer + piece, bytes) != 0) same = false;
   });
   return same;
 }

@@ -3,7 +3,10 @@
 
 #include "corners/detect.hpp"
 
-#include <bit>
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <optional>
 
 #include "corners/response.hpp"
 #include "corners/spacing.hpp"
@@ -100,7 +103,7 @@ std::vector<Corner> list_peaks(const std::function<const Responses&()>& response
       piece.hi[axis] = part.lo[axis] + part.extent(axis) * (i + 1) / pieces;
     }
   }
-  if (!std::is_sorted(peaks.begin(), peaks.end())) std::sort(peaks.begin(), peaks.end());
+  if (!std::ranges::is_sorted(peaks, std::less())) std::ranges::sort(peaks, std::less());
   return peaks;
 }
 

@@ -104,6 +104,7 @@ struct Response {
                                            int columns, Pair* gradients) const {
     auto* const halves = team.shared<Pair>();
     const int width = columns + 2 * Radius;
+    const int stride = pitch();
     const Pixel* const pixels = &image(first[0], first[1] - Radius);
     team.each(rows, width, [&](int row, int column) {
       int x = 0;
@@ -125,8 +126,14 @@ struct Response {
         x += sign(d) * half.x;
         y += smoothing(d) * half.y;
       }
-      gradients[row * pitch() + column] = {static_cast<Number>(x * direction(first[1] + column, 1)),
-                                           static_cast<Number>(y * direction(first[0] + row, 0))};
+      gradients[row * stride + column] = {static_cast<Number>(x), static_cast<Number>(y)};
+    });
+    if (first[0] >= 0 && first[1] >= 0 && first[0] + rows <= shape[0] &&
+        first[1] + columns <= shape[1])
+      return;
+    team.each(rows, columns, [&](int row, int column) {
+      Number& x = gradients[row * stride + column].x;
+      x = static_cast<Number>(x * direction(first[0] + row, 0) * direction(first[1] + column, 1));
     });
   }
 

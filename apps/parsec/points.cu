@@ -26,8 +26,9 @@ std::vector<Eight> turned(const std::vector<float>& places, std::size_t dimensio
   const std::size_t count = places.size() / dimensions;
   const std::size_t eights = (count + 7) / 8;
   std::vector<Eight> table(dimensions * eights);
-  for (std::size_t i = 0; i < places.size(); ++i) {
-    table[i % dimensions * eights + i / dimensions / 8].values[i / dimensions % 8] = places[i];
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t d = 0; d < dimensions; ++d)
+      table[d * eights + i / 8].values[i % 8] = places[i * dimensions + d];
   }
   return table;
 }

@@ -27,7 +27,7 @@ SPILLWAY_HOST_DEVICE float polynomial(float x, float constant, Higher... higher)
 }
 
 // ln 2 in two parts, of which the first is short enough for exact multiples.
-constexpr float ln2_high = 0.693359375F;
+constexpr float ln2_high = 355.F / 512;
 constexpr float ln2_low = -2.12194440e-4F;
 
 /// For x up to 87. Below -87 it stays at e^-87.

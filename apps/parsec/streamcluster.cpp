@@ -7,6 +7,7 @@
 
 #include "parsec/commands.hpp"
 #include "parsec/search.hpp"
+#include "spillway/error.hpp"
 #include "spillway/files.hpp"
 #include "spillway/load.hpp"
 

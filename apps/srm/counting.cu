@@ -85,12 +85,15 @@ struct Group {
   bool is_spam;
 };
 
-/// The `Number`th group of a scan, counting four for each recipe.
-template <Family F, bool AlongRows, int Number>
-constexpr Group group_of{(AlongRows ? recipes_of(F)[Number / 4].along_rows
-                                    : recipes_of(F)[Number / 4].along_columns)[Number % 4],
-                         tuples * histograms_before(F, Number / 4),
-                         recipes_of(F)[Number / 4].is_spam()};
+/// A scan has four groups for each recipe.
+constexpr Group find_group(Family family, bool along_rows, int number) {
+  const Recipe& recipe = recipes_of(family)[number / 4];
+  return {(along_rows ? recipe.along_rows : recipe.along_columns)[number % 4],
+          tuples * histograms_before(family, number / 4), recipe.is_spam()};
+}
+
+template <int F, bool AlongRows, int Number>
+constexpr Group group_of = find_group(static_cast<Family>(F), AlongRows, Number);
 
 template <int Members, int FirstCount, bool IsSpam>
 SPILLWAY_HOST_DEVICE void count_group(const std::uint32_t (&runs)[8], std::uint32_t* counts) {

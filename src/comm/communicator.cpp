@@ -257,9 +257,8 @@ void Communicator::combine(std::span<Word> words, Combine how) {
     if (all >= words.size()) return;
     // Each rank's words move to their place among zeros.
     words = words.subspan(1, all);
-    std::shift_right(words.begin(), words.end(),
-                     std::reduce(counts.begin(), counts.begin() + rank_));
-    std::fill_n(words.begin(), std::reduce(counts.begin(), counts.begin() + rank_), 0);
+    const Word before = std::reduce(counts.begin(), counts.begin() + rank_);
+    std::ranges::rotate(words, words.end() - static_cast<std::ptrdiff_t>(before));
   }
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()),

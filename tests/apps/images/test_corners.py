@@ -28,7 +28,7 @@ def responses_of(image, gradient, response, window):
     )
     if response == "harris":
         return (a * c - b * b - 0.04 * (a + c) ** 2).astype(np.float32)
-    return np.linalg.eigvalsh(np.moveaxis([[a, b], [b, c]], (0, 1), (2, 3)))[..., 0].astype("f")
+    return np.linalg.eigvalsh(np.array([[a, b], [b, c]]).transpose(2, 3, 0, 1))[..., 0].astype("f")
 
 
 def peaks_of(r, quality=0.01):
@@ -51,7 +51,7 @@ def peaks_of(r, quality=0.01):
 def test_corners_are_the_peaks_of_the_defined_response(
     programs, gradient, response, window, shape, top
 ):
-    image = scene(*shape, top=top)
+    image = scene(shape[0], shape[1], top=top)
     how = ("--gradient", gradient, "--response", response, "--window", window)
     found = corners_in(programs, write_pgm("a.pgm", image), *how, *ALL)
     expected = peaks_of(responses_of(image, gradient, response, window))

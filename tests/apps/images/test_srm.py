@@ -50,7 +50,7 @@ def test_srmq1_is_the_submodels_of_the_smallest_step(programs):
 
 def test_ranks_budgets_and_devices_give_the_same_bytes(programs):
     shapes = [(8, 8), (260, 500), (129, 130), (9, 1000), (700, 8)]
-    names = [write_pgm(f"{i}.pgm", scene(*shape, seed=i)) for i, shape in enumerate(shapes)]
+    names = [write_pgm(f"{i}.pgm", scene(*shape, i)) for i, shape in enumerate(shapes)]
     expected, beside = features_of(programs, *names)
     first = beside["submodels"][0]
     np.testing.assert_allclose(expected[:, : first["length"]].sum(1), 4, rtol=1e-5)
