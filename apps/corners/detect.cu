@@ -4,6 +4,7 @@
 #include "corners/detect.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <functional>
 #include <optional>
@@ -22,11 +23,16 @@ using Responses = Array<float, 2>;
 constexpr unsigned bin_shift = 19;
 constexpr int bins = 1 << (31 - bin_shift);
 
+constexpr std::uint64_t most_listed = 1 << 22;
+
 SPILLWAY_HOST_DEVICE int bin_of(float response) {
   std::uint32_t bits = 0;
   std::memcpy(&bits, &response, sizeof(bits));
   return static_cast<int>(bits >> bin_shift);
 }
+
+/// The largest response below a bin.
+float below(int bin) { return bin > 0 ? std::bit_cast<float>((bin << bin_shift) - 1) : 0; }
 
 template <class Around>
 SPILLWAY_HOST_DEVICE bool is_peak(const Around& r) {
@@ -48,19 +54,21 @@ struct PeakBin {
   }
 };
 
-/// The peaks above `least`, in the bins from `low` to `high`.
+/// It comes after the stronger corners, and before all of this response or less.
+Corner fence(float response) { return {response, INT32_MAX, 0, 0, 0}; }
+
+/// The peaks that lie between two in the order of corners.
 struct Band {
-  float least;
-  int low;
-  int high;
+  Corner after;
+  Corner before;
 
   template <class Around>
   SPILLWAY_HOST_DEVICE Choice<Corner> operator()(const Around& r, const Index<2>& at) const {
-    const float peak = r(0, 0);
-    if (peak <= least || bin_of(peak) < low || bin_of(peak) > high || !is_peak(r)) return {};
-    return {true,
-            {peak, static_cast<std::int32_t>(at[0]), static_cast<std::int32_t>(at[1]),
-             offset_of(r(-1, 0), peak, r(1, 0)), offset_of(r(0, -1), peak, r(0, 1))}};
+    Corner peak{r(0, 0), static_cast<std::int32_t>(at[0]), static_cast<std::int32_t>(at[1]), 0, 0};
+    if (!(peak < before) || !(after < peak) || !is_peak(r)) return {};
+    peak.dy = offset_of(r(-1, 0), peak.response, r(1, 0));
+    peak.dx = offset_of(r(0, -1), peak.response, r(0, 1));
+    return {true, peak};
   }
 };
 
@@ -81,10 +89,12 @@ Responses responses_of(const Array<Pixel, 2>& image, const Settings& settings) {
   return responses;
 }
 
-/// If there are more than `room`, as in a regular pattern, it takes the box by parts.
+/// If there are more than `room`, as in a regular pattern, it takes the box by parts. It then may
+/// keep only the first, and narrows the band to those.
 std::vector<Corner> list_peaks(const std::function<const Responses&()>& responses,
-                               const std::function<void()>& let_go, const Box<2>& inner,
-                               const Band& band, std::uint64_t room) {
+                               const std::function<void()>& let_go, const Box<2>& inner, Band& band,
+                               std::uint64_t room) {
+  const auto keep = static_cast<std::ptrdiff_t>(std::min(8 * room, most_listed));
   std::vector<Corner> peaks;
   for (std::vector<Box<2>> boxes{inner}; !boxes.empty();) {
     const Box<2> part = boxes.back();
@@ -94,6 +104,11 @@ std::vector<Corner> list_peaks(const std::function<const Responses&()>& response
     let_go();
     const Selection<Corner> found = pending.get();
     peaks.insert(peaks.end(), found.values.begin(), found.values.end());
+    if (std::ssize(peaks) > keep) {
+      std::ranges::nth_element(peaks, peaks.begin() + keep, std::less());
+      band.before = peaks[keep];
+      peaks.resize(keep);
+    }
     if (found.count <= room) continue;
     const int axis = part.extent(0) > 1 ? 0 : 1;
     const std::int64_t pieces = std::min<std::int64_t>(2 * found.count / room, part.extent(axis));
@@ -135,23 +150,29 @@ std::vector<Corner> detect(Runtime& runtime, const Array<Pixel, 2>& image,
   const std::vector<std::uint64_t> counts = counted.get();
   const float least = std::max(static_cast<float>(settings.quality * strongest.get()), 0.0F);
 
-  const std::uint64_t most = std::clamp<std::uint64_t>(budget / 8 / sizeof(Corner), 64, 1 << 22);
+  const std::uint64_t most =
+      std::clamp<std::uint64_t>(budget / 8 / sizeof(Corner), 64, most_listed);
   std::uint64_t wanted =
       settings.max_corners > 0 ? std::min<std::uint64_t>(settings.max_corners, most) * 8 : most;
   Spacing spacing(settings);
-  for (int high = bins - 1; high >= bin_of(least) && !spacing.full();
-       wanted = std::min(8 * wanted, most)) {
-    Band band{least, high + 1, high};
+  for (int high = bin_of(std::max(strongest.get(), least));
+       high >= bin_of(least) && !spacing.full(); wanted = std::min(8 * wanted, most)) {
+    int low = high + 1;
     std::uint64_t count = 0;
-    while (band.low > bin_of(least) && count < wanted &&
-           (count == 0 || count + counts[band.low - 1] <= most)) {
-      count += counts[--band.low];
+    while (low > bin_of(least) && count < wanted &&
+           (count == 0 || count + counts[low - 1] <= most)) {
+      count += counts[--low];
     }
-    high = band.low - 1;
-    if (count == 0) break;
-    for (const Corner& peak : list_peaks(responses, let_go, inner, band, std::min(count, most))) {
-      spacing.offer(peak);
+    const Corner end = fence(std::max(below(low), least));
+    Band band{fence(below(high + 1)), end};
+    while (count > 0 && !spacing.full()) {
+      const std::vector<Corner> peaks =
+          list_peaks(responses, let_go, inner, band, std::min(count, most));
+      for (const Corner& peak : peaks) spacing.offer(peak);
+      if (!(band.before < end)) break;
+      band = {peaks.back(), end};
     }
+    high = low - 1;
   }
   return std::move(spacing.kept);
 }

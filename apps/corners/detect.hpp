@@ -4,7 +4,6 @@
 // Mainali et al., IEEE TCSVT 21(4), 2011.
 
 #include <cstdint>
-#include <tuple>
 #include <vector>
 
 #include "spillway/array.hpp"
@@ -30,8 +29,9 @@ struct Corner {
   std::int16_t dx;
 
   /// The strongest first; of equals the later in the image, as in OpenCV.
-  friend bool operator<(const Corner& a, const Corner& b) {
-    return std::tie(b.response, b.y, b.x) < std::tie(a.response, a.y, a.x);
+  SPILLWAY_HOST_DEVICE friend bool operator<(const Corner& a, const Corner& b) {
+    if (a.response != b.response) return a.response > b.response;
+    return a.y != b.y ? a.y > b.y : a.x > b.x;
   }
 };
 

@@ -34,6 +34,14 @@ bool has_an_image_s_ending(const fs::path& path) {
                             ending) > 0;
 }
 
+bool is_an_image(const fs::path& path) {
+  try {
+    return Image(path).bits() > 0;
+  } catch (const FileError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 void check_shape(const fs::path& path, const Shape<2>& shape, bool in_parts) {
@@ -98,9 +106,13 @@ std::vector<std::string> list_images(const std::vector<std::string>& names,
     for (fs::directory_iterator at(name, error); at != fs::directory_iterator();
          at.increment(error)) {
       const fs::path& path = at->path();
-      if (has_an_image_s_ending(path) && !path.filename().string().starts_with('.') &&
-          !at->is_directory(ignored) && !is_output(path)) {
+      if (!has_an_image_s_ending(path) || path.filename().string().starts_with('.') ||
+          at->is_directory(ignored))
+        continue;
+      if (!is_output(path)) {
         files.push_back(path);
+      } else if (is_an_image(path)) {
+        throw UsageError('"' + path.string() + "\" is named as an output, and is among the images");
       }
     }
     if (error) throw refusal(name, "cannot be listed: " + error.message());

@@ -22,8 +22,8 @@ struct alignas(16) Eight {
 };
 
 /// By dimension, and filled up to whole `Eight`s.
-std::vector<Eight> turned(const std::vector<float>& places, std::size_t dimensions) {
-  const std::size_t count = places.size() / dimensions;
+std::vector<Eight> turned(const std::vector<float>& places, std::size_t count,
+                          std::size_t dimensions) {
   const std::size_t eights = (count + 7) / 8;
   std::vector<Eight> table(dimensions * eights);
   for (std::size_t i = 0; i < count; ++i) {
@@ -179,7 +179,7 @@ struct Survey {
   }
 };
 
-/// For each centre, the weighted sums of its points' coordinates and then their weight.
+/// For each centre, the weighted sums of its points' offsets from it and then their weight.
 struct Means {
   Distances all;
   double scale;
@@ -192,10 +192,12 @@ struct Means {
     const std::int64_t first = all.box.lo[0] + team.number() * team_points;
     const auto dimensions = static_cast<int>(all.box.extent(1));
     team.each(all.centres, dimensions + 1, [&](int centre, int d) {
+      const double place =
+          d < dimensions ? all.places[d * all.eights + centre / 8].values[centre % 8] : 0;
       std::int64_t sum = 0;
       for (int point = 0; point < points; ++point) {
         if (team.shared<Nearest>()[point].centre != centre) continue;
-        const double value = d < dimensions ? scale * all.rows(first + point, d) : 1;
+        const double value = d < dimensions ? scale * (all.rows(first + point, d) - place) : 1;
         sum += static_cast<std::int64_t>(std::rint(all.weight(first + point) * value));
       }
       Team::add(totals[centre * (dimensions + 1) + d], sum);
@@ -242,8 +244,8 @@ Prospects survey(const Points& points, const std::vector<float>& places, int cen
   const double scale = 0x1p60 / (static_cast<double>(shape[0]) * bound);
   const std::vector<Sum> sums =
       for_each_tile(
-          "survey", read(points.rows), table(turned(places, shape[1])), table(points.weights),
-          accumulators<Sum>((1 + candidates) * (1 + centres) + 2 * slots),
+          "survey", read(points.rows), table(turned(places, centres + candidates, shape[1])),
+          table(points.weights), accumulators<Sum>((1 + candidates) * (1 + centres) + 2 * slots),
           [=](const Tile<2>& tile, auto rows, auto table, auto weights, std::span<Sum> totals) {
             const Survey kernel{{tile, rows, table, centres, weights},
                                 candidates,
@@ -271,15 +273,15 @@ Prospects survey(const Points& points, const std::vector<float>& places, int cen
   return prospects;
 }
 
-std::vector<double> move_to_means(const Points& points, std::vector<float>& places,
-                                  double magnitude) {
+std::vector<double> move_to_means(const Points& points, std::vector<float>& places, double bound) {
   const Shape<2> shape = points.rows.shape();
   const int centres = static_cast<int>(std::ssize(places) / shape[1]);
   const double weight =
       std::reduce(points.weights.begin(), points.weights.end(), static_cast<double>(shape[0]));
-  const double scale = std::ldexp(1.0, 60 - std::ilogb(weight * std::max(magnitude, 1e-45)));
+  // Cauchy and Schwarz bound the sums, but for offsets whose squares underflow.
+  const double scale = std::ldexp(1.0, 60 - std::ilogb(std::sqrt(weight * bound) + 1e-20 * weight));
   const std::vector<std::int64_t> sums =
-      for_each_tile("means", read(points.rows), table(turned(places, shape[1])),
+      for_each_tile("means", read(points.rows), table(turned(places, centres, shape[1])),
                     table(points.weights), accumulators<std::int64_t>(centres * (shape[1] + 1)),
                     [=](const Tile<2>& tile, auto rows, auto table, auto weights,
                         std::span<std::int64_t> totals) {
@@ -293,8 +295,8 @@ std::vector<double> move_to_means(const Points& points, std::vector<float>& plac
     const std::int64_t* own = &sums[centre * (shape[1] + 1)];
     weights[centre] = static_cast<double>(own[shape[1]]);
     for (std::int64_t d = 0; d < shape[1] && weights[centre] > 0; ++d) {
-      places[centre * shape[1] + d] =
-          static_cast<float>(static_cast<double>(own[d]) / scale / weights[centre]);
+      float& place = places[centre * shape[1] + d];
+      place = static_cast<float>(place + static_cast<double>(own[d]) / scale / weights[centre]);
     }
   }
   return weights;

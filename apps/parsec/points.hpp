@@ -48,6 +48,6 @@ struct Prospects {
 
 /// Moves each of `places` to the mean of the points nearest to it, and returns their weights.
 [[nodiscard]] std::vector<double> move_to_means(const Points& points, std::vector<float>& places,
-                                                double magnitude);
+                                                double bound);
 
 }  // namespace spillway::parsec

@@ -96,7 +96,7 @@ Centres cluster(const Points& points, int count) {
   }
 
   std::vector<float> places = joined(open);
-  const std::vector<double> weights = move_to_means(points, places, magnitude);
+  const std::vector<double> weights = move_to_means(points, places, bound);
   Centres centres;
   auto place = places.begin();
   auto weight = weights.begin();

@@ -110,8 +110,8 @@ def test_ranks_budgets_and_devices_give_the_same_bytes(programs):
         write_pgm("a.pgm", scene(400, 600)),
         write_pgm("b.pgm", ((y // 4 + x // 4) % 2).astype("B")),
     )
-    how = (*images, "--max-corners", 0, "--min-distance", 2, "--gradient", "sobel")
-    assert len(corners_in(programs, *how)) > 10_000
+    how = (*images, "--max-corners", 0, "--min-distance", 0, "--gradient", "sobel")
+    assert len(corners_in(programs, *how)) > 50_000
     expected = Path("corners.csv").read_bytes()
     tight = ("--device-memory", "512KiB")
     for flags, ranks in (
@@ -155,5 +155,6 @@ def test_wrong_usage_loses_nothing(programs):
     programs.fails("--window: give 2 to 31", *run, "c.csv", "--window", 32, status=2)
     programs.fails("name the same file", *run, "c", "--overlay", "./c", status=2)
     programs.fails("is for one image", *run, "c.csv", "a.pgm", "--overlay", "o.png", status=2)
+    programs.fails("among the images", "corners", ".", "-o", "c", "--overlay=a.pgm", status=2)
     Path("c.csv").write_text("mine")
     programs.fails("exists. Pass --force", *run, "c.csv", ranks=2)

@@ -77,6 +77,12 @@ def test_separate_clusters_of_any_size_are_found_exactly(programs, chunk, kept, 
     assert cost_of(points, places) == pytest.approx(cost_of(points, means), rel=1e-3)
 
 
+def test_one_huge_value_costs_the_other_centres_no_precision(programs):
+    points, means = blobs([5000] * 3, 4)
+    np.vstack([points, [[1e15, 0, 0, 0]]]).astype("f").tofile("in.raw")
+    assert cluster(programs, 4, 4, 4, 0, 10**6, 9)[2][:3] == pytest.approx(means, abs=1e-5)
+
+
 def test_ranks_budgets_and_devices_give_the_same_bytes(programs):
     blobs([3000] * 3, 40)
     numbers = (4, 6, 40, 0, 5000, 100)
