@@ -83,7 +83,7 @@ void measure_tracing(Bench& bench) {
   streamed.device_memory = std::max(bench.sized(2 * GiB), 2 * MiB);
   heat(1024 / bench.shrink, 256, " out of core", streamed, bench.target(0.97));
 
-  const FlowSetup flow{side_of(bench, 256), true, 32 / bench.shrink};
+  const FlowSetup flow{side_of(bench, 256), true, 96 / bench.shrink};
   compare_speeds(
       bench, "WENO5 Navier-Stokes " + cube(flow.side), "G cell-stages/s", bench.options,
       [&](const Options& options) { return run_flow(options, flow).rate; }, bench.target(0.97));

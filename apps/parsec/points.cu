@@ -59,7 +59,7 @@ struct Distances {
       : rows(points),
         box(tile.owned()),
         places(table.data()),
-        eights(static_cast<int>(std::ssize(table) / tile.box().extent(1))),
+        eights(static_cast<int>(std::ssize(table) / tile.box().hi[1])),
         centres(open),
         weights(weights_or_none.empty() ? nullptr : weights_or_none.data()) {}
 

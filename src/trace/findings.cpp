@@ -101,7 +101,7 @@ class Detective {
     Work passes;
     double gain = 0;
     double one_trip = 0;  // With any budget, the data crosses the bus once.
-    const Span* longest = nullptr;
+    const Args* neediest = nullptr;
     trace_->each_span(*rank_, [&](const Span& span, const Label& label) {
       if (label.kind != SpanKind::pass || label.args.number("gain") < least_share) return;
       const Shares within = states_->between(span.start, span.end());
@@ -112,10 +112,12 @@ class Detective {
       gain += label.args.number("gain") * span.duration * microsecond;
       one_trip = std::max(one_trip, within.copies());
       ++passes.count;
-      if (longest == nullptr || span.duration > longest->duration) longest = &span;
+      if (neediest == nullptr ||
+          label.args.number("better_budget") > neediest->number("better_budget"))
+        neediest = &label.args;
     });
-    if (longest == nullptr) return;
-    const Args& pass = trace_->labels[longest->label].args;
+    if (neediest == nullptr) return;
+    const Args& pass = *neediest;
     const bool fits = pass.number("fits") != 0;
     const double seconds = lost[State::computing] + lost.copies() + lost[State::host];
     // Data that does not fit needs as much pinned memory under any budget.

@@ -103,8 +103,8 @@ def test_positions_follow_a_shift_of_less_than_a_pixel(programs):
         assert found[0, :2] == pytest.approx(centre, abs=0.1)
 
 
-def test_ranks_budgets_and_devices_give_the_same_bytes(programs):
-    y, x = np.mgrid[:400, :600]
+def test_ranks_budgets_and_devices_give_the_same_bytes(programs, on_gpu):
+    y, x = np.mgrid[: 4000 if on_gpu else 400, :600]
     # The board has more equal corners than a small budget can list at once.
     images = (
         write_pgm("a.pgm", scene(400, 600)),
@@ -113,7 +113,7 @@ def test_ranks_budgets_and_devices_give_the_same_bytes(programs):
     how = (*images, "--max-corners", 0, "--min-distance", 0, "--gradient", "sobel")
     assert len(corners_in(programs, *how)) > 50_000
     expected = Path("corners.csv").read_bytes()
-    tight = ("--device-memory", "512KiB")
+    tight = ("--device-memory", "8MiB" if on_gpu else "512KiB")
     for flags, ranks in (
         (tight, 1),
         ((), 4),

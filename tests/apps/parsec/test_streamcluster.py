@@ -83,12 +83,13 @@ def test_one_huge_value_costs_the_other_centres_no_precision(programs):
     assert cluster(programs, 4, 4, 4, 0, 10**6, 9)[2][:3] == pytest.approx(means, abs=1e-5)
 
 
-def test_ranks_budgets_and_devices_give_the_same_bytes(programs):
-    blobs([3000] * 3, 40)
-    numbers = (4, 6, 40, 0, 5000, 100)
+def test_ranks_budgets_and_devices_give_the_same_bytes(programs, on_gpu):
+    scale = 20 if on_gpu else 1
+    blobs([3000 * scale] * 3, 40)
+    numbers = (4, 6, 40, 0, 5000 * scale, 100)
     cluster(programs, *numbers)
     expected = Path("out.txt").read_bytes()
-    tight = ("--device-memory", "256KiB", "--host-memory", "256KiB")
+    tight = ("--device-memory", 2**18 * scale, "--host-memory", 2**18 * scale)
     for flags, ranks in ((tight, 1), ((), 3), (("--device=cpu",), 1)):
         cluster(programs, *numbers, flags=flags, ranks=ranks)
         assert Path("out.txt").read_bytes() == expected

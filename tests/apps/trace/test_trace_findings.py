@@ -77,6 +77,15 @@ def test_a_starved_window_promises_no_more_than_a_better_plan_can_give(summary):
     assert [finding["seconds"], finding["saves"]] == pytest.approx([3.6, 2.7])
 
 
+def test_the_budget_is_that_of_the_pass_that_needs_most_and_not_of_the_longest(summary):
+    trace = Trace()
+    for start, seconds, wanted in ((0, 2, 8), (2, 1, 16), (3, 1, 16)):
+        plan = {"budget": MIB, "useful": 1, "gain": 0.9, "better_budget": wanted * MIB}
+        trace.span("pass", "streamed pass", start * S, seconds * S, **plan)
+        trace.span("upload", "copy", start * S, seconds * S)
+    assert summary(trace)["findings"][0]["flags"] == ["--device-memory 16MiB"]
+
+
 def test_a_single_trip_is_the_bus_s_fault_and_not_the_window_s(summary):
     trace = Trace()
     trace.span("pass", "streamed pass", 0, S, gain=0.9, useful=1, budget=1, better_budget=MIB)
