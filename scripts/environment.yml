@@ -15,7 +15,6 @@ dependencies:
   - cuda-driver-dev
   - cuda-cccl
   - cuda-cupti-dev
-  - cuda-nvtx-dev
   - nccl
   - openmpi
   - hdf5=*=nompi*
