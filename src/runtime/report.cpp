@@ -3,6 +3,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "base/text.hpp"
 #include "storage/draft.hpp"
 
 namespace spillway::detail {
@@ -10,14 +11,15 @@ namespace {
 
 constexpr int report_version = 1;
 
-SaveOptions save_options(const std::filesystem::path& path, const Options& options) {
+bool is_a_report(const std::filesystem::path& path) {
   std::error_code error;
-  const std::uintmax_t bytes = std::filesystem::file_size(path, error);
-  const bool expendable =
-      !error && bytes < 64 * KiB &&
-      (bytes == 0 ||
-       nlohmann::json::parse(std::ifstream(path), nullptr, false).contains("peak_device_bytes"));
-  return {.replace = expendable || options.force.value_or(false)};
+  return std::filesystem::file_size(path, error) < 64 * KiB &&
+         nlohmann::json::parse(std::ifstream(path), nullptr, false).contains("peak_device_bytes");
+}
+
+Draft draft_report(const std::filesystem::path& path) {
+  if (!is_a_report(path)) require_no_data(path, "report");
+  return {path, {.replace = true}, true};
 }
 
 bool same_place(const std::filesystem::path& a, const std::filesystem::path& b) {
@@ -30,9 +32,16 @@ bool same_place(const std::filesystem::path& a, const std::filesystem::path& b) 
 
 }  // namespace
 
+void require_no_data(const std::filesystem::path& path, std::string_view record) {
+  std::error_code error;
+  if (std::filesystem::file_size(path, error) == 0 || error) return;
+  throw FileError(concat(in_quotes(path), " exists and is no ", record, ". Give --", record,
+                         " another name, or remove the file."));
+}
+
 void check_report_path(const Options& options) {
   if (!options.report) return;
-  const Draft trial(*options.report, save_options(*options.report, options), true);
+  const Draft trial = draft_report(*options.report);
 }
 
 void check_not_a_record(const Options& options, const std::filesystem::path& output) {
@@ -64,7 +73,7 @@ void write_report(const Options& options, const RankInfo& info, int ranks,
                                       {"peak_host_bytes", totals.peak_host_bytes}};
   const std::string text =
       report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
-  Draft draft(*options.report, save_options(*options.report, options), true);
+  Draft draft = draft_report(*options.report);
   draft.file().write(0, reinterpret_cast<const std::byte*>(text.data()), text.size());
   draft.publish();
 }

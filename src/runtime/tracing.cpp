@@ -65,7 +65,8 @@ Tracing::Tracing(Resources& resources) : resources_(&resources) {
     trace_alone.trace = options.trace;
     if (options.report) check_not_a_record(trace_alone, *options.report);
     const fs::path name = name_for_this_group(*options.trace);
-    trace::check_output(name, options.force.value_or(false));
+    if (!trace::is_expendable(name)) require_no_data(name, "trace");
+    trace::check_output(name, false);
     claim_ = trace::claim_parts(trace::parts_of(name));
     if (claim_) output_ = fs::absolute(name);
     if (!claim_)
@@ -123,7 +124,7 @@ void Tracing::finish() {
   const fs::path parts = std::exchange(parts_, {});
   comm.together("write the trace", [&] {
     if (comm.rank() != 0) return;
-    trace::publish_parts(parts, output_, resources_->options.force.value_or(false));
+    trace::publish_parts(parts, output_, false);
   });
 }
 
@@ -136,7 +137,7 @@ void Tracing::salvage(const std::exception_ptr& error, bool aborting) {
   if (comm.rank() != 0 && !aborting) return;
   trace::await_parts(parts, ".done", comm.size(), aborting ? 0.6 : 3);
   try {
-    trace::publish_parts(parts, output_, resources_->options.force.value_or(false));
+    trace::publish_parts(parts, output_, false);
   } catch (const FileError& refusal) {
     resources_->log.warning(refusal.what());
   }

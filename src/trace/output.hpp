@@ -24,6 +24,9 @@ class Output {
 
 [[nodiscard]] bool is_page(const std::filesystem::path& path);
 
+/// True if `path` is an empty file, or holds what its name would get: a page or a trace.
+[[nodiscard]] bool is_expendable(const std::filesystem::path& path);
+
 /// Throws now what writing to `path` would throw at the end of the run.
 inline void check_output(const std::filesystem::path& path, bool replace) {
   const Output trial(path, replace);

@@ -99,7 +99,7 @@ def test_outputs_that_cannot_be_written_are_refused_before_the_work(programs):
     Path("old.npy").write_text("precious")
     Path("folder.npy").mkdir()
     programs.fails("Pass --force", "heat", "old.npy", *forever, ranks=2)
-    programs.fails("Pass --force", "heat", "new.npy", *forever, "--report", "old.npy")
+    programs.fails("is no report", "heat", "new.npy", *forever, "--force", "--report", "old.npy")
     programs.fails("named both", "heat", "a.npy", *forever, "--report", "./a.npy", status=2)
     programs.fails("folder does not exist", "heat", "nowhere/out.npy", *forever)
     programs.fails("is a folder", "heat", "folder.npy", *forever, "--force")

@@ -177,7 +177,7 @@ def test_outputs_that_would_reach_into_the_input_are_refused(programs):
     for source, target in [("data", "alias/"), ("data", "alias/new"), ("data/inner", "data")]:
         programs.fails("lies in the other", "aes", "encrypt", source, target, *WITH_KEY, "--force")
     encrypt = ["aes", "encrypt", "data", "out", *WITH_KEY, "--force"]
-    programs.fails("among the files", *encrypt, "--report", "data/inner/file")
+    programs.fails("among the files", *encrypt, "--report", "data/inner/new")
     os.mkdir("out")
     Path("out/.spillway-unfinished").touch()
     os.symlink("../data/inner", "out/inner")

@@ -51,8 +51,10 @@ def test_the_input_and_the_key_are_never_replaced(programs):
         shell = ["bash", "-c", f'"$@" {redirection}', "bash"]
         programs.fails("are the same file", *encrypt, *paths, wrapper=shell)
     programs.fails("is never replaced", *encrypt, "plain", "key")
-    programs.fails("are the same file", *encrypt, "plain", "new", "--report", "plain")
-    programs.fails("is never replaced", *encrypt, "plain", "new", "--report", "key")
+    for name in ["plain", "key"]:
+        programs.fails("exists and is no report", *encrypt, "plain", "new", "--report", name)
+    programs.run("info", "--report", "earlier")
+    programs.fails("are the same file", *encrypt, "earlier", "new", "--report", "earlier")
 
 
 def test_what_stands_in_the_way_is_named(programs):

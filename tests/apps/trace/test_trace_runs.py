@@ -97,12 +97,21 @@ def test_the_cipher_s_batches_are_traced(programs):
 def test_a_trace_takes_the_place_of_no_other_file(programs):
     np.save("in.npy", np.zeros(9))
     run = ("heat", "in.npy", "out.npy", "--steps", 1)
-    programs.fails("exists. Pass --force", *run, "--trace", "in.npy")
+    Path("link.html").symlink_to("in.npy")
+    for name in ["in.npy", "link.html"]:
+        programs.fails("exists and is no trace", *run, "--force", "--trace", name, ranks=2)
+    assert np.array_equal(np.load("in.npy"), np.zeros(9))
     programs.fails("folder does not exist", *run, "--trace", "no/run.json", ranks=2)
     programs.fails("--trace-blocks needs --trace", *run, "--trace-blocks", "all", status=2)
     programs.fails("and for --trace", *run, "--trace", "a", "--report", "a", status=2)
     result = programs.start(*run, "--trace", "out.npy")
     assert (result.returncode, "and for --trace" in result.stderr) == (2, True)
+
+
+def test_a_trace_takes_the_place_of_an_empty_file(programs):
+    Path("run.json").touch()  # As mktemp leaves it.
+    programs.run("heat", *SMALL[:-1], "--trace", "run.json")
+    assert spans_in()
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
