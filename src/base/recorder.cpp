@@ -118,6 +118,7 @@ void Recorder::span(SpanKind kind, std::string_view lane, std::string_view name,
 
 void Recorder::add_fact(std::string_view name, const Details& details, std::int64_t time) {
   begin_event('i', 0, "fact", name);
+  lines_ += R"(,"s":"p")";  // Of the process. Perfetto would take lane 0 for the rank's number.
   append_time(lines_, "ts", time - setup_.origin);
   end_event(details);
 }

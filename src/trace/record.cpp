@@ -98,7 +98,7 @@ void note_failure(const fs::path& parts, int rank, const std::string& text) {
     if (access(part.c_str(), F_OK) != 0) continue;
     std::ofstream(part, std::ios::app)
         << concat('\n', R"({"ph":"i","pid":)", rank, R"(,"tid":0,"cat":"fact","name":"failure",)",
-                  R"("ts":0,"args":{)", Details().text("text", text).json(), "}}\n");
+                  R"("s":"p","ts":0,"args":{)", Details().text("text", text).json(), "}}\n");
   }
 }
 

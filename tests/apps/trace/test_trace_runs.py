@@ -54,6 +54,8 @@ def test_the_spans_of_a_lane_nest_as_perfetto_needs(programs):
             assert start >= 0
             assert all(end <= each for each in ends), span
             ends.append(end)
+    events = json.loads(Path("run.json").read_text())["traceEvents"]
+    assert {event.get("s") for event in events if event["ph"] == "i"} == {"p"}  # In no lane.
 
 
 def test_ranks_whose_clocks_differ_by_days_share_one(programs):
