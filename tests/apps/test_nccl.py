@@ -1,4 +1,6 @@
+import json
 import os
+from pathlib import Path
 
 import pytest
 from lasting import heat, results, weno
@@ -31,6 +33,22 @@ def test_nccl_gives_the_bytes_of_mpi(programs):
             assert (report["transport"], report["ranks"]) == ("nccl", ranks)
             assert report["bytes_between_devices"] > 0
             assert results(names[0]) == results(names[1])
+
+
+def test_a_trace_has_nccls_messages_and_takes_its_kernels_for_no_computing(programs):
+    flags = ["--transport=nccl", "--pass-launches=5", "--trace=run.json"]
+    _, report = programs.report(*heat(12, "out"), *flags, **over_nccl(2))
+    events = json.loads(Path("run.json").read_text())["traceEvents"]
+    spans = [event for event in events if event["ph"] == "X"]
+    sent, received = (
+        sum(span["args"]["bytes"] for span in spans if span["name"] == name)
+        for name in ("send", "receive")
+    )
+    assert sent == received == report["bytes_between_ranks"]
+    assert report["bytes_between_devices"] > 0
+    assert {span["cat"] for span in spans if span["name"].startswith("nccl")} == {"message"}
+    summary = json.loads(programs.run("trace", "summary", "run.json", "--json").stdout)
+    assert "heat" in {kernel["launch"] for kernel in summary["kernels"]}
 
 
 def test_random_programs_match_the_interpreter_over_nccl(programs):
