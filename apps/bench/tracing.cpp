@@ -80,8 +80,9 @@ void measure_tracing(Bench& bench) {
   heat(512 / bench.shrink, 1024, "", bench.options, bench.target(0.97));
   heat(256 / bench.shrink, 4096, "", bench.options, std::nullopt);
   Options streamed = bench.options;
-  streamed.device_memory = std::max(bench.sized(2 * GiB), 2 * MiB);
-  heat(1024 / bench.shrink, 256, " out of core", streamed, bench.target(0.97));
+  streamed.device_memory = std::max(bench.sized(2 * GiB), 8 * MiB);
+  heat(std::max<std::int64_t>(1024 / bench.shrink, 128), 256, " out of core", streamed,
+       bench.target(0.97));
 
   const FlowSetup flow{side_of(bench, 256), true, 96 / bench.shrink};
   compare_speeds(
