@@ -22,6 +22,9 @@ struct BlockLog {
   detail::BlockEntry* entries = nullptr;
   unsigned count = 0;
 
+  /// For a kernel with no register to spare, which had better be compiled with and without the log.
+  [[nodiscard]] bool wanted() const { return entries != nullptr; }
+
 #ifdef __CUDACC__
   /// Every thread calls it first. `has_work()` says if the thread has any, and is called only if
   /// the launch is logged.

@@ -6,17 +6,21 @@ namespace {
 
 template <int R, class T, Weights W = Weights::z>
 void launch_sweep(const Kernels& gpu, const Sweep<T>& sweep) {
-  constexpr auto kernel = sweep_kernel<R, T, W>;
+  constexpr auto plain = sweep_kernel<R, T, W, false>;
+  constexpr auto logged = sweep_kernel<R, T, W, true>;
   static const int resident = [] {
     int each = 1;
-    cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, 100);
-    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, sweep_warps * lanes, 0);
+    for (const auto kernel : {plain, logged}) {
+      cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, 100);
+    }
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, plain, sweep_warps * lanes, 0);
     return each * sweep_warps;
   }();
   const Runs runs = plan_runs<R>(sweep, resident * gpu.multiprocessors);
   const auto grid = static_cast<unsigned>((runs.columns * runs.count - 1) / sweep_warps + 1);
-  kernel<<<grid, dim3(lanes, sweep_warps), 0, gpu.stream>>>(
-      sweep, runs, gpu.worker->block_log(grid, lanes * sweep_warps));
+  const BlockLog log = gpu.worker->block_log(grid, lanes * sweep_warps);
+  const auto kernel = log.wanted() ? logged : plain;
+  kernel<<<grid, dim3(lanes, sweep_warps), 0, gpu.stream>>>(sweep, runs, log);
 }
 
 }  // namespace

@@ -80,7 +80,8 @@ template <int R, class T>
 inline constexpr int sweep_blocks = sizeof(T) == 4 || R == 2 ? 8 : (R == 3 ? 6 : 4);
 
 /// Up to order 5, choosing the weights at run time costs a sixth of the speed, so `W` fixes them.
-template <int R, class T, Weights W>
+/// Even an unused log makes order 5 spill registers, so only a `Logged` kernel has the code for it.
+template <int R, class T, Weights W, bool Logged>
 __global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T>)
     sweep_kernel(const __grid_constant__ Sweep<T> sweep, const Runs runs, const BlockLog log) {
   constexpr int ring = 2 * R * lanes;
@@ -89,7 +90,7 @@ __global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T>)
   const Block<T>& block = sweep.block;
   const int lane = static_cast<int>(threadIdx.x);
   const std::int64_t warp = std::int64_t{blockIdx.x} * sweep_warps + threadIdx.y;
-  log.begin([&] { return warp < runs.columns * runs.count; });
+  if constexpr (Logged) log.begin([&] { return warp < runs.columns * runs.count; });
   if (warp >= runs.columns * runs.count) return;
   const bool in_a_row = sweep.axis == 0;
   Cursor<R> cursor(sweep, runs, warp, lane);
@@ -158,7 +159,7 @@ __global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T>)
     slot = slot + lanes < ring ? slot + lanes : lane;
     __syncwarp();
   }
-  log.end();
+  if constexpr (Logged) log.end();
 }
 
 /// The runs that end soonest, if `resident` warps run at once. Short runs repeat more of their

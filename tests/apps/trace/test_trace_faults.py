@@ -98,3 +98,22 @@ def test_the_library_s_own_kernels_log_their_blocks_and_give_the_same_bits(progr
     for table, rows in tables_of_blocks():
         assert len(rows) == table["total"]
         assert 0 < rows[:, 3].max() <= table["threads"]
+
+
+@pytest.mark.usefixtures("gpu")
+def test_the_flow_solver_s_logged_sweeps_give_the_same_bits(programs, traced):
+    case = Path(__file__).parents[3] / "apps" / "weno" / "cases" / "taylor-green.yaml"
+    weno = ("weno", case, "--set=grid.cells=[35, 19, 24]", "--set=time.steps=2", "--output")
+    programs.run(*weno, "plain")
+    traced(*weno, "logged", "--trace-blocks", "stage")
+    plain, logged = (
+        {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+        for folder in ("plain", "logged")
+    )
+    assert plain
+    assert plain == logged
+    tables = tables_of_blocks()
+    assert len(tables) == 4
+    for table, rows in tables:
+        assert (len(rows), table["threads"]) == (table["total"], 64)
+        assert any(rows[:, 2] > rows[:, 1])
