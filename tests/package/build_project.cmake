@@ -1,5 +1,5 @@
-# Installs the build in BUILD/installed, and builds the examples against that in BUILD/examples.
-load_cache(${BUILD} READ_WITH_PREFIX "" CMAKE_GENERATOR CMAKE_HOME_DIRECTORY SPILLWAY_WERROR)
+# Builds the project in SOURCE into BUILD/NAME, against the package in BUILD/installed.
+load_cache(${BUILD} READ_WITH_PREFIX "" CMAKE_GENERATOR SPILLWAY_WERROR)
 set(settings -G ${CMAKE_GENERATOR} -DCMAKE_PREFIX_PATH=${BUILD}/installed)
 foreach(name CMAKE_CXX_COMPILER CMAKE_CUDA_ARCHITECTURES CMAKE_CUDA_COMPILER_LAUNCHER)
   load_cache(${BUILD} READ_WITH_PREFIX "" ${name})
@@ -15,9 +15,7 @@ if(DEFINED ENV{CMAKE_BUILD_PARALLEL_LEVEL})
   set(cores $ENV{CMAKE_BUILD_PARALLEL_LEVEL})
 endif()
 
-execute_process(COMMAND ${CMAKE_COMMAND} --install ${BUILD} --prefix ${BUILD}/installed
-                OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
-execute_process(COMMAND ${CMAKE_COMMAND} -S ${CMAKE_HOME_DIRECTORY}/apps/examples -B ${BUILD}/examples
-                        ${settings} COMMAND_ERROR_IS_FATAL ANY)
-execute_process(COMMAND ${CMAKE_COMMAND} --build ${BUILD}/examples --parallel ${cores}
+execute_process(COMMAND ${CMAKE_COMMAND} -S ${SOURCE} -B ${BUILD}/${NAME} ${settings}
+                COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${CMAKE_COMMAND} --build ${BUILD}/${NAME} --parallel ${cores}
                 COMMAND_ERROR_IS_FATAL ANY)
