@@ -81,9 +81,12 @@ add_library(spillway STATIC
   storage/device_pool.cpp
   storage/draft.cpp
   storage/file.cpp
+  storage/folder_lock.cpp
   storage/hdf5.cpp
+  storage/hdf5_attributes.cpp
   storage/hdf5_handle.cpp
   storage/hdf5_layout.cpp
+  storage/hdf5_virtual.cpp
   storage/host_pool.cpp
   storage/npy.cpp
   storage/scratch.cpp

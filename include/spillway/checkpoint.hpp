@@ -14,6 +14,7 @@
 #include "spillway/array.hpp"
 #include "spillway/element.hpp"
 #include "spillway/error.hpp"
+#include "spillway/folder_lock.hpp"
 
 namespace spillway {
 
@@ -63,7 +64,8 @@ class Checkpoint {
 class Checkpoints {
  public:
   /// Makes the folder if need be. `description` says what the run computes, in lines of text that
-  /// are the same on every rank.
+  /// are the same on every rank. Throws FileError if another live run, with its rank 0 on the same
+  /// host, keeps its checkpoints there. A `FolderLock` keeps out those on other hosts too.
   Checkpoints(Runtime& runtime, std::filesystem::path folder, std::string description);
 
   [[nodiscard]] bool empty() const;
@@ -84,6 +86,7 @@ class Checkpoints {
  private:
   Runtime* runtime_;
   std::filesystem::path folder_;
+  FolderLock lock_;  ///< On rank 0.
   std::string description_;
   std::optional<std::int64_t> last_good_;
 };

@@ -47,6 +47,13 @@ class Hdf5File {
     file_.write(claim(dataset, element_of<T>, numbers_of<T>.element, array.size()), array);
   }
 
+  /// Writes a small dataset from numbers that are the same on every rank.
+  template <class T>
+  void write(const std::string& dataset, const std::vector<T>& numbers) {
+    file_.write(claim(dataset, element_of<T>, element_of<T>, std::ssize(numbers)),
+                std::as_bytes(std::span(numbers)));
+  }
+
   /// Runs the recorded writes and gives the file its name. Every dataset must have been written.
   void commit();
 

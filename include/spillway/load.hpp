@@ -26,6 +26,10 @@ struct LoadOptions {
   /// The dataset of an HDF5 file. May be left out if the file has only one. Ignored for `.npy`.
   std::string dataset{};
   Layout layout{};
+  /// Whether to apply NetCDF's `scale_factor`, `add_offset` and `_Unsigned`, and to read missing
+  /// cells as NaN. If this is left out, the cells keep their stored values, and a dataset that has
+  /// such attributes gets a warning.
+  std::optional<bool> unpack{};
 };
 
 struct RawOptions {

@@ -37,8 +37,16 @@ struct SaveOptions {
 
 namespace detail {
 class SharedOutput;
-Promise record_save(const Handle& array, const Element& element, const std::filesystem::path& path,
-                    const SaveOptions& options);
+
+/// A `std::array` of `char` is text, and is saved as one value.
+template <class T>
+inline constexpr Numbers saved_numbers_of = numbers_of<T>;
+template <std::size_t Count>
+inline constexpr Numbers saved_numbers_of<std::array<char, Count>>{
+    element_of<std::array<char, Count>>};
+
+Promise record_save(const Handle& array, const Element& element, const Numbers& numbers,
+                    const std::filesystem::path& path, const SaveOptions& options);
 }  // namespace detail
 
 /// Throws now what saving `bytes` to `path` would throw for its name, its folder, an existing file
@@ -48,14 +56,17 @@ void check_output(Runtime& runtime, const std::filesystem::path& path,
 
 /// Records the saving of the array as it is now, which then rides along in a pass.
 /// Dropping the future does not cancel it, but an error that ends the run first does: the file is
-/// safe once `get` has returned.
+/// safe once `get` has returned. If `T` is a `std::array` of numbers, they become a last axis.
 template <class T, int N>
 Future<void> save_async(const Array<T, N>& array, const std::filesystem::path& path,
                         const SaveOptions& options = {}) {
-  return {detail::record_save(array.handle(), element_of<T>, path, options), [](const auto&) {}};
+  return {detail::record_save(array.handle(), element_of<T>, detail::saved_numbers_of<T>, path,
+                              options),
+          [](const auto&) {}};
 }
 
-/// Returns when the file is complete. It may replace the file that the array was loaded from.
+/// Returns when the file is complete. It may replace the file that the array was loaded from. An
+/// HDF5 file then keeps its groups and attributes, and its dataset's name unless another is given.
 template <class T, int N>
 void save(const Array<T, N>& array, const std::filesystem::path& path,
           const SaveOptions& options = {}) {

@@ -12,6 +12,7 @@
 #include "spillway/error.hpp"
 #include "spillway/fetch.hpp"
 #include "spillway/files.hpp"
+#include "spillway/folder_lock.hpp"
 #include "spillway/future.hpp"
 #include "spillway/hdf5_file.hpp"
 #include "spillway/kernel.hpp"

@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/file_size_limit.hpp"
 #include "spillway/error.hpp"
 
 namespace spillway::detail {
@@ -129,8 +130,14 @@ void Recorder::fact(std::string_view name, const Details& details, std::int64_t 
 }
 
 void Recorder::write_out() {
-  intact_ = intact_ && std::fwrite(lines_.data(), 1, lines_.size(), file_.get()) == lines_.size() &&
-            std::fflush(file_.get()) == 0;
+  if (failure_.empty()) {
+    if ((written_ += lines_.size()) > file_size_limit()) {
+      failure_ = "it is past the limit on a file's size (ulimit -f)";
+    } else if (std::fwrite(lines_.data(), 1, lines_.size(), file_.get()) != lines_.size() ||
+               std::fflush(file_.get()) != 0) {
+      failure_ = std::generic_category().message(errno);
+    }
+  }
   lines_.clear();
 }
 
@@ -148,8 +155,8 @@ void Recorder::serve() {
   }
 }
 
-bool Recorder::close() {
-  if (!ticker_.joinable()) return intact_;
+std::string Recorder::close() {
+  if (!ticker_.joinable()) return failure_;
   {
     const std::scoped_lock lock(ticking_);
     closing_ = true;
@@ -158,12 +165,13 @@ bool Recorder::close() {
   ticker_.join();
   const std::scoped_lock lock(mutex_);
   write_out();
-  intact_ = std::fclose(file_.release()) == 0 && intact_;
-  if (intact_) {
+  if (std::fclose(file_.release()) != 0 && failure_.empty())
+    failure_ = std::generic_category().message(errno);
+  if (failure_.empty()) {
     std::rename(part(setup_.folder, setup_.rank, false).c_str(),
                 part(setup_.folder, setup_.rank, true).c_str());
   }
-  return intact_;
+  return failure_;
 }
 
 }  // namespace spillway::detail

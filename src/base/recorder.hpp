@@ -82,8 +82,8 @@ class Recorder {
   /// `collect` is called from another thread before each write, until it is replaced.
   void before_writing(std::function<void()> collect);
 
-  /// Later events are dropped. False if some could not be written.
-  bool close();
+  /// Later events are dropped. Returns why some could not be written, or an empty text.
+  std::string close();
 
  private:
   int lane_number(std::string_view lane);
@@ -98,7 +98,8 @@ class Recorder {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::string lines_;
   std::uint64_t spans_left_;
-  bool intact_ = true;
+  std::uint64_t written_ = 0;
+  std::string failure_;
   std::map<std::string, int, std::less<>> lanes_;
   std::map<std::thread::id, std::string> threads_;
 

@@ -137,12 +137,12 @@ int spillway_save(const spillway_array* array, const char* path, int replace,
                   spillway_future** future) {
   return guarded([&] {
     const spillway_array& own = required(array, "array");
-    const auto finish = [promise = detail::record_save(own.handle, element_for(own.type),
-                                                       &required(path, "path"),
-                                                       {.replace = replace != 0})] {
-      static_cast<void>(promise.await());
-      return std::vector<double>();
-    };
+    const auto finish =
+        [promise = detail::record_save(own.handle, element_for(own.type), {element_for(own.type)},
+                                       &required(path, "path"), {.replace = replace != 0})] {
+          static_cast<void>(promise.await());
+          return std::vector<double>();
+        };
     if (future != nullptr) {
       *future = new spillway_future{0, finish};
     } else {

@@ -230,6 +230,7 @@ void run_batches(Runtime& runtime, std::string_view name,
   engine.run_all();
   engine.comm().together(detail::concat("run the batches of \"", name, '"'));
   ++engine.resources().counts.passes;
+  const detail::Engine::Busy busy(engine);
   engine.comm().together_with_alarm("finish the batches", [&] {
     const detail::Spanning span(engine.comm().recorder.get(), detail::SpanKind::pass, "batches");
     try {

@@ -186,27 +186,31 @@ detail::Handle Checkpoint::load_cells(const std::string& name, const Element& el
 Checkpoints::Checkpoints(Runtime& runtime, std::filesystem::path folder, std::string description)
     : runtime_(&runtime), folder_(std::move(folder)), description_(std::move(description)) {
   if (runtime.engine()->is_dry()) throw UsageError("a dry run keeps no checkpoints");
+  detail::Communicator& comm = runtime.engine()->idle_comm();
+  comm.together("lock the checkpoints", [&] {
+    if (comm.rank() == 0) lock_ = FolderLock(folder_, FolderLock::Scope::this_host);
+  });
   // Drafts that a kill has left would take the room of the next checkpoint.
-  const std::vector<std::int64_t> steps = detail::steps_in(runtime.engine()->comm(), folder_);
-  detail::remove_all_but(runtime.engine()->comm(), folder_, {steps.begin(), steps.end()});
+  const std::vector<std::int64_t> steps = detail::steps_in(comm, folder_);
+  detail::remove_all_but(comm, folder_, {steps.begin(), steps.end()});
   // A folder that cannot be written is refused now, and not at the first checkpoint.
   const detail::SharedOutput trial(runtime.engine()->resources(),
                                    detail::checkpoint_path(folder_, 0), {.replace = true}, 0);
 }
 
 bool Checkpoints::empty() const {
-  return detail::steps_in(runtime_->engine()->comm(), folder_).empty();
+  return detail::steps_in(runtime_->engine()->idle_comm(), folder_).empty();
 }
 
 void Checkpoints::clear() {
-  detail::remove_all_but(runtime_->engine()->comm(), folder_, {});
+  detail::remove_all_but(runtime_->engine()->idle_comm(), folder_, {});
   last_good_.reset();
 }
 
 std::optional<Checkpoint> Checkpoints::resume() {
   detail::Resources& resources = runtime_->engine()->resources();
   std::string complaints;
-  for (const std::int64_t step : detail::steps_in(resources.comm, folder_)) {
+  for (const std::int64_t step : detail::steps_in(runtime_->engine()->idle_comm(), folder_)) {
     const std::filesystem::path path = detail::checkpoint_path(folder_, step);
     try {
       const auto file = std::make_shared<detail::CheckpointFile>(detail::verified(resources, path));

@@ -55,7 +55,20 @@ Engine::Engine(MPI_Comm ranks, Options options, const std::function<void(Options
   before_finalize_.emplace([this] { attempt(unseen_, [this] { finish_and_leave(); }); });
 }
 
+void Engine::require_idle() const {
+  if (!busy_) return;
+  throw UsageError(
+      "the runtime is called from one of its own callbacks: a reader, a tile, a batch or a "
+      "listener.\nMake the call before or after, and give the callback the result.");
+}
+
+Communicator& Engine::idle_comm() {
+  require_idle();
+  return comm_;
+}
+
 void Engine::require_usable() const {
+  require_idle();
   if (broken_) throw Error("the runtime cannot go on after an earlier error: " + describe(broken_));
   if (comm_.closed())
     throw UsageError(
@@ -154,6 +167,7 @@ void Engine::run_until(const Outcome& outcome) {
 
 void Engine::run(const std::function<bool(std::size_t)>& enough, const Outcome* wanted) {
   require_usable();
+  const Busy busy(*this);
   backlog_.prune();
   backlog_.group(wanted);
   kernels_done_ = kernels_recorded_ - count_kernels(backlog_.records());
@@ -217,7 +231,7 @@ void Engine::run_pass(Backlog::Snapshot& snapshot, plan::Pass pass) {
 void Engine::discard_backlog() { backlog_.pop(backlog_.records().size()); }
 
 Statistics Engine::statistics() {
-  comm_.together("ask for statistics");
+  idle_comm().together("ask for statistics");
   const Statistics& mine = resources_.counts;
   std::array<Word, 5> sums{mine.bytes_to_device, mine.bytes_from_device,
                            resources_.scratch.bytes_written(), mine.bytes_between_ranks,

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -35,8 +37,24 @@ class Engine {
 
   [[nodiscard]] bool is_dry() const { return resources_.dry_ranks > 0; }
 
-  /// Throws if the runtime has ended, or a pass was cut short.
+  /// Throws if the runtime has ended, a pass was cut short, or the caller is a callback.
   void require_usable() const;
+
+  /// While one lives, the engine calls the program's readers, tiles, batches and listeners. A call
+  /// of theirs into the runtime would wait for the very work that it is part of.
+  class Busy {
+   public:
+    explicit Busy(Engine& engine) : engine_(&engine) { engine.busy_ = true; }
+    ~Busy() { engine_->busy_ = false; }
+    Busy(const Busy&) = delete;
+    Busy& operator=(const Busy&) = delete;
+
+   private:
+    Engine* engine_;
+  };
+
+  /// The communicator, for a call from the program. Throws UsageError while the engine is `Busy`.
+  [[nodiscard]] Communicator& idle_comm();
 
   /// A version with no cells: in `family` if it is like that one's arrays, and otherwise in the
   /// family of the most similar array that is alive.
@@ -71,7 +89,16 @@ class Engine {
   /// Leaves because of `error`.
   [[nodiscard]] Verdict leave(const std::exception_ptr& error, bool unwinding = false);
 
+  struct Hdf5Input {
+    std::vector<std::int64_t> shape;
+    bool unpacked = false;
+  };
+  /// The HDF5 files that arrays have been loaded from, by their resolved paths.
+  std::map<std::filesystem::path, Hdf5Input> hdf5_inputs;
+
  private:
+  void require_idle() const;
+
   /// Runs passes until `enough`, which gets the number of launches that have run.
   void run(const std::function<bool(std::size_t)>& enough, const Outcome* wanted = nullptr);
   void run_pass(Backlog::Snapshot& snapshot, plan::Pass pass);
@@ -93,6 +120,7 @@ class Engine {
   std::vector<std::weak_ptr<Version>> loaded_;
   std::int64_t kernels_recorded_ = 0;
   std::int64_t kernels_done_ = 0;
+  std::atomic<bool> busy_ = false;
   bool bus_measured_ = false;
   std::function<void(double)> listener_;
   std::exception_ptr broken_;

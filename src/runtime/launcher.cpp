@@ -191,6 +191,8 @@ void Launcher::run(const Record& record, Piece piece) const {
     device.launch(label, [&record, piece = std::move(piece)](const Processor& processor) {
       try {
         record.call.run(piece, processor);
+      } catch (const UsageError& error) {
+        throw UsageError(concat('"', record.call.name, "\" failed: ", error.what()));
       } catch (...) {
         throw Error(
             concat('"', record.call.name, "\" failed: ", describe(std::current_exception())));

@@ -51,6 +51,38 @@ AxisRange find_axes(const ArrayFile& array, int axes, std::size_t parts) {
   return {extra, axes};
 }
 
+/// The numbers that a cell is made of: the last axis of the file, or else one of the file's cells.
+std::optional<Numbers> parts_of_cell(const FileInfo& info, const Element& element,
+                                     const Numbers& numbers, int axes) {
+  if (info.element == element) return std::nullopt;
+  if (numbers.element != element) return numbers;
+  // A struct takes the bytes of a last axis that fills it, which is how a `std::array` is saved.
+  if (element.kind != Element::Kind::bytes || std::ssize(info.shape) != axes + 1 ||
+      info.shape.back() * info.element.size != element.size) {
+    return std::nullopt;
+  }
+  return Numbers{info.element, element.size / info.element.size};
+}
+
+/// From one of the file's numbers to one of the array's.
+Conversion conversion_for(const ArrayFile& array, const Element& wanted, bool unpack) {
+  const Packing packing = unpack ? array.packing : Packing{};
+  if (!packing.flaw.empty()) throw FileError(packing.flaw);
+  Element stored = array.info.element;
+  if (packing.is_unsigned) stored.kind = Element::Kind::unsigned_integer;
+  const auto conversion = Conversion::between(stored, array.swap_bytes, wanted);
+  if (!conversion) {
+    throw FileError(concat(array.file.label(), " holds ", stored.name(),
+                           ", which cannot be read as ", wanted.name(), " without loss"));
+  }
+  if (!packing.changes_numbers()) return *conversion;
+  if (wanted.kind != Element::Kind::real) {
+    throw FileError(concat(array.file.label(), " has the attributes ", packing.causes,
+                           ", and so unpacks to float or double, not to ", wanted.name()));
+  }
+  return conversion->unpacking(packing);
+}
+
 /// The file, and how many of its bytes `options` selects.
 std::pair<File, std::uint64_t> open_raw(Engine& engine, const std::filesystem::path& path,
                                         const RawOptions& options) {
@@ -90,15 +122,19 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
   Engine& engine = *runtime.engine();
   ArrayFile array = open_array(engine, path, options.dataset);
   const FileInfo info = array.info;
-  const bool in_parts = numbers.element != element && info.element != element;
-  const Numbers wanted = in_parts ? numbers : Numbers{element};
-  array.axes = find_axes(array, axes, in_parts ? numbers.count : 0);
-  const auto each = Conversion::between(info.element, array.swap_bytes, wanted.element);
-  if (!each) {
-    throw FileError(concat(in_quotes(path), " holds ", info.element.name(),
-                           ", which cannot be read as ", wanted.element.name(), " without loss"));
+  const std::optional<Numbers> parts = parts_of_cell(info, element, numbers, axes);
+  const Numbers wanted = parts.value_or(Numbers{element});
+  array.axes = find_axes(array, axes, parts ? parts->count : 0);
+  const bool unpack = options.unpack.value_or(false);
+  const Conversion conversion = conversion_for(array, wanted.element, unpack).times(wanted.count);
+  if (!options.unpack && !array.packing.causes.empty() && runtime.rank() == 0) {
+    engine.resources().log.warning(
+        concat(array.file.label(), " is read as it is stored, without regard to its ",
+               array.packing.causes, ". LoadOptions::unpack applies them."));
   }
-  const Conversion conversion = each->times(wanted.count);
+  if (array.is_hdf5) {
+    engine.hdf5_inputs[resolved(path)] = {info.shape, unpack && !array.packing.causes.empty()};
+  }
   Index3 extent{1, 1, 1};
   for (int axis = 0; axis < axes; ++axis) extent[axis] = info.shape[array.axes.first + axis];
   const auto version = engine.make_version(axes, extent, element.size, options.layout);

@@ -105,6 +105,7 @@ void export_cells(const Handle& array, const LocalCells& cells) {
   const Version& version = *array.version();
   if (engine.is_dry()) throw UsageError("a dry run cannot export cells");
   engine.run_all();
+  const Engine::Busy busy(engine);  // The cells may come from a reader.
   Resources& resources = engine.resources();
   std::unique_ptr<Holder> local;
   resources.comm.together(topic_of("export", version), [&] {

@@ -22,14 +22,6 @@ Draft draft_report(const std::filesystem::path& path) {
   return {path, {.replace = true}, true};
 }
 
-bool same_place(const std::filesystem::path& a, const std::filesystem::path& b) {
-  std::error_code error;
-  const auto resolved = [&](const std::filesystem::path& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  };
-  return resolved(a) == resolved(b) && !error;
-}
-
 }  // namespace
 
 void require_no_data(const std::filesystem::path& path, std::string_view record) {
@@ -45,10 +37,10 @@ void check_report_path(const Options& options) {
 }
 
 void check_not_a_record(const Options& options, const std::filesystem::path& output) {
-  if (options.report && same_place(*options.report, output)) {
+  if (options.report && resolved(*options.report) == resolved(output)) {
     throw UsageError(in_quotes(output) + " is named both as an output and for --report");
   }
-  if (options.trace && same_place(*options.trace, output)) {
+  if (options.trace && resolved(*options.trace) == resolved(output)) {
     throw UsageError(in_quotes(output) + " is named both as an output and for --trace");
   }
 }

@@ -59,7 +59,7 @@ const RankInfo& Runtime::info() const { return engine_->resources().info; }
 
 std::vector<RankInfo> Runtime::gather_info() {
   std::string mine;
-  engine_->comm().together("gather info", [&] { nlohmann::json::to_cbor(info(), mine); });
+  engine_->idle_comm().together("gather info", [&] { nlohmann::json::to_cbor(info(), mine); });
   std::vector<RankInfo> all;
   for (const std::string& theirs : engine_->comm().gather(mine)) {
     all.push_back(nlohmann::json::from_cbor(theirs).get<RankInfo>());
@@ -78,14 +78,14 @@ Forecast Runtime::forecast() { return engine_->forecast(); }
 
 bool Runtime::any(bool condition) {
   std::array<detail::Word, 1> votes{condition ? 1U : 0U};
-  engine_->comm().together("any");
+  engine_->idle_comm().together("any");
   engine_->comm().combine(votes, detail::Combine::max);
   return votes[0] != 0;
 }
 
 std::vector<std::string> Runtime::gather(const std::string& text) {
   std::array<detail::Word, 1> bytes{text.size()};
-  engine_->comm().together("gather");
+  engine_->idle_comm().together("gather");
   engine_->comm().combine(bytes, detail::Combine::add);
   if (bytes[0] >= 2 * GiB) {
     throw UsageError("the texts to gather have " + format_bytes(bytes[0]) +
@@ -94,12 +94,15 @@ std::vector<std::string> Runtime::gather(const std::string& text) {
   return engine_->comm().gather(text);
 }
 
-void Runtime::agree(const std::function<void()>& work) { engine_->comm().together("agree", work); }
+void Runtime::agree(const std::function<void()>& work) {
+  engine_->idle_comm().together("agree", work);
+}
 
 std::exception_ptr Runtime::fail(const std::exception_ptr& error) {
+  detail::Communicator& comm = engine_->idle_comm();
   const detail::Verdict verdict = engine_->leave(error);
   if (verdict.reached) return verdict.error;
-  engine_->comm().abort(error);
+  comm.abort(error);
 }
 
 void Runtime::on_progress(std::function<void(double)> listener) {

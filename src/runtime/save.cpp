@@ -1,5 +1,7 @@
 #include "spillway/save.hpp"
 
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/text.hpp"
@@ -27,6 +29,26 @@ std::uint64_t bytes_of(const Version& version) {
   return Dense{{{}, version.extent}, version.cell_bytes}.bytes();
 }
 
+/// Writes all of an HDF5 file but the cells of `dataset`, and returns where they go. If the runtime
+/// has loaded an array of that shape from `path`, the new file keeps all else that the old one has.
+std::uint64_t frame_dataset(const Engine& engine, const Draft& draft,
+                            const std::filesystem::path& path, Hdf5Contents::Dataset dataset) {
+  const std::optional<std::string> old_name = only_dataset_in(path);
+  const auto input = engine.hdf5_inputs.find(resolved(path));
+  const auto proper_axes = [](const std::vector<std::int64_t>& shape) {
+    return shape | std::views::drop_while([](std::int64_t extent) { return extent == 1; });
+  };
+  const auto is_its_name = [&](const std::filesystem::path& name) {
+    return name == SaveOptions{}.dataset || name.lexically_normal().relative_path() == old_name;
+  };
+  if (!old_name || input == engine.hdf5_inputs.end() || !is_its_name(dataset.name) ||
+      !std::ranges::equal(proper_axes(input->second.shape), proper_axes(dataset.shape))) {
+    return frame_hdf5(draft, path, {.datasets = {dataset}})[0];
+  }
+  return frame_hdf5(draft, path, {.datasets = {{*old_name, dataset.element, input->second.shape}}},
+                    input->second.unpacked ? Inheritance::without_packing : Inheritance::whole)[0];
+}
+
 }  // namespace
 
 Promise record_sink(const Handle& array, Sink sink) {
@@ -35,18 +57,22 @@ Promise record_sink(const Handle& array, Sink sink) {
   return {array.engine(), array.engine()->append(std::move(save))};
 }
 
-Promise record_save(const Handle& array, const Element& element, const std::filesystem::path& path,
-                    const SaveOptions& options) {
+Promise record_save(const Handle& array, const Element& element, const Numbers& numbers,
+                    const std::filesystem::path& path, const SaveOptions& options) {
   const Version& version = *array.version();
   FileInfo info{element, {}};
   for (int axis = 0; axis < version.family->partition.axes(); ++axis) {
     info.shape.push_back(version.extent[axis]);
   }
+  if (numbers.element != element && numbers.element.kind != Element::Kind::bytes) {
+    info.element = numbers.element;
+    info.shape.push_back(static_cast<std::int64_t>(numbers.count));
+  }
   const Format format = format_of(path, options);
   const auto header = [&](const Draft& draft) -> std::uint64_t {
     if (format == Format::hdf5) {
-      require_one_dataset_at_most(path);
-      return frame_hdf5(draft, path, {.datasets = {{options.dataset, element, info.shape}}})[0];
+      return frame_dataset(*array.engine(), draft, path,
+                           {options.dataset, info.element, info.shape});
     }
     const std::string text = format == Format::npy ? make_npy_header(info) : "";
     draft.file().grow(text.size());
@@ -68,7 +94,7 @@ void check_output(Runtime& runtime, const std::filesystem::path& path, const Sav
   const detail::SharedOutput trial(runtime.engine()->resources(), path, options, bytes);
   if (detail::format_of(path, options) != Format::hdf5) return;
   runtime.agree([&] {
-    if (runtime.rank() == 0) detail::require_one_dataset_at_most(path);
+    if (runtime.rank() == 0) detail::only_dataset_in(path);
   });
 }
 

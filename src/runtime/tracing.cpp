@@ -106,7 +106,7 @@ Tracing::~Tracing() {
   resources_->comm.before_abort = nullptr;
 }
 
-bool Tracing::close_own_part(bool device_answers) {
+std::string Tracing::close_own_part(bool device_answers) {
   Recorder& recorder = *resources_->comm.recorder;
   const std::int64_t end = Recorder::now();
   resources_->device->stop_trace(device_answers);
@@ -117,14 +117,19 @@ bool Tracing::close_own_part(bool device_answers) {
 void Tracing::finish() {
   if (parts_.empty()) return;
   Communicator& comm = resources_->comm;
-  comm.together("close the trace", [&] {
-    if (close_own_part(true)) return;
-    throw FileError(concat("cannot write all of the trace into ", parts_, "; is the disk full?"));
-  });
   const fs::path parts = std::exchange(parts_, {});
+  // A trace that fails must not fail the run, whose results the program may have yet to write.
+  const auto warn = [&](const std::string& text) { resources_->log.warning(text); };
+  comm.together("close the trace", [&] {
+    if (const std::string cause = close_own_part(true); !cause.empty())
+      warn(concat("The trace of rank ", comm.rank(), " ends early: ", cause));
+  });
   comm.together("write the trace", [&] {
-    if (comm.rank() != 0) return;
-    trace::publish_parts(parts, output_, false);
+    try {
+      if (comm.rank() == 0) trace::publish_parts(parts, output_, false);
+    } catch (...) {
+      warn(describe(std::current_exception()));
+    }
   });
 }
 

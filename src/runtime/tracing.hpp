@@ -18,14 +18,14 @@ class Tracing {
   Tracing(const Tracing&) = delete;
   Tracing& operator=(const Tracing&) = delete;
 
-  /// Collective. Throws FileError if the trace cannot be written.
+  /// Collective. Only warns if the trace cannot be written.
   void finish();
 
   /// For a run that fails. It waits for the other ranks only briefly, and only warns.
   void salvage(const std::exception_ptr& error, bool aborting = false);
 
  private:
-  [[nodiscard]] bool close_own_part(bool device_answers);
+  [[nodiscard]] std::string close_own_part(bool device_answers);
 
   Resources* resources_;
   std::optional<File> claim_;

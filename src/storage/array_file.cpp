@@ -82,6 +82,7 @@ ArrayFile open_array_file(const std::filesystem::path& path, const std::string& 
   if (start.starts_with(npy_magic)) {
     read_npy_header(array);
   } else if (is_hdf5(array.file)) {
+    array.is_hdf5 = true;
     read_hdf5_header(array, path, dataset);
   } else {
     throw FileError(concat(array.file.label(), ' ', what_else(start)));

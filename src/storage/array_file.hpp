@@ -8,6 +8,7 @@
 
 #include "spillway/load.hpp"
 #include "storage/file.hpp"
+#include "storage/packing.hpp"
 
 namespace spillway::detail {
 
@@ -28,9 +29,11 @@ struct AxisRange {
 struct ArrayFile {
   File file;
   FileInfo info;
+  bool is_hdf5 = false;
   bool swap_bytes = false;
   bool fortran_order = false;
   std::uint64_t offset = 0;
+  Packing packing{};
   AxisRange axes{};  ///< For the reader to set.
 
   /// Set if the cells do not simply follow each other from `offset`. It reads a box in C order, on

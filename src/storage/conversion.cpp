@@ -45,6 +45,16 @@ void widen_numbers(std::byte* numbers, std::size_t count) {
   }
 }
 
+template <class Real>
+void unpack_numbers(std::byte* numbers, std::size_t count, const Packing& packing) {
+  for (std::size_t i = 0; i < count; ++i) {
+    Real number{};
+    std::memcpy(&number, numbers + i * sizeof(Real), sizeof(Real));
+    number = static_cast<Real>(packing.value_of(number));
+    std::memcpy(numbers + i * sizeof(Real), &number, sizeof(Real));
+  }
+}
+
 template <class From, class... Targets>
 Routine widening_to(const Element& to) {
   Routine found = nullptr;
@@ -112,6 +122,13 @@ std::optional<Conversion> Conversion::between(const Element& from, bool swap_byt
   return conversion;
 }
 
+Conversion Conversion::unpacking(const Packing& packing) const {
+  Conversion further = *this;
+  further.unpack_ = to_bytes_ == sizeof(float) ? &unpack_numbers<float> : &unpack_numbers<double>;
+  further.packing_ = packing;
+  return further;
+}
+
 Conversion Conversion::times(std::size_t count) const {
   Conversion several = *this;
   several.from_bytes_ *= count;
@@ -123,6 +140,7 @@ Conversion Conversion::times(std::size_t count) const {
 void Conversion::apply(std::byte* cells, std::size_t count) const {
   if (swap_ != nullptr) swap_(cells, count * numbers_per_cell_);
   if (widen_ != nullptr) widen_(cells, count * numbers_per_cell_);
+  if (unpack_ != nullptr) unpack_(cells, count * numbers_per_cell_, packing_);
 }
 
 }  // namespace spillway::detail

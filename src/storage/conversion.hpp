@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "spillway/element.hpp"
+#include "storage/packing.hpp"
 
 namespace spillway::detail {
 
@@ -16,6 +17,9 @@ class Conversion {
 
   /// For cells that are used as they are.
   explicit Conversion(std::size_t cell_bytes) : from_bytes_(cell_bytes), to_bytes_(cell_bytes) {}
+
+  /// The same, followed by unpacking. The new cells are floats or doubles.
+  [[nodiscard]] Conversion unpacking(const Packing& packing) const;
 
   /// The same for cells that are `count` of these.
   [[nodiscard]] Conversion times(std::size_t count) const;
@@ -32,6 +36,8 @@ class Conversion {
   std::size_t numbers_per_cell_ = 1;
   void (*swap_)(std::byte*, std::size_t) = nullptr;
   void (*widen_)(std::byte*, std::size_t) = nullptr;
+  void (*unpack_)(std::byte*, std::size_t, const Packing&) = nullptr;
+  Packing packing_;
 };
 
 /// True for the sizes of each kind that can be read.

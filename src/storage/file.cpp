@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <sys/resource.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
@@ -10,10 +9,21 @@
 #include <system_error>
 #include <utility>
 
+#include "base/file_size_limit.hpp"
 #include "base/text.hpp"
 #include "spillway/size.hpp"
 
 namespace spillway::detail {
+namespace {
+
+void require_allowed_size(const std::string& label, std::uint64_t bytes) {
+  if (const std::uint64_t limit = file_size_limit(); bytes > limit) {
+    throw FileError(concat("cannot write ", label, ": it needs ", format_bytes(bytes),
+                           ", but files are limited to ", format_bytes(limit), " (ulimit -f)"));
+  }
+}
+
+}  // namespace
 
 FileError system_error(std::string_view verb, const std::string& what, int number) {
   return FileError{
@@ -21,6 +31,13 @@ FileError system_error(std::string_view verb, const std::string& what, int numbe
 }
 
 std::string in_quotes(const std::filesystem::path& path) { return '"' + path.string() + '"'; }
+
+std::filesystem::path resolved(const std::filesystem::path& path) {
+  std::error_code error;
+  const auto plain =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  return error ? path : plain;
+}
 
 std::uint64_t free_space(const std::filesystem::path& path) {
   struct statfs facts{};
@@ -83,6 +100,7 @@ void File::read(std::uint64_t offset, std::byte* to, std::size_t bytes) const {
 }
 
 void File::write(std::uint64_t offset, const std::byte* from, std::size_t bytes) const {
+  require_allowed_size(label_, offset + bytes);
   for (std::size_t done = 0; done < bytes;) {
     const ssize_t put =
         pwrite(descriptor_, from + done, bytes - done, static_cast<off_t>(offset + done));
@@ -92,12 +110,7 @@ void File::write(std::uint64_t offset, const std::byte* from, std::size_t bytes)
 }
 
 void File::grow(std::uint64_t bytes) const {
-  rlimit limit{};  // Going past it would end the process with a signal.
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur) {
-    throw FileError(concat("cannot write ", label_, ": it needs ", format_bytes(bytes),
-                           ", but files are limited to ", format_bytes(limit.rlim_cur),
-                           " (ulimit -f)"));
-  }
+  require_allowed_size(label_, bytes);
   const struct stat facts = status();
   const std::uint64_t held = std::uint64_t{512} * facts.st_blocks;
   if (const std::uint64_t room = free_space(proc_path()); bytes > held + room) {

@@ -18,6 +18,9 @@ namespace spillway::detail {
 /// A path as messages show it.
 [[nodiscard]] std::string in_quotes(const std::filesystem::path& path);
 
+/// Absolute and without links, as far as the path exists.
+[[nodiscard]] std::filesystem::path resolved(const std::filesystem::path& path);
+
 /// What can still be written to the file system that holds `path`.
 [[nodiscard]] std::uint64_t free_space(const std::filesystem::path& path);
 [[nodiscard]] bool is_in_memory(const std::filesystem::path& path);

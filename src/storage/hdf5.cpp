@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-
 #include <memory>
 
 #include "base/text.hpp"
 #include "storage/conversion.hpp"
-#include "storage/hdf5_handle.hpp"
+#include "storage/hdf5_attributes.hpp"
+#include "storage/hdf5_virtual.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -40,6 +40,9 @@ Id open_dataset(const Calls& calls, const Id& file, const std::string& label,
   if (!name.empty()) {
     Id dataset(H5Dopen2(file.get(), name.c_str(), H5P_DEFAULT));
     if (dataset.get() >= 0) return dataset;
+    // If something of that name is there and cannot be opened, HDF5 knows why.
+    if (H5Lexists(file.get(), name.c_str(), H5P_DEFAULT) > 0)
+      dataset = calls.own(H5Oopen(file.get(), name.c_str(), H5P_DEFAULT));
   }
   const std::vector<std::string> names = list_datasets(calls, file);
   if (names.empty()) throw FileError(label + " has no datasets");
@@ -89,13 +92,6 @@ void require_filters(const Calls& calls, const Id& creation, const std::string& 
   }
 }
 
-/// A link may lead to a dataset in another file.
-bool is_in_file(const Id& dataset, const std::filesystem::path& path) {
-  std::string name(std::max<ssize_t>(H5Fget_name(dataset.get(), nullptr, 0), 0), '\0');
-  H5Fget_name(dataset.get(), name.data(), name.size() + 1);
-  return name == path.string();
-}
-
 struct BoxReader {
   Id dataset;
   Id memory_type;
@@ -136,8 +132,11 @@ void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
   const int axes = calls.check(H5Sget_simple_extent_dims(space.get(), extents.data(), nullptr));
   array.info.shape.assign(extents.begin(), extents.begin() + axes);
 
+  array.packing = hdf5::packing_of(calls, cells, element, label);
+
   const haddr_t offset = H5Dget_offset(cells.get());
-  if (offset != HADDR_UNDEF && H5Dget_storage_size(cells.get()) > 0 && is_in_file(cells, path)) {
+  if (offset != HADDR_UNDEF && H5Dget_storage_size(cells.get()) > 0 &&
+      hdf5::file_of(cells) == path.string()) {
     for (const H5T_order_t order : {native_order, foreign_order}) {
       if (H5Tequal(type.get(), calls.type_of(element, order).get()) <= 0) continue;
       array.offset = offset;
@@ -148,6 +147,7 @@ void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
 
   const Id creation = calls.own(H5Dget_create_plist(cells.get()));
   require_filters(calls, creation, label);
+  hdf5::require_sources(calls, cells, label);
   if (H5Pget_layout(creation.get()) == H5D_CHUNKED) {
     calls.check(H5Pget_chunk(creation.get(), axes, extents.data()));
     array.chunk.assign(extents.begin(), extents.begin() + axes);
@@ -161,10 +161,12 @@ void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
   array.read_box = std::bind_front(&BoxReader::read, reader);
 }
 
-void require_one_dataset_at_most(const std::filesystem::path& path) {
+std::optional<std::string> only_dataset_in(const std::filesystem::path& path) {
   const Calls calls("cannot read " + in_quotes(path));
   const Id file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, calls.file_access().get()));
-  if (file.get() < 0 || list_datasets(calls, file).size() < 2) return;
+  if (file.get() < 0) return std::nullopt;
+  const std::vector<std::string> names = list_datasets(calls, file);
+  if (names.size() < 2) return names.empty() ? std::nullopt : std::optional(names[0]);
   throw FileError(in_quotes(path) +
                   " holds several datasets, and replacing it would lose them.\nChoose another "
                   "name, or remove it first.");
@@ -178,15 +180,11 @@ std::optional<std::vector<double>> read_hdf5_attribute(const std::filesystem::pa
   const Id attribute(
       H5Aopen_by_name(file.get(), object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
   if (attribute.get() < 0) return std::nullopt;
-  const H5T_class_t group = H5Tget_class(calls.own(H5Aget_type(attribute.get())).get());
-  const hssize_t count =
-      H5Sget_simple_extent_npoints(calls.own(H5Aget_space(attribute.get())).get());
-  if ((group != H5T_FLOAT && group != H5T_INTEGER) || count < 0 || count > most_attribute_numbers) {
+  auto numbers = hdf5::numbers_in(calls, attribute, most_attribute_numbers);
+  if (!numbers) {
     throw FileError(concat("the attribute \"", name, "\" in ", in_quotes(path),
                            " is not a list of at most ", most_attribute_numbers, " numbers"));
   }
-  std::vector<double> numbers(count);
-  if (count > 0) calls.check(H5Aread(attribute.get(), H5T_NATIVE_DOUBLE, numbers.data()));
   return numbers;
 }
 

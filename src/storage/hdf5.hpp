@@ -15,8 +15,9 @@ namespace spillway::detail {
 void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
                       const std::string& dataset);
 
-/// Throws FileError if `path` is an HDF5 file with several datasets, which replacing it would lose.
-void require_one_dataset_at_most(const std::filesystem::path& path);
+/// The name of the dataset in `path`, if that is an HDF5 file with one. Throws FileError if it has
+/// several, which replacing the file would lose.
+std::optional<std::string> only_dataset_in(const std::filesystem::path& path);
 
 /// Empty if there is no such attribute.
 [[nodiscard]] std::optional<std::vector<double>> read_hdf5_attribute(

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "base/text.hpp"
 #include "spillway/error.hpp"
 
 namespace spillway::detail::hdf5 {
@@ -32,7 +33,20 @@ void Calls::fail() const {
     cause = cause.substr(at + lead.size());
     cause = cause.substr(0, cause.find('\''));
   }
-  throw FileError(failure_ + ": " + cause);
+  if (cause.find("version") != std::string::npos) {
+    cause = concat("it seems to be in a newer format than HDF5 ", H5_VERS_MAJOR, '.', H5_VERS_MINOR,
+                   " reads (", cause,
+                   ").\nRewrite it with a newer h5repack, or from h5py without libver=\"latest\".");
+  }
+  refuse(cause);
+}
+
+void Calls::refuse(const std::string& cause) const { throw FileError(failure_ + ": " + cause); }
+
+Id Calls::timeless(hid_t kind) const {
+  Id list = own(H5Pcreate(kind));
+  check(H5Pset_obj_track_times(list.get(), false));
+  return list;
 }
 
 Id Calls::file_access() const {
@@ -40,6 +54,12 @@ Id Calls::file_access() const {
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERS_MINOR == 10 && H5_VERS_RELEASE >= 7)
   check(H5Pset_file_locking(access.get(), false, true));
 #endif
+  // It would grow to 32 MiB of the file's index of chunks, which take ten times that in memory.
+  H5AC_cache_config_t cache{};
+  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+  check(H5Pget_mdc_config(access.get(), &cache));
+  cache.max_size = cache.initial_size;
+  check(H5Pset_mdc_config(access.get(), &cache));
   return access;
 }
 

@@ -2,6 +2,7 @@
 
 #include <hdf5.h>
 
+#include <algorithm>
 #include <bit>
 #include <mutex>
 #include <string>
@@ -38,6 +39,20 @@ class Id {
   hid_t id_;
 };
 
+/// The text that one of HDF5's getters gives. `get(text, room)` returns its length.
+template <class Get>
+std::string text_from(const Get& get) {
+  std::string text(std::max<ssize_t>(get(nullptr, 0), 0), '\0');
+  get(text.data(), text.size() + 1);
+  return text;
+}
+
+/// The name of the file that holds `object`. A link may have led to another than the one opened.
+inline std::string file_of(const Id& object) {
+  return text_from(
+      [&](char* text, std::size_t room) { return H5Fget_name(object.get(), text, room); });
+}
+
 /// While it lives, HDF5 prints nothing, and its failures can be turned into FileErrors.
 class Calls {
  public:
@@ -56,8 +71,13 @@ class Calls {
 
   [[nodiscard]] Id own(hid_t id) const { return Id(check(id)); }
 
-  /// Access without file locks, which many cluster file systems lack.
+  [[noreturn]] void refuse(const std::string& cause) const;
+
+  /// Access without file locks, which many cluster file systems lack, and with a small cache.
   [[nodiscard]] Id file_access() const;
+
+  /// A list of creation properties that records no times, so that equal contents give equal bytes.
+  [[nodiscard]] Id timeless(hid_t kind) const;
 
   /// The type that h5py uses for `element`.
   [[nodiscard]] Id type_of(const Element& element, H5T_order_t order) const;

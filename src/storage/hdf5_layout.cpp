@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "spillway/error.hpp"
 #include "storage/array_file.hpp"
-#include "storage/hdf5_handle.hpp"
+#include "storage/hdf5_attributes.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -17,15 +17,15 @@ class Hdf5Maker {
       : calls_("cannot write " + label), links_(calls_.own(H5Pcreate(H5P_LINK_CREATE))) {
     const hdf5::Id access = calls_.file_access();
     calls_.check(H5Pset_alignment(access.get(), 1U << 20U, 4096));
-    file_ = calls_.own(
-        H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE).get(), access.get()));
+    file_ = calls_.own(H5Fcreate(path.c_str(), H5F_ACC_TRUNC,
+                                 calls_.timeless(H5P_FILE_CREATE).get(), access.get()));
     calls_.check(H5Pset_create_intermediate_group(links_.get(), 1));
     calls_.check(H5Pset_char_encoding(links_.get(), H5T_CSET_UTF8));
   }
 
   /// Returns where the cells go.
   std::uint64_t add(const Hdf5Contents::Dataset& dataset) {
-    const hdf5::Id creation = timeless(H5P_DATASET_CREATE);
+    const hdf5::Id creation = calls_.timeless(H5P_DATASET_CREATE);
     calls_.check(H5Pset_alloc_time(creation.get(), H5D_ALLOC_TIME_EARLY));
     calls_.check(H5Pset_fill_time(creation.get(), H5D_FILL_TIME_NEVER));
     const std::vector<hsize_t> extents(dataset.shape.begin(), dataset.shape.end());
@@ -44,7 +44,7 @@ class Hdf5Maker {
     hdf5::Id object(H5Oopen(file_.get(), attribute.object.c_str(), H5P_DEFAULT));
     if (object.get() < 0) {
       object = calls_.own(H5Gcreate2(file_.get(), attribute.object.c_str(), links_.get(),
-                                     timeless(H5P_GROUP_CREATE).get(), H5P_DEFAULT));
+                                     calls_.timeless(H5P_GROUP_CREATE).get(), H5P_DEFAULT));
     }
     std::visit(
         [&](const auto& values) {
@@ -57,15 +57,15 @@ class Hdf5Maker {
         attribute.value);
   }
 
+  void inherit(const std::filesystem::path& path, bool unpacked) {
+    const hdf5::Id old =
+        calls_.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, calls_.file_access().get()));
+    hdf5::copy_metadata(calls_, old, file_, unpacked);
+  }
+
   void close() { calls_.check(H5Fclose(file_.release())); }
 
  private:
-  [[nodiscard]] hdf5::Id timeless(hid_t kind) const {
-    hdf5::Id list = calls_.own(H5Pcreate(kind));
-    calls_.check(H5Pset_obj_track_times(list.get(), false));
-    return list;
-  }
-
   [[nodiscard]] std::pair<hdf5::Id, hdf5::Id> describe_value(const std::string& text) const {
     hdf5::Id type = calls_.own(H5Tcopy(H5T_C_S1));
     calls_.check(H5Tset_size(type.get(), std::max<std::size_t>(text.size(), 1)));
@@ -104,7 +104,7 @@ std::uint64_t dataset_bytes(const Hdf5Contents::Dataset& dataset) {
 /// HDF5 writes only to a file with a name, so it lays out a sparse one, whose bytes around the
 /// cells are then copied to the draft.
 std::vector<std::uint64_t> frame_hdf5(const Draft& draft, const std::filesystem::path& path,
-                                      const Hdf5Contents& contents) {
+                                      const Hdf5Contents& contents, Inheritance inheritance) {
   const Draft scaffold(path, {.replace = true}, false);
   std::vector<std::uint64_t> offsets;
   std::map<std::uint64_t, std::uint64_t> holes;
@@ -114,6 +114,8 @@ std::vector<std::uint64_t> frame_hdf5(const Draft& draft, const std::filesystem:
     holes[offsets.back()] = dataset_bytes(dataset);
   }
   for (const Hdf5Contents::Attribute& attribute : contents.attributes) maker.add(attribute);
+  if (inheritance != Inheritance::none)
+    maker.inherit(path, inheritance == Inheritance::without_packing);
   maker.close();
 
   const File frame = File::open_to_read(scaffold.location());

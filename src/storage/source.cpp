@@ -90,11 +90,19 @@ void import_chunked(const ArrayFile& array, const Conversion& conversion, const 
     throw FileError(array.file.label() + " has chunks of " + format_bytes(bytes) +
                     " once read, past the limit of 256 MiB.\nRewrite it with h5repack -l CONTI.");
   }
+  // HDF5 keeps some 6 KB for each chunk that one read touches.
+  std::int64_t chunks_left = array.chunk.empty() ? INT64_MAX : 1024;
+  for (std::size_t axis = array.axes.first + array.axes.count; axis < array.chunk.size(); ++axis) {
+    chunks_left /= divide_up(array.info.shape[axis], array.chunk[axis]);
+  }
   for (int axis = 2; axis >= 0; --axis) {
     const std::size_t bytes =
         std::max<std::size_t>(Dense{{{}, block}, share.cell_bytes}.bytes(), 1);
-    const auto room = static_cast<std::int64_t>(64 * MiB / bytes);
-    block[axis] *= std::clamp<std::int64_t>(room, 1, divide_up(share.box.hi[axis], block[axis]));
+    const std::int64_t room = std::min(static_cast<std::int64_t>(64 * MiB / bytes), chunks_left);
+    const auto count =
+        std::clamp<std::int64_t>(room, 1, divide_up(share.box.hi[axis], block[axis]));
+    block[axis] *= count;
+    chunks_left /= count;
   }
   std::vector<std::byte> cells;
   for (const Box3& box : split(share.box, block)) {

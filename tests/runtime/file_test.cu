@@ -39,6 +39,57 @@ void expect_round_trip(Runtime& runtime) {
   }
 }
 
+TEST(Files, GiveTheNumbersOfACellALastAxisAndStillReadThemAsBytes) {
+  using Cell = std::array<float, 8>;
+  struct Fields {
+    float values[8];
+  };
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  std::vector<Cell> cells(6);
+  for (int i = 0; i < 48; ++i) cells[i / 8][i % 8] = static_cast<float>(i);
+  const fs::path raw =
+      file_with(runtime, {reinterpret_cast<const char*>(cells.data()), 6 * sizeof(Cell)});
+  for (const fs::path& path : {shared_folder() / "cells.npy", shared_folder() / "cells.h5"}) {
+    save(load_raw<Cell, 2>(runtime, raw, {2, 3}), path);
+    const FileInfo info = inspect(runtime, path);
+    EXPECT_EQ(info.element, element_of<float>);
+    EXPECT_EQ(info.shape, (std::vector<std::int64_t>{2, 3, 8}));
+    EXPECT_EQ(cells_of(load<Cell, 2>(runtime, path)), cells);
+    EXPECT_EQ(cells_of(load<Fields, 2>(runtime, path)).at(5).values[7], 47);
+    // A struct is saved as the first release saved an array.
+    save(load_raw<Fields, 2>(runtime, raw, {2, 3}), path, {.replace = true});
+    EXPECT_EQ(inspect(runtime, path).element.name(), "void256");
+    EXPECT_EQ(cells_of(load<Cell, 2>(runtime, path)), cells);
+  }
+}
+
+TEST(Files, ThatArePackedKeepTheirStoredValuesWithAWarningUnlessUnpacked) {
+  Options options = quiet();
+  options.log = LogLevel::warning;
+  Runtime runtime(MPI_COMM_WORLD, options);
+  const fs::path path = shared_folder() / "packed.nc";
+  const std::vector<std::int16_t> stored{4, -1, 6};
+  Hdf5File file(
+      runtime, path,
+      {{{"T", element_of<std::int16_t>, {3}}},
+       {{"T", "scale_factor", std::vector{0.5}}, {"T", "_FillValue", std::vector{-1.0}}}});
+  file.write("T", stored);
+  file.commit();
+  const auto is_warned = [&](std::optional<bool> unpack) {
+    testing::internal::CaptureStderr();
+    EXPECT_EQ(cells_of(load<std::int16_t, 1>(runtime, path, {.unpack = unpack})), stored);
+    return runtime.any(testing::internal::GetCapturedStderr().find("scale_factor, _FillValue") !=
+                       std::string::npos);
+  };
+  EXPECT_TRUE(is_warned(std::nullopt));
+  EXPECT_FALSE(is_warned(false));
+  const std::vector<float> meant = cells_of(load<float, 1>(runtime, path, {.unpack = true}));
+  EXPECT_TRUE(meant[0] == 2 && std::isnan(meant[1]) && meant[2] == 3);
+  EXPECT_TRUE(throws<FileError>("unpacks to float or double", [&] {
+    std::ignore = load<int, 1>(runtime, path, {.unpack = true});
+  }));
+}
+
 TEST(Files, KeepEveryKindOfCellBitForBit) {
   Runtime runtime(MPI_COMM_WORLD, quiet());
   expect_round_trip<bool>(runtime);

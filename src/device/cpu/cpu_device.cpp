@@ -11,9 +11,11 @@
 #include <utility>
 
 #include "base/box.hpp"
+#include "base/file_size_limit.hpp"
 #include "base/text.hpp"
 #include "base/thread_pool.hpp"
 #include "device/cpu/queues.hpp"
+#include "spillway/error.hpp"
 #include "spillway/size.hpp"
 
 namespace spillway::detail {
@@ -33,6 +35,11 @@ DeviceMemory mapping(void* start, std::size_t bytes) {
 }
 
 DeviceMemory map_ring(std::size_t bytes) {
+  if (bytes > file_size_limit()) {
+    throw BudgetError("the CPU device needs a file in memory of " + format_bytes(bytes) +
+                      ", past the limit on a file's size.\nRaise ulimit -f, or lower "
+                      "--device-memory.");
+  }
   DeviceMemory ring =
       mapping(mmap(nullptr, 2 * bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 2 * bytes);
   const int file = memfd_create("spillway-ring", MFD_CLOEXEC);

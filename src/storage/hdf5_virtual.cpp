@@ -1,0 +1,87 @@
+#include "storage/hdf5_virtual.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+#include <set>
+#include <sstream>
+#include <vector>
+
+#include "base/text.hpp"
+#include "storage/file.hpp"
+
+namespace spillway::detail::hdf5 {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int most_virtual_levels = 16;
+
+/// Where HDF5 looks for the source `name` of a dataset in the file `parent`, in its order.
+std::vector<fs::path> places_of(fs::path name, const fs::path& parent) {
+  if (name == ".") return {parent};
+  std::vector<fs::path> places;
+  if (name.is_absolute()) places.push_back(std::exchange(name, name.filename()));
+  const fs::path origin = fs::absolute(parent).parent_path();
+  const char* variable = std::getenv("HDF5_VDS_PREFIX");
+  std::istringstream prefixes(variable != nullptr ? variable : "");
+  for (std::string prefix; std::getline(prefixes, prefix, ':');) {
+    if (prefix.starts_with("${ORIGIN}")) prefix.replace(0, 9, origin.string() + '/');
+    places.push_back(prefix / name);
+  }
+  std::error_code ignored;
+  places.insert(places.end(),
+                {origin / name, name, fs::canonical(parent, ignored).parent_path() / name});
+  return places;
+}
+
+/// A source's name as it is meant, or empty if it stands for as many numbered sources as there are.
+std::string without_escapes(const std::string& name) {
+  std::string plain;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    if (name[at] == '%' && name[++at] == 'b') return {};
+    plain += name[at];
+  }
+  return plain;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): most_virtual_levels bounds it.
+void check_sources(const Calls& calls, const Id& dataset, const std::string& label, int level) {
+  const Id creation = calls.own(H5Dget_create_plist(dataset.get()));
+  if (H5Pget_layout(creation.get()) != H5D_VIRTUAL) return;
+  if (level == most_virtual_levels) {
+    throw FileError(concat(label, " has virtual datasets nested past the limit of ", level));
+  }
+  std::size_t count = 0;
+  calls.check(H5Pget_virtual_count(creation.get(), &count));
+  std::set<std::pair<std::string, std::string>> sources;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto name_by = [&](auto get) {
+      return without_escapes(text_from(
+          [&](char* text, std::size_t room) { return get(creation.get(), i, text, room); }));
+    };
+    sources.emplace(name_by(H5Pget_virtual_filename), name_by(H5Pget_virtual_dsetname));
+  }
+  for (const auto& [file_name, name] : sources) {
+    if (file_name.empty() || name.empty()) continue;
+    Id file;
+    for (const fs::path& place : places_of(file_name, file_of(dataset))) {
+      file = Id(H5Fopen(place.c_str(), H5F_ACC_RDONLY, calls.file_access().get()));
+      if (file.get() >= 0) break;
+    }
+    const Id source(H5Dopen2(file.get(), name.c_str(), H5P_DEFAULT));
+    if (source.get() < 0) {
+      throw FileError(concat(
+          label, " is a virtual dataset, and its source ", in_quotes(file_name),
+          file.get() < 0 ? " is missing or cannot be read" : " has no dataset \"" + name + '"'));
+    }
+    check_sources(calls, source, label, level + 1);
+  }
+}
+
+}  // namespace
+
+void require_sources(const Calls& calls, const Id& dataset, const std::string& label) {
+  check_sources(calls, dataset, label, 0);
+}
+
+}  // namespace spillway::detail::hdf5

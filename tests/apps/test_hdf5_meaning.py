@@ -1,0 +1,141 @@
+"""HDF5 and NetCDF-4 files whose cells are not all that they say. Zero steps of heat copy an array."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+NAN = np.nan
+
+
+def copied(programs, name, *flags, ranks=1):
+    result = programs.run("heat", name, "out.npy", "--steps", 0, "--force", *flags, ranks=ranks)
+    assert "as it is stored" not in result.stderr
+    return np.load("out.npy")
+
+
+@pytest.mark.parametrize(
+    ("stored", "attributes", "meant"),
+    [
+        (np.int16([685, -32767, 0]), {"scale_factor": 0.01, "add_offset": 273.15,
+                                      "_FillValue": np.int16(-32767)}, [280, NAN, 273.15]),
+        (np.array([1, -9999.9, 3], ">f4"), {"missing_value": [-9999.9, 3]}, [1, NAN, NAN]),
+        (np.int8([5, -2, -1]), {"_Unsigned": "true", "_FillValue": np.int8(-1)}, [5, 254, NAN]),
+        (np.int16([-1, 2, 3]), {"_Unsigned": np.bytes_("True"), "scale_factor": np.float32([2])},
+         [131070, 4, 6]),
+        (np.uint8([0, 7, 251]), {"valid_range": [1, 250], "add_offset": -1}, [NAN, 6, NAN]),
+        (np.float64([1, 2, NAN]), {"_FillValue": NAN, "_Unsigned": "false"}, [1, 2, NAN]),
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("compression", [None, "gzip"])
+def test_packed_cells_are_unpacked(programs, stored, attributes, meant, compression):
+    with h5py.File("in.nc", "w") as file:
+        file.create_dataset("T", data=stored, compression=compression).attrs.update(attributes)
+    np.testing.assert_allclose(copied(programs, "in.nc"), meant, rtol=1e-15)
+
+
+def test_cells_that_netcdf_never_wrote_are_missing(programs):
+    with h5py.File("in.nc", "w") as file:
+        file.create_dataset("T", (3,), "f4", chunks=(1,), fillvalue=9.969209968386869e36)[1] = 5
+    np.testing.assert_array_equal(copied(programs, "in.nc"), [NAN, 5, NAN])
+
+
+def test_a_scale_that_is_no_number_is_refused(programs):
+    with h5py.File("in.nc", "w") as file:
+        file.create_dataset("T", data=[1, 2]).attrs["scale_factor"] = "0.01"
+    programs.fails("scale_factor that is not one number", "heat", "in.nc", "o.npy", "--steps", 0)
+
+
+def test_a_flow_starts_from_unpacked_cells(programs):
+    with h5py.File("in.nc", "w") as file:
+        file.create_dataset("rho", data=np.int16([[100, 300]])).attrs["scale_factor"] = 0.01
+    Path("case.yaml").write_text(
+        "{grid: {cells: [2], upper: [1]}, initial: {density: {file: in.nc}, pressure: 1},"
+        " boundary: slip, time: {steps: 0}}"
+    )
+    programs.run("weno", "case.yaml", "-o", "out")
+    assert np.loadtxt("out/history.csv", delimiter=",", skiprows=1)[3] == 2
+
+
+def test_leading_axes_of_one_cell_are_dropped_down_to_three(programs):
+    cells = np.arange(60.0).reshape(3, 4, 5)
+    for shape, found in (((1, 3, 4, 5), (3, 4, 5)), ((1, 1, 1, 12, 5), (1, 12, 5))):
+        np.save("in.npy", cells.reshape(shape))
+        assert np.array_equal(copied(programs, "in.npy", ranks=2), cells.reshape(found))
+
+
+def make_virtual(name, source, dataset="u"):
+    layout = h5py.VirtualLayout((3,), "f8")
+    layout[:] = h5py.VirtualSource(source, dataset, (3,))
+    with h5py.File(name, "w") as file:
+        file.create_virtual_dataset("u", layout)
+
+
+def test_a_virtual_dataset_needs_all_its_sources(programs):
+    os.mkdir("data")
+    with h5py.File("data/part.h5", "w") as file:
+        file["u"] = [1.0, 2, 3]
+    make_virtual("data/inner.h5", "/moved/from/here/part.h5")
+    make_virtual("data/all.h5", "inner.h5")
+    assert list(copied(programs, "data/all.h5")) == [1, 2, 3]
+    copy = ["heat", "data/all.h5", "new.npy", "--steps", 0]
+    with h5py.File("data/part.h5", "r+") as file:
+        file.move("u", "v")
+    programs.fails('part.h5" has no dataset "u"', *copy)
+    os.remove("data/part.h5")
+    programs.fails('part.h5" is missing', *copy, ranks=2)
+
+
+def test_a_file_that_is_written_in_place_keeps_all_but_its_cells(programs):
+    notes = {"units": "K", "names": ["a", "\u00e9"], "edges": np.eye(2), "none": h5py.Empty("f")}
+    with h5py.File("a.h5", "w") as file:
+        cells = file.create_dataset("run/1/T", data=np.int16([[[[2, 4, 6]]]]), compression="gzip")
+        cells.attrs.update(notes | {"scale_factor": 0.5})
+        file.attrs["author"] = np.bytes_("me")
+        file.create_group("empty").attrs["scale_factor"] = 7
+        file["latest"] = h5py.SoftLink("/run/1")
+        file["second name"] = cells
+    for _ in range(2):
+        programs.run("heat", "a.h5", "./a.h5", "--steps", 0, "--force", ranks=2)
+    with h5py.File("a.h5") as file:
+        assert file["run/1/T"][...].tolist() == [[[[1, 2, 3]]]]
+        assert file["latest/T"] == file["second name"] == file["run/1/T"]
+        found = file["run/1/T"].attrs
+        assert found.keys() == notes.keys()
+        assert all(np.array_equal(found[key], value) for key, value in notes.items())
+        assert (file.attrs["author"], file["empty"].attrs["scale_factor"]) == (b"me", 7)
+
+    programs.run("heat", "--shape", 3, "a.h5", "--steps", 0, "--force")
+    with h5py.File("a.h5") as file:
+        assert (list(file), dict(file.attrs)) == (["data"], {})
+
+
+def test_a_newer_format_is_not_taken_for_damage(programs):
+    with h5py.File("a.h5", "w") as file:
+        file["u"] = np.arange(3.0)
+        offset = file["u"].id.get_offset()
+    content = Path("a.h5").read_bytes()
+    layout = b"\3\1" + offset.to_bytes(8, "little")  # Its message: version 3, and contiguous.
+    for newer in (content.replace(layout, b"\11" + layout[1:]), content[:8] + b"\11" + content[9:]):
+        Path("a.h5").write_bytes(newer)
+        for flags in ([], ["--dataset", "u"]):
+            programs.fails("newer format", "heat", "a.h5", "o.npy", "--steps", 0, *flags)
+
+
+def test_tiny_chunks_take_no_more_memory_than_none(programs):
+    cells = np.arange(60_000 * 4, dtype="f4").reshape(-1, 4)
+    peaks = []
+    for chunks in (None, (1, 4)):
+        with h5py.File("in.h5", "w") as file:
+            dataset = file.create_dataset("u", cells.shape, "f4", chunks=chunks)
+            for first in range(0, len(cells), 2000):
+                dataset[first : first + 2000] = cells[first : first + 2000]
+        command = programs.command("heat", "in.h5", "out.npy", "--steps", 0, "--force")
+        with subprocess.Popen(command) as process:
+            peaks.append(os.wait4(process.pid, 0)[2].ru_maxrss / 1024)
+        assert np.array_equal(np.load("out.npy"), cells)
+        os.remove("out.npy")
+    assert peaks[1] < peaks[0] + 64  # In MiB. One read of all the chunks would take 375.
