@@ -38,7 +38,7 @@ class Stopwatch final : public weno::Observer {
   }
 
   std::function<void()> begin_snapshot(const weno::Flow& /*flow*/, const weno::Moment& /*moment*/,
-                                       const std::string& /*name*/) override {
+                                       std::optional<std::int64_t> /*number*/) override {
     return [] {};
   }
 

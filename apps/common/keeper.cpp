@@ -1,14 +1,14 @@
 #include "common/keeper.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <fstream>
-#include <sstream>
 #include <string_view>
 
 #include "spillway/error.hpp"
-#include "spillway/save.hpp"
+#include "spillway/files.hpp"
 
 namespace spillway::apps {
 namespace {
@@ -27,10 +27,12 @@ void catch_signals() {
   for (const int number : {SIGUSR1, SIGTERM}) sigaction(number, &action, nullptr);
 }
 
-std::string contents_of(const fs::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  return text.str();
+/// Tells a file that has not been touched, without reading it.
+std::string stamp_of(const fs::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return "nothing";
+  const FileStamp stamp = FileStamp::of(status);
+  return std::to_string(stamp.bytes) + " bytes from " + std::to_string(stamp.modified);
 }
 
 /// Whether the name ends in `.partial-` and up to eight hexadecimal digits.
@@ -42,7 +44,8 @@ bool is_draft(const fs::path& file) {
          ending.find_first_not_of("0123456789abcdef", mark.size()) == std::string::npos;
 }
 
-/// Removes the unfinished files that a killed try has left of `output`, or in it if it is a folder.
+}  // namespace
+
 void remove_drafts(const fs::path& output) {
   std::error_code ignored;
   const fs::path target = fs::weakly_canonical(fs::absolute(output), ignored);
@@ -53,8 +56,6 @@ void remove_drafts(const fs::path& output) {
       fs::remove(entry.path(), ignored);
   }
 }
-
-}  // namespace
 
 void CheckpointFlags::add_to(Program& program, std::span<char* const> arguments) {
   program.add({"--checkpoint", "DIR",
@@ -84,31 +85,64 @@ void CheckpointFlags::check() const {
 }
 
 Keeper::Keeper(const Program& program, Runtime& runtime, const CheckpointFlags& flags,
-               const std::string& description, const fs::path& output)
-    : program_(&program), runtime_(&runtime), flags_(flags) {
+               const std::string& description, const fs::path& output, Result result)
+    : program_(&program), runtime_(&runtime), flags_(flags), result_(std::move(result)) {
   if (flags.folder.empty()) return;
+  runtime.agree([&] {
+    if (runtime.rank() == 0) lock_ = FolderLock(flags.folder);
+  });
   Checkpoints& checkpoints = checkpoints_.emplace(runtime, flags.folder, description);
+  const bool force = program.options().force.value_or(false);
   if (flags.resume) {
     resumed_ = checkpoints.resume();
-  } else if (!checkpoints.empty() && !program.options().force.value_or(false)) {
+  } else if (!checkpoints.empty() && !force) {
     throw FileError('"' + flags.folder.string() +
                     "\" holds checkpoints.\nPass --resume to go on from them, or --force to "
                     "remove them and start again.");
   }
+  const fs::path status_file = flags.folder / status_name;
+  RunStatus earlier;
   runtime.agree([&] {
+    if (runtime.rank() != 0) return;
     // Relative, so that the two can be moved together.
     const fs::path place = fs::relative(fs::absolute(output) / "", fs::absolute(flags.folder));
-    identity_ = "output: " + (place / "").parent_path().string() + '\n' + description;
-    if (!flags.resume || runtime.rank() != 0) return;
-    const std::string status = contents_of(flags.folder / status_name);
+    status_.identity = "output: " + (place / "").parent_path().string() + '\n' + description;
+    const std::optional<RunStatus> found = RunStatus::read(status_file);
+    if (std::error_code ignored; !found && !force && fs::exists(status_file, ignored)) {
+      throw FileError('"' + status_file.string() +
+                      "\" exists, and is not a run's status.\nKeep the checkpoints in another "
+                      "folder, or pass --force to replace it.");
+    }
+    earlier = found.value_or(RunStatus{});
     // A finished run may be taken further, but not done again over its results.
-    owns_output_ = status.substr(status.find('\n') + 1) == identity_ &&
-                   (resumed_ || !status.starts_with("finished"));
+    owns_output_ = flags.resume && earlier.identity == status_.identity &&
+                   (resumed_ || earlier.word != "finished");
     if (!owns_output_) return;
-    remove_drafts(output);
-    remove_drafts(flags.folder / status_name);
+    if (!fs::is_directory(output)) remove_drafts(output);  // A folder must be locked first.
+    remove_drafts(status_file);
+    if (!earlier.results.empty()) status_.results = {earlier.results.back()};
   });
-  owns_output_ = runtime.any(owns_output_);
+  owns_output_ = runtime.any(owns_output_) && (force || is_own_result(earlier));
+}
+
+bool Keeper::is_own_result(const RunStatus& earlier) const {
+  const auto is_known = [&](const std::string& sign) {
+    return runtime_->any(std::ranges::count(earlier.results, sign) > 0);
+  };
+  std::error_code error;
+  const bool first = runtime_->rank() == 0;
+  if (runtime_->any(first && !fs::exists(result_.path, error)) || is_known(stamp_of(result_.path)))
+    return true;
+  try {
+    if (is_known(result_.sign())) return true;
+  } catch (const FileError&) {
+    return false;
+  }
+  // Without signs in the status, a result that is newer than an unfinished run's is not its own.
+  return runtime_->any(
+      first && earlier.results.empty() &&
+      (earlier.word == "finished" || fs::last_write_time(result_.path, error) <=
+                                         fs::last_write_time(flags_.folder / status_name, error)));
 }
 
 void Keeper::begin(std::uint64_t bytes) {
@@ -116,6 +150,7 @@ void Keeper::begin(std::uint64_t bytes) {
   if (!flags_.resume) checkpoints_->clear();
   check_output(*runtime_, flags_.folder / "next.checkpoint",
                {.format = Format::raw, .replace = true}, bytes);
+  status_.results.insert(status_.results.begin(), stamp_of(result_.path));
   mark("running");
   if (resumed_) {
     program_->inform("resuming at step " + std::to_string(resumed_->step()) + " from " +
@@ -146,9 +181,15 @@ void Keeper::keep(std::int64_t step, const std::vector<NamedArray>& arrays,
                 path.string());
 }
 
+void Keeper::expect(const std::string& sign) {
+  status_.results.push_back(sign);
+  mark("running");
+}
+
 void Keeper::mark(const std::string& word) {
   if (!checkpoints_) return;
-  const std::string text = word + '\n' + identity_;
+  status_.word = word;
+  const std::string text = runtime_->gather(runtime_->rank() == 0 ? status_.text() : "")[0];
   OutputFile file(*runtime_, flags_.folder / status_name, text.size(), {.replace = true});
   file.write(0, std::as_bytes(std::span(text)));
   file.commit();

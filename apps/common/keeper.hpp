@@ -4,12 +4,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "common/program.hpp"
+#include "common/run_status.hpp"
 #include "spillway/checkpoint.hpp"
 
 namespace spillway::apps {
@@ -29,9 +31,17 @@ struct CheckpointFlags {
 /// Keeps the checkpoints of one run. Without a folder it does nothing. All calls are collective.
 class Keeper {
  public:
-  /// Finds what there is to resume, and removes no more than the drafts of a killed try.
+  /// The last file that a run writes. Another job may have put its own there since an earlier try.
+  struct Result {
+    std::filesystem::path path;
+    /// Collective. One line that tells this file's contents from others. May throw FileError.
+    std::function<std::string()> sign;
+  };
+
+  /// Finds what there is to resume, and removes no more than the drafts of a killed try. `output`
+  /// is the result, or its folder.
   Keeper(const Program& program, Runtime& runtime, const CheckpointFlags& flags,
-         const std::string& description, const std::filesystem::path& output);
+         const std::string& description, const std::filesystem::path& output, Result result);
 
   [[nodiscard]] const Checkpoint* resumed() const { return resumed_ ? &*resumed_ : nullptr; }
 
@@ -52,20 +62,29 @@ class Keeper {
   void keep(std::int64_t step, const std::vector<NamedArray>& arrays,
             const std::string& state = {});
 
+  /// Before the result gets its name, so that a later try knows it by this `Result::sign`.
+  void expect(const std::string& sign);
+
   /// Once all outputs are complete.
   void finish() { mark("finished"); }
 
  private:
   void mark(const std::string& word);
+  [[nodiscard]] bool is_own_result(const RunStatus& earlier) const;
 
   const Program* program_;
   Runtime* runtime_;
   CheckpointFlags flags_;
-  std::string identity_;  ///< The status file, after its first line.
+  Result result_;
+  RunStatus status_;  ///< As rank 0 has it.
+  FolderLock lock_;
   std::optional<Checkpoints> checkpoints_;
   std::optional<Checkpoint> resumed_;
   bool owns_output_ = false;
   bool stopping_ = false;
 };
+
+/// Removes the unfinished files that a killed try has left of `output`, or in it if it is a folder.
+void remove_drafts(const std::filesystem::path& output);
 
 }  // namespace spillway::apps

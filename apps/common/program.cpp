@@ -10,6 +10,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <csignal>
 #include <cstdlib>
 #include <iomanip>
 #include <iostream>
@@ -61,6 +62,7 @@ Program::Program(const std::string& name, const std::string& description,
     : parser_(std::make_unique<CLI::App>(description, "spillway-" + name)),
       has_launcher_(launcher_is_present()) {
   plug_closed_streams();
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past ulimit -f then fails, and is reported.
   parser_->footer(examples);
   parser_->set_version_flag("--version", SPILLWAY_VERSION);
   parser_->get_formatter()->column_width(36);

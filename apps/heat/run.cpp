@@ -16,6 +16,8 @@
 namespace spillway::heat {
 namespace {
 
+namespace fs = std::filesystem;
+
 std::string line_of(const Summary& summary) {
   std::ostringstream line;
   line << std::setprecision(17) << "min " << summary.min.get() << " max " << summary.max.get()
@@ -30,7 +32,7 @@ struct Run {
 
   [[nodiscard]] Array<T, N> start(Runtime& runtime) const {
     if (settings.shape.empty())
-      return load<T, N>(runtime, settings.input, {.dataset = settings.dataset});
+      return load<T, N>(runtime, settings.input, {.dataset = settings.dataset, .unpack = true});
     Shape<N> shape;
     for (int axis = 0; axis < N; ++axis) shape[axis] = settings.shape[axis];
     return Solver::sine(runtime, shape);
@@ -55,6 +57,23 @@ struct Run {
          << "\nstart: ";
     return text.str() + (settings.shape.empty() ? "digest " + apps::digest_of(u) : "sine") + '\n';
   }
+
+  /// The output as a `Keeper` knows it. It throws FileError unless it has cells of this shape.
+  [[nodiscard]] apps::Keeper::Result result(Runtime& runtime, const Shape<N>& shape) const {
+    const auto sign = [this, &runtime, shape] {
+      const fs::path path = settings.output;
+      std::error_code ignored;
+      const bool raw =
+          runtime.any(fs::file_size(path, ignored) == Box<N>{{}, shape}.volume() * sizeof(T));
+      const Array<T, N> cells =
+          raw ? load_raw<T>(runtime, path, shape) : load<T, N>(runtime, path, {.unpack = false});
+      if (cells.shape() != shape) throw FileError("it has another shape");
+      return sign_of(cells);
+    };
+    return {settings.output, sign};
+  }
+
+  static std::string sign_of(const Array<T, N>& u) { return "digest " + apps::digest_of(u); }
 
   /// A signal is answered between stretches of steps. They grow until one takes about a second, and
   /// out of core they are long enough for full passes.
@@ -84,7 +103,7 @@ struct Run {
     const bool keeping = !settings.checkpoints.folder.empty();
     Array<T, N> u = start(runtime);
     apps::Keeper keeper(program, runtime, settings.checkpoints, keeping ? description(u) : "",
-                        settings.output);
+                        settings.output, result(runtime, u.shape()));
     std::int64_t step = 0;
     if (const Checkpoint* resumed = keeper.resumed()) {
       step = resumed->step();
@@ -95,7 +114,8 @@ struct Run {
       u = resumed->load<T, N>("u");
     }
     SaveOptions options = saving();
-    options.replace = keeper.owns_output();
+    std::error_code ignored;
+    options.replace = keeper.owns_output() && fs::exists(settings.output, ignored);
     check_output(runtime, settings.output, options, u.size() * sizeof(T));
     if (settings.alpha < 0 || settings.alpha > 0.5 / N) {
       program.warn("the steps are unstable unless --alpha is from 0 to 1/" + std::to_string(2 * N));
@@ -107,6 +127,7 @@ struct Run {
         static_cast<double>(settings.steps - step) + (settings.shape.empty() ? 0 : 1));
     keeping ? advance_in_stretches(runtime, u, step, keeper) : advance(u, settings.steps);
     const Summary summary = Solver::summarise(u);
+    if (keeping) keeper.expect(sign_of(u));
     save(std::move(u), settings.output, options);
     const std::string line = line_of(summary);
     keeper.finish();
@@ -149,7 +170,9 @@ auto with_run(Runtime& runtime, const Settings& settings, const Visit& visit) {
   bool single = settings.single_precision.value_or(false);
   if (axes == 0) {
     const FileInfo info = inspect(runtime, settings.input, settings.dataset);
+    // Leading axes of one cell, such as the one time in a NetCDF file, make room for the others.
     axes = info.shape.size();
+    while (axes > 3 && info.shape[info.shape.size() - axes] == 1) --axes;
     single = settings.single_precision.value_or(info.element.kind == Element::Kind::real &&
                                                 info.element.size <= sizeof(float));
   }
@@ -165,7 +188,7 @@ auto with_run(Runtime& runtime, const Settings& settings, const Visit& visit) {
 void run(const apps::Program& program, Runtime& runtime, const Settings& settings) {
   std::error_code ignored;
   if (!settings.checkpoints.folder.empty() &&
-      std::filesystem::equivalent(settings.input, settings.output, ignored)) {
+      fs::equivalent(settings.input, settings.output, ignored)) {
     throw UsageError(
         "with --checkpoint the output cannot replace the input, which a resumed run reads");
   }

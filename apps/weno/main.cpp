@@ -52,11 +52,12 @@ std::string digests_of_start(Runtime& runtime, const Initial& initial) {
   };
   if (const std::optional<InputFile>& snapshot = initial.snapshot) {
     for (const char* dataset : {density_dataset, pressure_dataset})
-      add(load<double, N>(runtime, snapshot->path, {.dataset = dataset}));
-    add(load<std::array<double, 3>, N>(runtime, snapshot->path, {.dataset = velocity_dataset}));
+      add(load<double, N>(runtime, snapshot->path, {.dataset = dataset, .unpack = true}));
+    add(load<std::array<double, 3>, N>(runtime, snapshot->path,
+                                       {.dataset = velocity_dataset, .unpack = true}));
   } else {
     for (const InputFile& file : files_of(initial))
-      add(load<double, N>(runtime, file.path, {.dataset = file.dataset}));
+      add(load<double, N>(runtime, file.path, {.dataset = file.dataset, .unpack = true}));
   }
   return text;
 }
@@ -89,19 +90,18 @@ void solve(const apps::Program& program, Runtime& runtime, const Case& flow, con
            const Request& request) {
   const bool keeping = !request.checkpoints.folder.empty();
   apps::Keeper keeper(program, runtime, request.checkpoints,
-                      keeping ? description_of(runtime, flow) : "", request.output);
-  Results results(runtime, flow, request.output,
-                  program.options().force.value_or(false) || keeper.owns_output());
+                      keeping ? description_of(runtime, flow) : "", request.output,
+                      Results::result_in(runtime, request.output));
   const Checkpoint* resumed = keeper.resumed();
-  if (resumed != nullptr) {
-    check_resume(flow, *resumed);
-    results.resume_at(resumed->step());
-  }
+  const Moment outset = resumed != nullptr ? check_resume(flow, *resumed) : start;
+  Results results(runtime, flow, request.output, outset, keeper,
+                  program.options().force.value_or(false));
   keeper.begin(flow.physics.grid.size() * (flow.physics.grid.axes + 2) *
                (flow.physics.scheme.single_precision ? sizeof(float) : sizeof(double)));
   const Course course{.start = start,
                       .resumed = resumed,
                       .progress = program.meter("weno"),
+                      .warn = std::bind_front(&apps::Program::warn, &program),
                       .wants_checkpoint = [&](std::int64_t step) { return keeper.wants(step); },
                       .keep =
                           [&](std::int64_t step, const auto& arrays, const std::string& state) {
@@ -120,7 +120,7 @@ void solve(const apps::Program& program, Runtime& runtime, const Case& flow, con
   results.sync();
   keeper.finish();
   warn_of_leftovers(program, results);
-  const std::int64_t steps = end.step - (resumed != nullptr ? resumed->step() : start.step);
+  const std::int64_t steps = end.step - outset.step;
   std::ostringstream line;
   line << std::fixed;
   line.precision(1);

@@ -69,7 +69,7 @@ class FaceReader {
       rule.second = calculator_->positive(*given.second);
       return rule;
     }
-    if (rule.velocity[axis_].count > 0 || rule.velocity[axis_].constant != 0) {
+    if (!rule.velocity[axis_].is_zero()) {
       throw velocity.error("a wall moves along itself, so its " +
                            axis_names(physics_->grid)[axis_] +
                            " component must be 0. For an inflow use {type: state}.");

@@ -23,6 +23,8 @@ std::string normalised(const std::string& text) {
   return error == std::errc{} && stop == end ? text_of(number) : text;
 }
 
+/// Checkpoints are matched by this text, so a case must always give the text that it gave when the
+/// checkpoint format was fixed. A key that is newer than that may have a line only off its default.
 std::string identity_of(const Node& root) {
   std::vector<std::string> lines;
   for (std::vector<std::pair<std::string, const Node*>> open{{"", &root}}; !open.empty();) {

@@ -5,10 +5,12 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <charconv>
 #include <cstring>
 #include <fstream>
+#include <map>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -36,6 +38,16 @@ std::string with_plain_spaces(const std::string& text) {
   return plain;
 }
 
+/// A lone `!` is a tag too, which the parser reports as it does quotes. This gives it a name.
+std::string with_named_tags(const std::string& text) {
+  std::string named;
+  for (const char c : text) {
+    if (named.ends_with('!') && std::isspace(static_cast<unsigned char>(c)) != 0) named += '_';
+    named += c;
+  }
+  return named;
+}
+
 // NOLINTBEGIN(misc-no-recursion): max_case_depth bounds it.
 
 /// Copies YAML's graph into a tree. Aliases may repeat a node without end, so it counts.
@@ -47,13 +59,13 @@ class Copier {
   void parse(const std::string& text, Node& node) {
     try {
       // Asking for all documents at once never returns on some malformed text.
-      std::istringstream stream(text);
+      std::istringstream stream(with_named_tags(text));
       YAML::Parser parser(stream);
-      Ignorer ignorer;
-      parser.HandleNextDocument(ignorer);
-      for (int i = 0; i < 16 && parser.HandleNextDocument(ignorer); ++i) {
-        if (!ignorer.empty)
-          throw UsageError(place(ignorer.start) + ": there is more after the end of the case");
+      Scout scout(*this);
+      parser.HandleNextDocument(scout);
+      for (int i = 0; i < 16 && parser.HandleNextDocument(scout); ++i) {
+        if (!scout.empty)
+          throw UsageError(place(scout.start) + ": there is more after the end of the case");
       }
       copy(YAML::Load(text), node, 0);
     } catch (const YAML::DeepRecursion& error) {
@@ -66,12 +78,26 @@ class Copier {
   }
 
  private:
-  /// Notes only whether a document has content, and where it starts.
-  struct Ignorer : YAML::EventHandler {
+  /// Notes whether a document has content, and where it starts. Refuses tags: YAML takes the start
+  /// of an expression such as `!inside + 1` for one, and drops it.
+  struct Scout : YAML::EventHandler {
     using Style = YAML::EmitterStyle::value;
     using Text = const std::string&;
+    const Copier* copier;
     YAML::Mark start;
     bool empty = true;
+
+    explicit Scout(const Copier& its_copier) : copier(&its_copier) {}
+
+    void check(const YAML::Mark& mark, Text tag) const {
+      if (tag.size() <= 1) return;  // The parser's own marks for plain and for quoted text.
+      for (const char* type : {"str", "int", "float", "bool", "null", "seq", "map", "merge"}) {
+        if (tag == std::string("tag:yaml.org,2002:") + type) return;
+      }
+      throw UsageError(copier->place(mark) +
+                       ": YAML reads a value that starts with ! as a tag.\nPut the expression in "
+                       "quotes, as in \"!inside + 1\".");
+    }
 
     void OnDocumentStart(const YAML::Mark& mark) override {
       start = mark;
@@ -80,10 +106,17 @@ class Copier {
     void OnDocumentEnd() override {}
     void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
     void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
-    void OnScalar(const YAML::Mark&, Text, YAML::anchor_t, Text) override { empty = false; }
-    void OnSequenceStart(const YAML::Mark&, Text, YAML::anchor_t, Style) override {}
+    void OnScalar(const YAML::Mark& mark, Text tag, YAML::anchor_t, Text) override {
+      check(mark, tag);
+      empty = false;
+    }
+    void OnSequenceStart(const YAML::Mark& mark, Text tag, YAML::anchor_t, Style) override {
+      check(mark, tag);
+    }
     void OnSequenceEnd() override {}
-    void OnMapStart(const YAML::Mark&, Text, YAML::anchor_t, Style) override {}
+    void OnMapStart(const YAML::Mark& mark, Text tag, YAML::anchor_t, Style) override {
+      check(mark, tag);
+    }
     void OnMapEnd() override {}
   };
 
@@ -95,18 +128,22 @@ class Copier {
     return file_.empty() ? "--set" : file_ + ':' + std::to_string(std::max(mark.line, 0) + 1);
   }
 
+  void count(const Node& node, int depth) {
+    if (depth > max_case_depth) throw UsageError(node.place + ": " + too_deep());
+    bytes_ += node.text.size() + node.path.size();
+    if (++values_ > max_case_values || bytes_ > 8 * max_case_bytes) {
+      throw UsageError(node.place + ": the case is past the limit of " +
+                       std::to_string(max_case_values) +
+                       " values, or of 8 MiB with its aliases written out");
+    }
+  }
+
   void copy(const YAML::Node& from, Node& to, int depth) {
-    if (depth > max_case_depth) throw UsageError(to.place + ": " + too_deep());
     if (from.IsScalar()) {
       to.kind = Node::Kind::text;
       to.text = from.Scalar();
     }
-    bytes_ += to.text.size() + to.path.size();
-    if (++values_ > max_case_values || bytes_ > 8 * max_case_bytes) {
-      throw UsageError(to.place + ": the case is past the limit of " +
-                       std::to_string(max_case_values) +
-                       " values, or of 8 MiB with its aliases written out");
-    }
+    count(to, depth);
     if (from.IsSequence()) {
       to.kind = Node::Kind::list;
       for (const YAML::Node& item : from) {
@@ -115,20 +152,47 @@ class Copier {
         copy(item, added, depth + 1);
       }
     }
-    if (from.IsMap()) copy_map(from, to, depth);
+    if (from.IsMap()) {
+      to.kind = Node::Kind::map;
+      std::set<std::string> taken;
+      copy_entries(from, to, depth, taken);
+    }
   }
 
-  void copy_map(const YAML::Node& from, Node& to, int depth) {
-    to.kind = Node::Kind::map;
-    std::set<std::string> keys;
+  /// Copies the entries whose keys are not yet `taken`. A map's own entries so win over those that
+  /// it merges with `<<`, and an earlier merge wins over a later one.
+  void copy_entries(const YAML::Node& from, Node& to, int depth, std::set<std::string>& taken) {
+    std::map<std::string, bool> wins;
     for (const auto& entry : from) {
       const std::string key = entry.first.IsScalar() ? entry.first.Scalar() : "";
-      Node& added = to.add(key, Node::Kind::nothing);
-      added.place = place(entry.first.Mark());
-      if (key.empty()) throw UsageError(added.place + ": a key must be a name");
-      if (!keys.insert(key).second) throw added.error("this key is given twice");
-      copy(entry.second, added, depth + 1);
+      if (key.empty()) throw UsageError(place(entry.first.Mark()) + ": a key must be a name");
+      if (!wins.emplace(key, taken.insert(key).second).second)
+        throw add_entry(to, entry.first).error("this key is given twice");
     }
+    for (const auto& entry : from) {
+      const std::string& key = entry.first.Scalar();
+      if (key == "<<") {
+        merge(entry.second, to, depth + 1, taken, place(entry.first.Mark()));
+      } else if (wins[key]) {
+        copy(entry.second, add_entry(to, entry.first), depth + 1);
+      } else {
+        count(to, depth);
+      }
+    }
+  }
+
+  void merge(const YAML::Node& from, Node& to, int depth, std::set<std::string>& taken,
+             const std::string& where) {
+    count(to, depth);
+    if (from.IsMap()) return copy_entries(from, to, depth, taken);
+    if (!from.IsSequence()) throw UsageError(where + ": << merges a map, or a list of maps");
+    for (const YAML::Node& item : from) merge(item, to, depth + 1, taken, where);
+  }
+
+  Node& add_entry(Node& map, const YAML::Node& key) const {
+    Node& added = map.add(key.Scalar(), Node::Kind::nothing);
+    added.place = place(key.Mark());
+    return added;
   }
 
   std::string file_;

@@ -1,6 +1,7 @@
 #include "weno/gpu/kernels.hpp"
 #include "weno/numerics/body_force.hpp"
 #include "weno/numerics/ghosts.hpp"
+#include "weno/numerics/wall_seal.hpp"
 #include "weno/numerics/wall_work.hpp"
 
 namespace spillway::weno::gpu {
@@ -24,11 +25,15 @@ void Kernels::each(const Task& task) const {
   task_kernel<<<(items - 1) / task_threads + 1, task_threads, 0, stream>>>(task, items);
 }
 
-template void Kernels::each(const GhostFill<float>&) const;
-template void Kernels::each(const GhostFill<double>&) const;
-template void Kernels::each(const WallWork<float>&) const;
-template void Kernels::each(const WallWork<double>&) const;
-template void Kernels::each(const BodyForce<float>&) const;
-template void Kernels::each(const BodyForce<double>&) const;
+#define INSTANCES(T)                                        \
+  template void Kernels::each(const GhostFill<T>&) const;   \
+  template void Kernels::each(const BodyForce<T>&) const;   \
+  template void Kernels::each(const WallSeal<T, 2>&) const; \
+  template void Kernels::each(const WallSeal<T, 3>&) const; \
+  template void Kernels::each(const WallSeal<T, 4>&) const; \
+  template void Kernels::each(const WallSeal<T, 5>&) const; \
+  template void Kernels::each(const WallWork<T>&) const;
+INSTANCES(float)
+INSTANCES(double)
 
 }  // namespace spillway::weno::gpu

@@ -43,6 +43,8 @@ struct Expression {
   double constant = 0;
   int first = 0;
   int count = 0;
+
+  [[nodiscard]] SPILLWAY_HOST_DEVICE bool is_zero() const { return count == 0 && constant == 0; }
 };
 
 SPILLWAY_HOST_DEVICE inline double apply(Op op, double a, double b, double c) {

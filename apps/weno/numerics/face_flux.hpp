@@ -71,8 +71,21 @@ WENO_INLINE V epsilon_at(const Cells& cells, const V& mass_scale, const V& per_c
   return fma(V(4e-3), squares, V(settings.epsilon));  // The scales are for the sum of two cells.
 }
 
+/// The least speed at which the entropy and shear fields are split. Across a stream that runs along
+/// the grid their own speed is near zero, so nothing evens out the rows behind a shock, and it
+/// breaks up (Quirk 1994). This rises to the square of the Mach number times c, but no further than
+/// c, and only where the pressure jumps. So slow flow, contacts and slip lines do not feel it.
+/// Jumps under 2e-5 of density * c^2 do not count, or rounding errors would set it off.
+template <int R, class V, class Cells>
+WENO_INLINE V least_drift(const Cells& cells, const V& kinetic, const V& c, const V& per_c,
+                          const V& mass_scale) {
+  const V jump = abs(cells(R, pressure) - cells(R - 1, pressure));
+  const V unrest = fma(V(1000) * mass_scale, jump, V(-0.01) * c);
+  return smaller(V(2) * kinetic * per_c, smaller(c, unrest));
+}
+
 /// `cells(s, field)` gives the sweep's fields of the 2 R cells around the face.
-template <int R, class V, class T, class Cells>
+template <int R, class V, Lanes lanes = Lanes::together, class T, class Cells>
 WENO_INLINE State<V> face_flux(const Cells& cells, const FluxSettings<T>& settings) {
   // The eigenvectors are those of the mass-weighted velocity and the mean sound speed. Fields are
   // scaled by this state, so that their fluxes have no dimension.
@@ -92,15 +105,15 @@ WENO_INLINE State<V> face_flux(const Cells& cells, const FluxSettings<T>& settin
     u[s] = cells(s, normal_velocity);
     heat[s] = fma(-v[0], cells(s, momentum), fma(kinetic, cells(s, mass), cells(s, energy)));
   }
-  const V drift = fastest<R>(u, cells, 0);
-
-  const V epsilon = epsilon_at<R>(cells, mass_scale, per_c, drift, settings);
+  const V own_drift = fastest<R>(u, cells, 0);
+  const V epsilon = epsilon_at<R>(cells, mass_scale, per_c, own_drift, settings);
+  const V drift = larger(own_drift, least_drift<R>(cells, kinetic, c, per_c, mass_scale));
 
   V shear[3] = {V(0), V(0), V(0)};
   WENO_UNROLL
   for (int t = 1; t < 3; ++t) {
     if (t >= settings.axes) break;
-    forget_loads();
+    forget_loads<lanes>();
 
     WENO_UNROLL
     for (int s = 0; s < 2 * R; ++s) heat[s] = fma(-v[t], cells(s, momentum + t), heat[s]);
@@ -111,7 +124,7 @@ WENO_INLINE State<V> face_flux(const Cells& cells, const FluxSettings<T>& settin
                    epsilon);
   }
 
-  forget_loads();
+  forget_loads<lanes>();
   const V stiffness = c * V(settings.per_gamma_less_one);
   const V compliance = (V(settings.gamma) - V(1)) * per_c * per_c;
   const V sound_scale = mass_scale * compliance;
@@ -123,7 +136,7 @@ WENO_INLINE State<V> face_flux(const Cells& cells, const FluxSettings<T>& settin
   V sound[2];
   WENO_UNROLL
   for (int way = 0; way < 2; ++way) {
-    forget_loads();
+    forget_loads<lanes>();
     const V signed_stiffness = way == 0 ? stiffness : -stiffness;
     sound[way] = field_flux<R>(
         u, fastest<R>(u, cells, 1 - 2 * way), sound_scale,
@@ -133,7 +146,7 @@ WENO_INLINE State<V> face_flux(const Cells& cells, const FluxSettings<T>& settin
         [&](int s) { return fma(signed_stiffness, force(s), work(s)); }, settings.weights, epsilon);
   }
 
-  forget_loads();
+  forget_loads<lanes>();
   const V compression = V(0.25) * impedance * (sound[0] + sound[1]);
   const V thrust = V(0.25) * impedance * c * (sound[0] - sound[1]);
   const V flow = fma(V(0.5) * impedance, entropy, compression);

@@ -46,6 +46,10 @@ class FaceAt {
   [[nodiscard]] SPILLWAY_HOST_DEVICE FaceRule::Kind kind() const { return rule_->kind; }
   [[nodiscard]] SPILLWAY_HOST_DEVICE bool isothermal() const { return rule_->isothermal; }
 
+  [[nodiscard]] SPILLWAY_HOST_DEVICE bool is_wall() const {
+    return kind() == FaceRule::Kind::slip || kind() == FaceRule::Kind::no_slip;
+  }
+
   [[nodiscard]] SPILLWAY_HOST_DEVICE double wall_velocity(int k) const {
     return evaluate(rule_->velocity[k], code_, on_face_);
   }

@@ -1,14 +1,29 @@
 #pragma once
 
-// Physical boundaries. Each ghost is made from one cell of the domain or from a given state, so
+// Physical boundaries. Each ghost is made from cells of the domain or from a given state, so
 // ghosts do not depend on each other, at edges either.
 
 #include <array>
 #include <cstdint>
 
 #include "weno/numerics/faces.hpp"
+#include "weno/numerics/hydrostatic.hpp"
 
 namespace spillway::weno {
+
+/// What acts on the gas from outside, at one time.
+struct Surroundings {
+  Grid grid;
+  FaceIndex faces;
+  std::array<Expression, 3> force;  ///< Zero if the case has none.
+  const FaceRule* rules;            ///< In the device's memory.
+  const Instruction* code;          ///< Likewise.
+  double time;
+
+  [[nodiscard]] SPILLWAY_HOST_DEVICE FaceAt face_at(const Cell& ghost, int axis) const {
+    return {grid, faces, rules, code, ghost, axis, time};
+  }
+};
 
 template <class T>
 struct GhostFill {
@@ -19,12 +34,8 @@ struct GhostFill {
   };
 
   Block<T> block;
-  Grid grid;
+  Surroundings outside;
   Gas gas;
-  const FaceRule* rules;
-  const Instruction* code;
-  FaceIndex faces;
-  double time;
   /// The Euler fluxes see every wall as adiabatic, which keeps the flux of mass through it at zero.
   bool for_diffusion = false;
   std::array<Slab, 6> slabs{};
@@ -32,6 +43,7 @@ struct GhostFill {
 
   /// Finds the cells within `reach` of the block that lie beyond a face that is not periodic.
   void find_slabs(int reach) {
+    const Grid& grid = outside.grid;
     Cell low = {0, 0, 0};
     Cell high = block.size;
     for (int axis = 0; axis < grid.axes; ++axis) {
@@ -98,14 +110,48 @@ struct GhostFill {
     }
   };
 
+  [[nodiscard]] SPILLWAY_HOST_DEVICE State<T> state_in_domain(Cell cell) const {
+    for (int axis = 0; axis < 3; ++axis) cell[axis] -= block.origin[axis];
+    return block.state(block.offset(cell));
+  }
+
+  /// What the force makes of the density and pressure of `source`, on the way along `axis` to
+  /// `ghost`. Both count from the domain's corner.
+  [[nodiscard, gnu::noinline]] SPILLWAY_HOST_DEVICE T compression(const Cell& source,
+                                                                  const Cell& ghost,
+                                                                  int axis) const {
+    const Grid& grid = outside.grid;
+    const std::int64_t end = grid.cells[axis] - 1;
+    const bool high = ghost[axis] > end;
+    LastCells last{};
+    for (int n = 0; n < 3; ++n) {
+      const std::int64_t depth = smaller<std::int64_t>(n, end);
+      Cell cell = source;
+      cell[axis] = high ? end - depth : depth;
+      const State<T> q = state_in_domain(cell);
+      last.density[n] = q[mass];
+      last.pressure[n] = (gas.gamma - 1) * internal_energy(q, 1 / q[mass]);
+    }
+    const double middle = static_cast<double>(source[axis] + ghost[axis]) / 2;
+    Point halfway = grid.centre(source, outside.time);
+    halfway[axis] = grid.lower[axis] + (middle + 0.5) * grid.width[axis];
+    const double push = evaluate(outside.force[axis], outside.code, halfway) * grid.width[axis];
+    double slope = high ? last.resting_slope(push, middle - static_cast<double>(end))
+                        : last.resting_slope(-push, -middle);
+    if (!outside.face_at(ghost, axis).is_wall()) slope = last.open_slope(slope);
+    return static_cast<T>(std::exp(slope * abs(static_cast<double>(ghost[axis] - source[axis]))));
+  }
+
   /// Follows a ghost inward to the state that it shows. In a thin domain that crosses many faces.
   SPILLWAY_HOST_DEVICE State<T> trace(Cell cell, Reflection& reflection) const {
+    const Grid& grid = outside.grid;
     for (int axis = 0; axis < 3; ++axis) cell[axis] += block.origin[axis];
+    const Cell ghost = cell;
     for (int axis = 0; axis < 3; ++axis) {
       const std::int64_t cells = grid.cells[axis];
       while (!grid.periodic[axis] && (cell[axis] < 0 || cell[axis] >= cells)) {
         const bool high = cell[axis] >= cells;
-        const FaceAt face(grid, faces, rules, code, cell, axis, time);
+        const FaceAt face = outside.face_at(cell, axis);
         if (face.kind() == FaceRule::Kind::state) return face.given_state<T>(gas);
         if (face.kind() == FaceRule::Kind::outflow) {
           cell[axis] = high ? cells - 1 : 0;
@@ -121,8 +167,18 @@ struct GhostFill {
         }
       }
     }
-    for (int axis = 0; axis < 3; ++axis) cell[axis] -= block.origin[axis];
-    return block.state(block.offset(cell));
+    State<T> q = state_in_domain(cell);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (cell[axis] == ghost[axis] || outside.force[axis].is_zero()) continue;
+      // Only diffusion reads the ghosts past an edge, and it needs no pressure.
+      if (cell[(axis + 1) % 3] != ghost[(axis + 1) % 3] ||
+          cell[(axis + 2) % 3] != ghost[(axis + 2) % 3]) {
+        break;
+      }
+      const T factor = compression(cell, ghost, axis);
+      for (T& component : q) component *= factor;
+    }
+    return q;
   }
 };
 

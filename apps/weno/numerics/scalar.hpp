@@ -55,11 +55,15 @@ WENO_INLINE V smaller(const V& a, const V& b) {
   return select(a < b, a, b);
 }
 
+/// Whether all the lanes of a warp take the same way through a function.
+enum class Lanes : bool { apart, together };
+
 /// Makes a GPU read shared memory again from here on. It would otherwise keep a whole stencil in
-/// registers, and spill. All the lanes of a warp must come here.
+/// registers, and spill.
+template <Lanes lanes>
 WENO_INLINE void forget_loads() {
 #ifdef __CUDA_ARCH__
-  __syncwarp();
+  if constexpr (lanes == Lanes::together) __syncwarp();
 #endif
 }
 

@@ -4,7 +4,7 @@
 // through a wall at rest. On the domain's faces this replaces that flux by the velocity at the face
 // times the stress there.
 
-#include "weno/numerics/grid.hpp"
+#include "weno/numerics/face_cells.hpp"
 #include "weno/numerics/viscous.hpp"
 
 namespace spillway::weno {
@@ -12,37 +12,24 @@ namespace spillway::weno {
 template <class T>
 class WallWork {
  public:
-  WallWork(const Diffusion<T>& diffusion, const Grid& grid) : diffusion_(diffusion) {
-    const Block<T>& block = diffusion.block;
-    for (int face = 0; face < 6; ++face) {
-      const int axis = face / 2;
-      const bool touches = face % 2 == 0
-                               ? block.origin[axis] == 0
-                               : block.origin[axis] + block.size[axis] == grid.cells[axis];
-      if (!touches || grid.periodic[axis] || grid.axes == 1) continue;
-      cells_[face] = block.size[0] * block.size[1] * block.size[2] / block.size[axis];
-      items_ += cells_[face];
-    }
-  }
+  WallWork(const Diffusion<T>& diffusion, const Grid& grid)
+      : diffusion_(diffusion), cells_(diffusion.block.origin, diffusion.block.size, grid) {}
 
-  [[nodiscard]] std::int64_t items() const { return items_; }
+  [[nodiscard]] std::int64_t items() const {
+    return diffusion_.block.axes == 1 ? 0 : cells_.items();
+  }
 
   SPILLWAY_HOST_DEVICE void operator()(std::int64_t item) const {
     const Block<T>& block = diffusion_.block;
-    int own = 0;
-    for (; item >= cells_[own]; ++own) item -= cells_[own];
-    Cell size = block.size;
-    size[own / 2] = 1;
-    Cell cell = nth_cell(item, size);
-    cell[own / 2] = own % 2 * (block.size[own / 2] - 1);
+    Cell cell{};
+    if (!cells_.find(item, cell)) return;
     const std::int64_t at = block.offset(cell);
-    // A cell on several faces is the first one's, and gets one sum, in which x and y commute.
+    // A cell on several faces gets one sum, in which x and y commute.
     T rate = 0;
     for (int face = 0; face < 6; ++face) {
+      if (!cells_.lies_on(face, cell)) continue;
       const int axis = face / 2;
       const int side = face % 2;
-      if (cells_[face] == 0 || cell[axis] != side * (block.size[axis] - 1)) continue;
-      if (face < own) return;
       const T excess = excess_before(at + side * block.stride[axis], axis);
       rate += (side == 0 ? excess : -excess) * diffusion_.per_width[axis];
     }
@@ -75,8 +62,7 @@ class WallWork {
   }
 
   Diffusion<T> diffusion_;
-  std::array<std::int64_t, 6> cells_{};  ///< On each face, or 0 if the block does not touch it.
-  std::int64_t items_ = 0;
+  FaceCells cells_;
 };
 
 }  // namespace spillway::weno

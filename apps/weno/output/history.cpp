@@ -3,76 +3,103 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <cstdlib>
+#include <charconv>
 #include <cstring>
 #include <fstream>
+#include <optional>
 #include <tuple>
+#include <utility>
 
 #include "spillway/error.hpp"
 #include "weno/case/names.hpp"
 
 namespace spillway::weno {
-
 namespace {
 
-constexpr const char* header = "step,time,dt,mass,energy,kinetic_energy,enstrophy";
+constexpr const char* heading = "step,time,dt,mass,energy,kinetic_energy,enstrophy\n";
+constexpr std::ptrdiff_t separators_in_a_row = 6;
 
-std::string row_start(const Moment& moment) {
-  return std::to_string(moment.step) + ',' + text_of(moment.time) + ',';
-}
-
-/// The length of the file up to the end of the row for `moment`, or 0.
-std::int64_t length_through(const std::filesystem::path& path, const Moment& moment) {
-  std::ifstream file(path, std::ios::binary);
-  const std::string wanted = row_start(moment);
-  for (std::string line; std::getline(file, line) && !file.eof();) {
-    if (line.starts_with(wanted)) return file.tellg();
-  }
-  return 0;
-}
-
-/// The length of the heading and the whole rows before `step`.
-std::int64_t length_before(const std::filesystem::path& path, std::int64_t step) {
-  std::ifstream file(path, std::ios::binary);
-  std::int64_t length = 0;
-  for (std::string line; std::getline(file, line) && !file.eof(); length = file.tellg()) {
-    if (length > 0 && std::strtoll(line.c_str(), nullptr, 10) >= step) break;
-  }
-  return length;
+/// The number in a row's first cell, which a spreadsheet may have quoted, or written as 1E+05.
+std::optional<double> step_in(std::string row, char separator, char decimal_mark) {
+  row.resize(std::min(row.size(), row.find(separator)));
+  std::erase_if(row, [](char c) { return c == '"' || c == ' '; });
+  std::ranges::replace(row, decimal_mark, '.');
+  double step = 0;
+  const auto [end, error] = std::from_chars(row.data(), row.data() + row.size(), step);
+  return error == std::errc{} && end == row.data() + row.size() ? std::optional(step)
+                                                                : std::nullopt;
 }
 
 }  // namespace
 
-History::History(std::filesystem::path path, const Moment& start) : path_(std::move(path)) {
-  if (start.step > 0) size_ = length_through(path_, start);
-  if (size_ > 0) kept_step_ = start.step;
-  open_and_cut();
+History::History(std::filesystem::path path, std::int64_t first_step) : path_(std::move(path)) {
+  std::error_code ignored;
+  if (first_step > 0 && std::filesystem::is_regular_file(path_, ignored))
+    find_rows_before(first_step);
+  if (size_ == 0) owed_ = heading;
 }
 
-History::History(std::filesystem::path path, std::int64_t step)
-    : path_(std::move(path)), size_(length_before(path_, step)) {
-  open_and_cut();
+void History::find_rows_before(std::int64_t first_step) {
+  const auto refusal = [&](const std::string& why) {
+    return FileError("cannot go on with \"" + path_.string() + "\": " + why +
+                     ".\nMove it away, and the run starts a new history.");
+  };
+  std::ifstream file(path_, std::ios::binary);
+  if (!file) fail();
+  std::string line(1024, '\0');
+  line.resize(file.read(line.data(), std::ssize(line)).gcount());
+  if (line.empty()) return;
+  const std::size_t name = line.find_first_not_of("\xEF\xBB\xBF\"");
+  const std::size_t mark = line.find_first_of(",;\t");
+  const std::size_t end = line.find_first_of("\r\n");
+  if (mark >= end || end == std::string::npos || line.compare(name, 4, "step") != 0)
+    throw refusal("it is not text in UTF-8 that starts with the column \"step\"");
+  separator_ = line[mark];
+  line_end_ = line.substr(end, line.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+  size_ = static_cast<std::int64_t>(end + line_end_.size());
+
+  file.clear();
+  file.seekg(size_);
+  bool past_the_cut = false;
+  for (std::int64_t at = size_; std::getline(file, line, line_end_.back());) {
+    at += std::ssize(line) + (file.eof() ? 0 : 1);
+    // A crash can leave the last row unfinished, or as zero bytes.
+    const bool torn = file.eof() && std::ranges::count(line, separator_) < separators_in_a_row;
+    if (torn || line.find_first_not_of(" \r\t,;\"") == std::string::npos) continue;
+    if (separator_ != ',' && line.find(',') != std::string::npos) decimal_mark_ = ',';
+    const std::optional<double> step = step_in(line, separator_, decimal_mark_);
+    const bool stays = step < static_cast<double>(first_step);  // So does a row of the user's own.
+    if (stays && past_the_cut) throw refusal("its rows are not steps in rising order");
+    past_the_cut = !stays;
+    if (!stays) continue;
+    size_ = at;
+    owed_ = file.eof() ? line_end_ : "";
+    if (step >= 0) last_step_ = static_cast<std::int64_t>(step.value_or(0));
+  }
 }
 
-void History::open_and_cut() {
-  descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) fail();
-  std::ignore = ftruncate(descriptor_, size_);  // A pipe or a device has no length.
+History::~History() {
+  if (descriptor_ >= 0) close(descriptor_);
 }
-
-History::~History() { close(descriptor_); }
 
 void History::add(const Moment& moment, double dt, const Totals& means) {
-  if (moment.step == kept_step_) return;
-  std::string line = size_ == 0 ? std::string(header) + '\n' : "";
-  line += row_start(moment) + text_of(dt);
-  for (const double mean : means) line += ',' + text_of(mean);
-  append(line + '\n');
+  if (descriptor_ < 0) {
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) fail();
+    std::ignore = ftruncate(descriptor_, size_);  // A pipe or a device has no length.
+  }
+  if (moment.step == last_step_) return;
+  std::string row = std::to_string(moment.step);
+  for (const double number : {moment.time, dt}) row += separator_ + text_of(number);
+  for (const double mean : means) row += separator_ + text_of(mean);
+  std::ranges::replace(row, '.', decimal_mark_);
+  append(std::exchange(owed_, {}) + row + line_end_);
 }
 
 void History::sync() {
-  if (fsync(descriptor_) != 0 && errno != EINVAL) fail();
+  if (descriptor_ >= 0 && fsync(descriptor_) != 0 && errno != EINVAL) fail();
 }
 
 void History::append(const std::string& line) {

@@ -12,28 +12,30 @@ namespace spillway::weno {
 /// outlives a run that fails. All of this throws FileError.
 class History {
  public:
-  /// If the file has a row for a `start` past step 0, the history goes on from that row. Otherwise
-  /// the file is replaced.
-  History(std::filesystem::path path, const Moment& start);
-  /// For a run that is resumed at `step`: keeps the rows before it.
-  History(std::filesystem::path path, std::int64_t step);
+  /// Keeps the file's rows for the steps before `first_step`, also if a spreadsheet has saved them
+  /// again, and then writes in that file's style. The file is not changed until the first `add`.
+  History(std::filesystem::path path, std::int64_t first_step);
   ~History();
   History(const History&) = delete;
   History& operator=(const History&) = delete;
 
-  /// `dt` is the step that led to `moment`.
+  /// `dt` is the step that led to `moment`. A step that the file already has is not added again.
   void add(const Moment& moment, double dt, const Totals& means);
   void sync();
 
  private:
-  void open_and_cut();
+  void find_rows_before(std::int64_t first_step);
   void append(const std::string& line);
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
   int descriptor_ = -1;
-  std::int64_t size_ = 0;
-  std::int64_t kept_step_ = -1;
+  std::int64_t size_ = 0;  ///< Of the part that stays.
+  std::int64_t last_step_ = -1;
+  char separator_ = ',';
+  char decimal_mark_ = '.';
+  std::string line_end_ = "\n";
+  std::string owed_;  ///< What must come before the next row: the heading, or the end of a line.
 };
 
 }  // namespace spillway::weno

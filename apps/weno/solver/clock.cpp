@@ -11,9 +11,6 @@ namespace {
 
 constexpr double max_snapshots = 1e6;
 
-/// As 3 x 0.1 and 0.3 are.
-bool same_but_for_rounding(double a, double b) { return std::abs(a - b) <= 1e-14 * std::abs(b); }
-
 }  // namespace
 
 Clock::Clock(const Case& flow, const Moment& start) : case_(&flow), start_(start), now_(start) {

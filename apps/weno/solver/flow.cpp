@@ -25,7 +25,7 @@ class FlowOf final : public Flow {
     return totals_of<T, N>(q_, physics_->grid);
   }
 
-  [[nodiscard]] Future<std::uint64_t> health(double now, double until) const override {
+  [[nodiscard]] Future<Health::Words> health(double now, double until) const override {
     return health_of<T, N>(q_, *physics_, {now, until});
   }
 

@@ -18,8 +18,8 @@ class Flow {
 
   virtual void step(double time, double dt) = 0;
   [[nodiscard]] virtual Future<Totals> totals() const = 0;
-  /// The key of a `Health`, for steps from `now` until about `until`.
-  [[nodiscard]] virtual Future<std::uint64_t> health(double now, double until) const = 0;
+  /// For steps from `now` until about `until`.
+  [[nodiscard]] virtual Future<Health::Words> health(double now, double until) const = 0;
   virtual void write(Hdf5File& snapshot) const = 0;
   /// The whole state, for a checkpoint.
   [[nodiscard]] virtual std::vector<NamedArray> arrays() const = 0;

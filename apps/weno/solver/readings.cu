@@ -114,7 +114,7 @@ struct CellHealth {
   Pace<T> pace;
   OuterPace outer;
 
-  SPILLWAY_HOST_DEVICE std::uint64_t operator()(const std::array<T, N + 2>& fields,
+  SPILLWAY_HOST_DEVICE Health::Words operator()(const std::array<T, N + 2>& fields,
                                                 const Index<N>& index,
                                                 std::span<const FaceRule> rules,
                                                 std::span<const Instruction> code) const {
@@ -122,27 +122,30 @@ struct CellHealth {
     const Cell cell = cell_of(index);
     const std::uint64_t number = cell[0] + cells[0] * (cell[1] + cells[1] * cell[2]);
     T sound = 0;
-    double rate = pace(state_from<N, T>([&](int k) { return fields[k]; }), &sound);
-    if (rate == 0) return ~number;
+    const State<T> q = state_from<N, T>([&](int k) { return fields[k]; });
+    double rate = pace(q, &sound);
+    if (rate == 0) return {~number, 0};
+    const T volume = reciprocal(q[mass]);
+    const double mach_squared = twice_kinetic(q, volume) * volume * reciprocal(sound * sound);
     bool at_face = false;
     for (int axis = 0; axis < N; ++axis)
       at_face = at_face || cell[axis] == 0 || cell[axis] == cells[axis] - 1;
     if (at_face && !rules.empty()) {
       const double of_faces = outer.of_faces(cell, fields[mass], rules.data(), code.data());
-      if (of_faces < 0) return ~(number | Health::beyond);
+      if (of_faces < 0) return {~(number | Health::beyond), 0};
       rate = larger(rate, of_faces);
     }
     if (outer.forced) rate = larger(rate, outer.of_force(cell, sound, code.data()));
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, &rate, sizeof(bits));
+    Health::Words bits{};
+    std::memcpy(bits.data(), &rate, sizeof(rate));
+    std::memcpy(&bits[1], &mach_squared, sizeof(mach_squared));
     return bits;
   }
 };
 
 bool can_set_the_pace(const FaceRule& rule) {
   return rule.kind == FaceRule::Kind::state || rule.isothermal ||
-         std::ranges::any_of(rule.velocity,
-                             [](const Expression& v) { return v.count > 0 || v.constant != 0; });
+         !std::ranges::all_of(rule.velocity, &Expression::is_zero);
 }
 
 }  // namespace
@@ -154,7 +157,7 @@ Future<Totals> totals_of(const Fields<T, N>& q, const Grid& grid) {
 }
 
 template <class T, int N>
-Future<std::uint64_t> health_of(const Fields<T, N>& q, const Physics& physics,
+Future<Health::Words> health_of(const Fields<T, N>& q, const Physics& physics,
                                 const std::array<double, 2>& times) {
   const bool faces = std::ranges::any_of(physics.rules, can_set_the_pace);
   const bool forced = physics.force.has_value();
@@ -173,7 +176,7 @@ Future<std::uint64_t> health_of(const Fields<T, N>& q, const Physics& physics,
 
 #define INSTANCE(T, N)                                                                \
   template Future<Totals> totals_of<T, N>(const Fields<T, N>&, const Grid&);          \
-  template Future<std::uint64_t> health_of<T, N>(const Fields<T, N>&, const Physics&, \
+  template Future<Health::Words> health_of<T, N>(const Fields<T, N>&, const Physics&, \
                                                  const std::array<double, 2>&);
 WENO_FOR_EVERY_FLOW(INSTANCE)
 

@@ -4,6 +4,7 @@
 #include <deque>
 #include <iomanip>
 #include <sstream>
+#include <utility>
 
 #include "spillway/error.hpp"
 #include "spillway/load.hpp"
@@ -18,6 +19,9 @@ constexpr std::size_t steps_ahead = 48;
 
 /// From one choice of time step to the next. It bounds how far ahead the faces must be looked at.
 constexpr double most_growth = 1.5;
+
+/// docs/weno-method.md has the errors that were measured on either side of it.
+constexpr double highest_mach = 10;
 
 void check_shape(Runtime& runtime, const InputFile& file, const Grid& grid, bool vectors = false) {
   std::vector<std::int64_t> wanted(grid.cells.rend() - grid.axes, grid.cells.rend());
@@ -113,7 +117,7 @@ class Simulation {
     Moment moment;
     double dt;
     double progress;
-    Future<std::uint64_t> health;
+    Future<Health::Words> health;
     std::optional<Future<Totals>> totals{};
     std::vector<std::function<void()>> snapshots{};
   };
@@ -129,12 +133,10 @@ class Simulation {
       pending.totals = flow_->totals();
     }
     if (const auto number = clock_.snapshot()) {
-      std::ostringstream name;
-      name << "snapshot-" << std::setfill('0') << std::setw(4) << *number;
-      pending.snapshots.push_back(observer_->begin_snapshot(*flow_, now, name.str()));
+      pending.snapshots.push_back(observer_->begin_snapshot(*flow_, now, number));
     }
     if (clock_.ended()) {
-      pending.snapshots.push_back(observer_->begin_snapshot(*flow_, now, "final"));
+      pending.snapshots.push_back(observer_->begin_snapshot(*flow_, now, std::nullopt));
       flow_.reset();  // The last state then goes to its file and nowhere else.
     }
   }
@@ -151,6 +153,7 @@ class Simulation {
         pending_.clear();
         throw Error(error);
       }
+      watch_mach_number(step.moment, health.mach());
       rate_ = course_->assumed_rate.value_or(health.rate());
       if (step.totals) {
         Totals means = step.totals->get();
@@ -160,6 +163,18 @@ class Simulation {
       for (const auto& finish : step.snapshots) finish();
       if (course_->progress) course_->progress((step.progress - done_before_) / (1 - done_before_));
     }
+  }
+
+  void watch_mach_number(const Moment& moment, double mach) {
+    if (std::round(mach) <= highest_mach || !course_->warn || std::exchange(warned_of_mach_, true))
+      return;
+    std::ostringstream text;
+    text << "at time " << moment.time << " the flow reaches Mach " << std::round(mach)
+         << ", past the limit of " << highest_mach
+         << ". The heat of such gas can be lost among the errors in its kinetic energy, so its "
+            "pressure "
+            "and density may be wrong.";
+    course_->warn(text.str());
   }
 
   [[nodiscard]] std::string describe(std::int64_t number) const {
@@ -224,6 +239,7 @@ class Simulation {
   std::deque<Pending> pending_;
   double dt_;        ///< Before it is cut to land on a time.
   double rate_ = 0;  ///< Of the last state that is known.
+  bool warned_of_mach_ = false;
 };
 
 }  // namespace
@@ -252,8 +268,8 @@ Moment check_start(Runtime& runtime, const Case& flow) {
   return Clock(flow, flow.time.start ? Moment{0, *flow.time.start} : start).now();
 }
 
-void check_resume(const Case& flow, const Checkpoint& checkpoint) {
-  const Clock trial(flow, standing_in(checkpoint).clock);
+Moment check_resume(const Case& flow, const Checkpoint& checkpoint) {
+  return Clock(flow, standing_in(checkpoint).clock).now();
 }
 
 Moment simulate(Runtime& runtime, const Case& flow, const Course& course, Observer& observer) {

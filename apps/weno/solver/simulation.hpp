@@ -17,15 +17,16 @@ class Observer {
   virtual void add_row(const Moment& moment, double dt, const Totals& means) = 0;
 
   /// Records what a snapshot needs. What it returns is called once the state is known to be sound.
-  [[nodiscard]] virtual std::function<void()> begin_snapshot(const Flow& flow, const Moment& moment,
-                                                             const std::string& name) = 0;
+  /// The last snapshot of a run has no number.
+  [[nodiscard]] virtual std::function<void()> begin_snapshot(
+      const Flow& flow, const Moment& moment, std::optional<std::int64_t> number) = 0;
 };
 
 /// Checks the files that the case starts from, and returns when it starts.
 [[nodiscard]] Moment check_start(Runtime& runtime, const Case& flow);
 
-/// Throws UsageError if the case cannot go on from `checkpoint`.
-void check_resume(const Case& flow, const Checkpoint& checkpoint);
+/// Returns the checkpoint's moment. Throws UsageError if the case cannot go on from it.
+[[nodiscard]] Moment check_resume(const Case& flow, const Checkpoint& checkpoint);
 
 /// Where a run starts, and who follows it. Any of the functions may be empty.
 struct Course {
@@ -34,6 +35,7 @@ struct Course {
   /// A dry run sees no flow, and takes this for the CFL number of a time step of 1.
   std::optional<double> assumed_rate{};
   std::function<void(double share_done)> progress{};
+  std::function<void(const std::string&)> warn{};
   /// Asked after each step but the last. If it says so, all results so far are reported, and `keep`
   /// gets what a checkpoint must hold.
   std::function<bool(std::int64_t step)> wants_checkpoint{};

@@ -15,10 +15,9 @@ class LastSnapshot final : public Observer {
   void add_row(const Moment& /*moment*/, double /*dt*/, const Totals& /*means*/) override {}
 
   std::function<void()> begin_snapshot(const Flow& flow, const Moment& moment,
-                                       const std::string& /*name*/) override {
+                                       std::optional<std::int64_t> /*number*/) override {
     if (path_.empty()) return [] {};
-    const auto file =
-        std::make_shared<Hdf5File>(*runtime_, path_, snapshot_contents(*physics_, moment));
+    const auto file = new_snapshot(*runtime_, path_, *physics_, moment);
     flow.write(*file);
     return [file] { file->commit(); };
   }

@@ -8,6 +8,7 @@
 #include "weno/gpu/kernels.hpp"
 #include "weno/numerics/body_force.hpp"
 #include "weno/numerics/ghosts.hpp"
+#include "weno/numerics/wall_seal.hpp"
 #include "weno/numerics/wall_work.hpp"
 
 namespace spillway::weno {
@@ -24,9 +25,13 @@ struct Stage {
   double dt;
   double share;
 
+  [[nodiscard]] Surroundings outside() const {
+    return {physics->grid, physics->faces, physics->force.value_or(std::array<Expression, 3>{}),
+            rules,         code,           time};
+  }
+
   [[nodiscard]] GhostFill<T> ghosts(bool for_diffusion) const {
-    GhostFill<T> fill{block, physics->grid,  physics->gas, rules,
-                      code,  physics->faces, time,         for_diffusion};
+    GhostFill<T> fill{block, outside(), physics->gas, for_diffusion};
     fill.find_slabs(for_diffusion ? viscous_reach : physics->scheme.reach());
     return fill;
   }
@@ -60,6 +65,14 @@ struct Stage {
             physics->scheme.positivity};
   }
 
+  template <int R = 2, class Kernels>
+  void seal_walls(const Kernels& kernels) const {
+    if constexpr (R < 5) {
+      if (R < physics->scheme.reach()) return seal_walls<R + 1>(kernels);
+    }
+    kernels.each(WallSeal<T, R>{block, outside(), sweep(0).flux, share * dt});
+  }
+
   template <class Kernels>
   void run(const Kernels& kernels) const {
     const Grid& grid = physics->grid;
@@ -67,6 +80,7 @@ struct Stage {
     for (int axis = 0; axis < grid.axes; ++axis) kernels.sweep(physics->scheme.order, sweep(axis));
     if (physics->force) {
       kernels.each(BodyForce<T>{block, grid, code, *physics->force, time, share * dt});
+      seal_walls(kernels);
     }
     if (physics->gas.viscosity == 0) return;
     if (std::ranges::any_of(physics->rules, &FaceRule::isothermal)) kernels.each(ghosts(true));

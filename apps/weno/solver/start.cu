@@ -15,7 +15,8 @@ template <int N>
 Array<double, N> initial_field(Runtime& runtime, const Physics& physics, const InitialField& field,
                                double time) {
   if (field.file)
-    return load<double, N>(runtime, field.file->path, {.dataset = field.file->dataset});
+    return load<double, N>(runtime, field.file->path,
+                           {.dataset = field.file->dataset, .unpack = true});
   const Grid grid = physics.grid;
   const Expression expression = field.expression;
   Array<double, N> values(runtime, index_of<N>(grid.cells));
@@ -30,7 +31,8 @@ Array<double, N> initial_field(Runtime& runtime, const Physics& physics, const I
 template <int N>
 Primitives<N> primitives_in(Runtime& runtime, const std::filesystem::path& snapshot) {
   using Vector = std::array<double, 3>;
-  const auto vectors = load<Vector, N>(runtime, snapshot, {.dataset = velocity_dataset});
+  const auto vectors =
+      load<Vector, N>(runtime, snapshot, {.dataset = velocity_dataset, .unpack = true});
   auto velocity = arrays_like<double, N>(vectors);
   for_each("split the velocity", write(velocity), read(vectors),
            SPILLWAY_KERNEL((std::array<double, N>& components, const Vector& vector) {
@@ -38,8 +40,10 @@ Primitives<N> primitives_in(Runtime& runtime, const std::filesystem::path& snaps
            }));
   Primitives<N> primitives;
   std::ranges::move(velocity, primitives.begin() + 1);
-  primitives.front() = load<double, N>(runtime, snapshot, {.dataset = density_dataset});
-  primitives.back() = load<double, N>(runtime, snapshot, {.dataset = pressure_dataset});
+  primitives.front() =
+      load<double, N>(runtime, snapshot, {.dataset = density_dataset, .unpack = true});
+  primitives.back() =
+      load<double, N>(runtime, snapshot, {.dataset = pressure_dataset, .unpack = true});
   return primitives;
 }
 

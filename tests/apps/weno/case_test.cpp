@@ -31,6 +31,38 @@ TEST(Case, ReadsTheSameHoweverItWasSaved) {
   }
 }
 
+TEST(Case, AnExpressionThatYamlTakesForATagIsRefused) {
+  const std::string density = "\"x < 0.5 ? 1 : 0.125\"";
+  for (const char* value : {"!x + 1", "! x + 1", "!!x + 1", "!x", "&name !x + 1", "!(x)"}) {
+    EXPECT_TRUE(refused(replaced(tube, density, value), "case.yaml:6: YAML reads")) << value;
+  }
+  EXPECT_TRUE(
+      test::throws<UsageError>("as a tag", [] { tube_with({"initial.velocity=[!x + 1]"}); }));
+  for (const char* value : {"\"! x + 1\"", "2 - ! x", "!!float 1"}) {
+    EXPECT_EQ(parse_case(replaced(tube, density, value), "case.yaml").physics.grid.axes, 1)
+        << value;
+  }
+}
+
+TEST(Case, MergesGiveWayToOwnKeysAndToEarlierMerges) {
+  const std::string start = replaced(tube, "initial:", "initial: &gas");
+  const auto with_face = [&](const std::string& face) {
+    return parse_case(replaced(start, "outflow", face), "case.yaml").identity;
+  };
+  EXPECT_EQ(with_face("{<<: [{<<: {pressure: 3}}, *gas], type: state, density: 2}"),
+            with_face("{type: state, density: 2, velocity: [0], pressure: 3}"));
+  EXPECT_TRUE(refused(replaced(start, "outflow", "{<<: 1}"), "<< merges a map"));
+  EXPECT_TRUE(refused(replaced(start, "outflow", "&self {<<: *self}"), "limit"));
+  std::string doubling = "a0: &a0 {}\n";
+  for (int n = 1; n < 10; ++n) {
+    const std::string last = "*a" + std::to_string(n - 1) + ',';
+    doubling += replaced("aN: &aN {<<: [", "N", std::to_string(n));
+    for (int copy = 0; copy < 50; ++copy) doubling += last;
+    doubling += "]}\n";
+  }
+  EXPECT_TRUE(refused(doubling, "past the limit of 20000 values"));
+}
+
 TEST(Case, ErrorsNameTheLineTheKeyAndTheNearestName) {
   const std::vector<std::array<std::string, 3>> cases = {
       {"order", "odrer",

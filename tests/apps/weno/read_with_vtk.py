@@ -17,4 +17,8 @@ for number in range(image.GetNumberOfCells()):
     for name in ("density", "velocity", "pressure"):
         cell[name] = image.GetCellData().GetArray(name).GetTuple(number)
     cells.append(cell)
-print(json.dumps(cells))
+data = image.GetFieldData()
+fields = {
+    data.GetArrayName(n): data.GetArray(n).GetValue(0) for n in range(data.GetNumberOfArrays())
+}
+print(json.dumps([cells, fields]))

@@ -48,11 +48,12 @@ def test_vtk_finds_each_value_at_its_place(programs, axes):
         [python, "-c", "import vtkmodules"], capture_output=True, check=False
     ).returncode:
         pytest.skip("SPILLWAY_VTK_PYTHON does not name a Python with vtk")
-    solve(programs, ramp(axes))
+    solve(programs, ramp(axes), gas_constant=287, time_start=2.5)
     script = Path(__file__).with_name("read_with_vtk.py")
     found = subprocess.run([python, script, "out/final.vtkhdf"], capture_output=True, check=True)
     assert found.stderr == b""
-    cells = json.loads(found.stdout)
+    cells, fields = json.loads(found.stdout)
+    assert fields == {"TimeValue": 2.5, "gamma": 1.4, "gas_constant": 287}
     assert len(cells) == np.prod([7, 5, 3][:axes])
     for cell in cells:
         x, y, z = cell["centre"][:axes] + [0] * (3 - axes)
@@ -71,6 +72,18 @@ def test_a_snapshot_has_vtkhdfs_layout(programs):
         assert list(attributes["Spacing"][:2]) == [1 / 7, 0.4]
         shapes = {name: cells.shape for name, cells in file["VTKHDF/CellData"].items()}
         assert shapes == {"density": (1, 5, 7), "velocity": (1, 5, 7, 3), "pressure": (1, 5, 7)}
+
+
+def test_the_series_lists_each_snapshot_with_its_time(programs):
+    solve(programs, ramp(1, time={"end": 0.025}, output={"interval": 0.01}), gas_constant=287)
+    series = json.loads(Path("out/run.vtkhdf.series").read_text())
+    assert series["file-series-version"] == "1.0"
+    assert series["files"] == [
+        *({"name": f"snapshot-000{n}.vtkhdf", "time": n / 100} for n in range(3)),
+        {"name": "final.vtkhdf", "time": 0.025},
+    ]
+    with h5py.File("out/final.vtkhdf") as file:
+        assert file["spillway"].attrs["gas_constant"] == 287
 
 
 def test_history_has_volume_means(programs):
@@ -106,8 +119,8 @@ def test_snapshots_fall_on_their_times_and_a_run_goes_on_from_one(programs):
     rest = solve(
         programs, "sod", 1, output="rest", initial_snapshot="out/snapshot-0002.vtkhdf", **settings
     )
-    names = ["final.vtkhdf", "history.csv", "snapshot-0002.vtkhdf", "snapshot-0003.vtkhdf"]
-    assert sorted(os.listdir("rest")) == names
+    names = ["final.vtkhdf", "history.csv", "run.vtkhdf.series"]
+    assert sorted(os.listdir("rest")) == [*names, "snapshot-0002.vtkhdf", "snapshot-0003.vtkhdf"]
     assert rest.history["step"][-1] == whole.history["step"][-1]
     np.testing.assert_allclose(rest.density, whole.density, rtol=1e-11)
 

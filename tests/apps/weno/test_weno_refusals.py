@@ -75,7 +75,11 @@ def test_a_blow_up_names_its_step_and_cell_and_keeps_what_came_before(programs, 
         assert found, run.stderr
         messages.add(found.group())
         assert abs(int(found[2]) - 280) <= 2
-        assert sorted(os.listdir(str(ranks))) == ["history.csv", "snapshot-0000.vtkhdf"]
+        assert sorted(os.listdir(str(ranks))) == [
+            "history.csv",
+            "run.vtkhdf.series",
+            "snapshot-0000.vtkhdf",
+        ]
         kept = read(str(ranks), 1, "snapshot-0000")
         assert kept.time == 0.01
         assert kept.history["step"][-1] == int(found[1]) - 1

@@ -63,7 +63,6 @@ def face_fluxes(q, d, order, weights, gamma):
     left = np.linalg.inv(np.moveaxis(right, (1, 0), (-2, -1)))
     fields, fluxes = (np.einsum("...kj,sj...->sk...", left, stencil(a)) for a in (q, flux))
     speeds = np.array([np.abs(stencil(velocity[d] + s * sound)).max(axis=0) for s, _ in waves])
-    plus, minus = (fluxes + speeds * fields) / 2, (fluxes - speeds * fields) / 2
     parts = [
         (q[1 + d], 1),
         (pressure, 1 / c),
@@ -71,6 +70,10 @@ def face_fluxes(q, d, order, weights, gamma):
     ]
     jumps = [(np.roll(a, -1, -1 - d) - a) * scale / (mean[0] * c) for a, scale in parts]
     epsilon = 1e-40 + 1e-3 * sum(jump**2 for jump in jumps)
+    unrest = 500 * np.abs(np.roll(pressure, -1, -1 - d) - pressure) / (mean[0] * c)
+    least = np.min([2 * kinetic / c, c, unrest - c / 100], axis=0)
+    speeds = np.maximum(speeds, [least * (sign == 0) for sign, _ in waves])
+    plus, minus = (fluxes + speeds * fields) / 2, (fluxes - speeds * fields) / 2
     both = reconstruct(plus[:-1], weights, epsilon) + reconstruct(minus[:0:-1], weights, epsilon)
     return np.einsum("kj...,k...->j...", right, both)
 
