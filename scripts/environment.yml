@@ -26,3 +26,4 @@ dependencies:
   - yaml-cpp
   - libpng
   - libjpeg-turbo
+  - libtiff

@@ -38,7 +38,7 @@ add_test(NAME unit COMMAND unit-tests)
 add_test_program(runtime-tests comm/link_test.cpp
   runtime/checkpoint_test.cpp runtime/host_only_test.cpp runtime/main.cpp)
 spillway_kernel_sources(runtime-tests
-  runtime/batches_test.cu runtime/bounds_test.cu runtime/cluster_test.cu
+  runtime/batches_test.cu runtime/bounds_test.cu runtime/callback_test.cu runtime/cluster_test.cu
   runtime/fetch_test.cu runtime/file_test.cu runtime/host_code_test.cu
   runtime/launch_test.cu runtime/memory_test.cu runtime/random_chain_test.cu runtime/reduce_test.cu
   runtime/select_test.cu runtime/staging_test.cu runtime/sweep_test.cu)
@@ -97,18 +97,20 @@ if(SPILLWAY_APPS)
   set(python_tests apps/aes/aes_cobblestone apps/aes/aes_folders apps/aes/aes_keys apps/aes/aes_large
                    apps/aes/aes_openssl apps/aes/aes_pipes apps/aes/aes_refusals
                    apps/bench apps/checkpoints apps/failures apps/formats apps/guest
-                   apps/heat apps/heat_same_bytes apps/info apps/large apps/ranks apps/usage
-                   apps/images/corners apps/images/image_files apps/images/srm
+                   apps/hdf5_meaning apps/heat apps/heat_same_bytes apps/info apps/large
+                   apps/ownership apps/ranks apps/released_files apps/usage
+                   apps/images/corners apps/images/image_files apps/images/image_jobs apps/images/srm
                    apps/parsec/blackscholes apps/parsec/streamcluster
                    apps/trace/trace_files apps/trace/trace_findings apps/trace/trace_page
                    apps/trace/trace_runs
-                   apps/weno/weno_files apps/weno/weno_refusals apps/weno/weno_same_bytes
-                   apps/weno/weno_scheme)
+                   apps/weno/weno_continued apps/weno/weno_files apps/weno/weno_refusals
+                   apps/weno/weno_same_bytes apps/weno/weno_scheme)
   if(NOT SPILLWAY_SANITIZE) # Instrumented, the flow solver is some fifty times slower.
     list(APPEND python_tests apps/dry_run apps/kills apps/nccl slurm/slurm
                              apps/trace/trace_faults apps/trace/trace_record
                              package/examples package/misuse package/package
-                             apps/weno/weno_memory apps/weno/weno_order
+                             package/released_programs apps/weno/weno_forces apps/weno/weno_memory
+                             apps/weno/weno_order apps/weno/weno_plane_shocks
                              apps/weno/weno_published apps/weno/weno_shocks apps/weno/weno_walls)
   endif()
   foreach(path ${python_tests})
@@ -122,10 +124,24 @@ if(SPILLWAY_APPS)
     list(APPEND long_tests weno_published)
     # Another test's load would be a finding of its own.
     set_tests_properties(trace_faults trace_record PROPERTIES RUN_SERIAL ON)
-    add_test(NAME examples-build COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
-                                         -P ${CMAKE_CURRENT_SOURCE_DIR}/package/build_examples.cmake)
-    set_tests_properties(examples-build PROPERTIES FIXTURES_SETUP examples TIMEOUT 900 COST 900)
-    set_tests_properties(examples PROPERTIES FIXTURES_REQUIRED examples)
+    add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR}
+                                  --prefix ${PROJECT_BINARY_DIR}/installed)
+    set_tests_properties(install PROPERTIES FIXTURES_SETUP installed COST 900)
+    # A user's project is built against that before `test` runs its programs.
+    function(add_project_build name source test)
+      add_test(NAME ${name}-build
+               COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DNAME=${name} -DSOURCE=${source}
+                       -P ${CMAKE_CURRENT_SOURCE_DIR}/package/build_project.cmake)
+      set_tests_properties(${name}-build PROPERTIES FIXTURES_REQUIRED installed
+                                                    FIXTURES_SETUP ${name} TIMEOUT 900 COST 900)
+      set_tests_properties(${test} PROPERTIES FIXTURES_REQUIRED ${name})
+    endfunction()
+    add_project_build(examples ${PROJECT_SOURCE_DIR}/apps/examples examples)
+    include(CheckLanguage)
+    check_language(Fortran)
+    if(CMAKE_Fortran_COMPILER AND SPILLWAY_C)
+      add_project_build(released ${CMAKE_CURRENT_SOURCE_DIR}/released/programs released_programs)
+    endif()
     set_tests_properties(examples-build examples package runtime-4-ranks runtime-7-ranks slurm
                          PROPERTIES LABELS slow)
   endif()

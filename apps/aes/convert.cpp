@@ -26,13 +26,15 @@ void check_same_secret(Runtime& runtime, const Scheme& scheme) {
 }
 
 FileError unfinished(const Task& task) {
-  return FileError{label_of(task.input) + " lacks files, as " + unfinished_mark +
+  return FileError{label_of(task.input) + " is incomplete, as " + unfinished_mark +
                    " in it shows: its encryption has not finished. Run that again."};
 }
 
 Listing survey_folder(const Task& task, const Scheme& scheme, const Listener& listener) {
   if (scheme.header_bytes() == 0) {
-    throw UsageError("--format ctr cannot take a folder: its files would share a key and an IV");
+    throw UsageError(
+        "--format ctr cannot take a folder, and nor can --salt or --nosalt: its files would share "
+        "a key and an IV");
   }
   if (task.range) throw UsageError("--range is for one file, and not for a folder");
   if (task.writes() && is_stream(task.output)) {
@@ -52,7 +54,6 @@ Listing survey_folder(const Task& task, const Scheme& scheme, const Listener& li
     listener.warn(label_of(task.secret_file) +
                   " lies in the folder that it encrypts. Keep a copy of it somewhere else.");
   }
-  if (task.writes()) prepare_output_folder(task, listing);
   return listing;
 }
 
@@ -168,7 +169,11 @@ void convert(Runtime& runtime, const Task& task, const Scheme& scheme, const Lis
   };
   check_same_secret(runtime, scheme);
   Listing listing;
-  on_rank_0([&] { listing = survey(task, scheme, listener); });
+  FolderLock lock;
+  on_rank_0([&] {
+    listing = survey(task, scheme, listener);
+    if (listing.is_folder && task.writes()) lock = prepare_output_folder(task, listing);
+  });
   listing.share(runtime);
 
   Job job{task,

@@ -43,7 +43,12 @@ std::unique_ptr<Scheme> read_scheme(Runtime& runtime, const Request& request,
   if (const auto unseen = unseen_part_of(password)) {
     program.warn("the password includes " + *unseen + " from its file, as it does for openssl");
   }
-  return openssl_enc(password, request.openssl);
+  OpensslSettings settings = request.openssl;
+  // Before version 3, openssl wrote the header with -S too.
+  if (settings.salt && !request.task.encrypts() &&
+      runtime.any(has_openssl_header(request.task.input)))
+    settings.salt.reset();
+  return openssl_enc(password, settings);
 }
 
 void say_the_limits(const Request& request, const apps::Program& program) {
@@ -53,6 +58,9 @@ void say_the_limits(const Request& request, const apps::Program& program) {
   program.warn(std::string("this format has no authentication: a changed file or a wrong ") +
                (password ? "password" : "key") + " can go unnoticed" +
                (weak ? ". Without --pbkdf2, passwords are also quick to guess" : ""));
+  if (request.openssl.salt && request.task.encrypts()) {
+    program.warn("without a random salt, every file under this password has the same key and IV");
+  }
   if (password && request.openssl.cbc && request.task.encrypts()) {
     program.inform("CBC encryption is serial, so one CPU core does each file. CTR is parallel.");
   }
@@ -82,7 +90,7 @@ int main(int argc, char** argv) {
   using namespace spillway;
   const rlimit no_core_file{};  // It would hold keys and plaintext.
   setrlimit(RLIMIT_CORE, &no_core_file);
-  for (const int failed_write : {SIGPIPE, SIGXFSZ}) std::signal(failed_write, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
 
   apps::Program program(
       "aes",

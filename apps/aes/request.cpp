@@ -97,6 +97,12 @@ void Request::add_openssl_flags() {
         check_digest(text);
         openssl.digest = text;
       });
+  add({"--salt", "HEX", "With openssl: the salt of openssl enc -S, for a file without a header"},
+      [this](const std::string& text) { openssl.salt = parse_salt(text); });
+  program_->add_switch("--nosalt", "With openssl: no salt and no header", [this] {
+    given_.insert("--nosalt");
+    openssl.salt = "";
+  });
 }
 
 void Request::add(const apps::Program::Argument& argument,
@@ -130,11 +136,14 @@ void Request::check() const {
   if (!task.writes() && task.range && task.range->length == 0) {
     throw UsageError("--range: a length of 0 leaves nothing to verify");
   }
+  if (given_.contains("--salt") && given_.contains("--nosalt")) {
+    throw UsageError("give --salt or --nosalt, not both");
+  }
   const auto index = static_cast<std::size_t>(format);
   const std::array<std::set<std::string>, 3> needs{
       {{"--key-file"}, {"--cipher", "--pass"}, {"--key-file", "--iv"}}};
   const std::array<std::set<std::string>, 3> takes{
-      {{"--context"}, {"--pbkdf2", "--iter", "--md"}, {}}};
+      {{"--context"}, {"--pbkdf2", "--iter", "--md", "--salt", "--nosalt"}, {}}};
   std::set<std::string> needed = needs[index];
   std::set<std::string> optional = takes[index];
   optional.insert("--format");

@@ -4,6 +4,7 @@
 #include "common/program.hpp"
 #include "corners/results.hpp"
 #include "images/inputs.hpp"
+#include "spillway/error.hpp"
 #include "spillway/files.hpp"
 #include "spillway/load.hpp"
 
@@ -16,6 +17,7 @@ struct Request {
   std::string overlay;
   std::optional<int> window;
   bool whole_pixels = false;
+  images::Image::View view = images::Image::View::upright;
   Settings settings;
 };
 
@@ -47,9 +49,15 @@ bool attempt(Runtime& runtime, const std::function<void()>& work) {
   }
 }
 
+Options without_records(Options options) {
+  options.trace = options.report = "";
+  options.log = std::min(options.log, std::optional(LogLevel::warning));
+  return options;
+}
+
 void run(const apps::Program& program, Runtime& runtime, const Request& request) {
   const auto files =
-      images::list_together(runtime, request.images, {request.output, request.overlay});
+      images::list_together(program, runtime, request.images, {request.output, request.overlay});
   if (!request.overlay.empty() && files.size() > 1) throw UsageError("--overlay is for one image");
   const Drafts drafts(runtime);
   std::optional<DraftFile> csv;
@@ -60,6 +68,8 @@ void run(const apps::Program& program, Runtime& runtime, const Request& request)
   };
   runtime.agree([&] {
     if (runtime.rank() != 0) return;
+    images::check_output_name(request.output, ".csv");
+    images::check_output_name(request.overlay, ".png");
     csv = drafts.create(request.output, {});
     append("file,x,y,response\n");
     if (!request.overlay.empty()) picture = drafts.create(request.overlay, {});
@@ -68,16 +78,23 @@ void run(const apps::Program& program, Runtime& runtime, const Request& request)
   const auto show = program.meter("corners");
   std::size_t failed = 0;
   std::size_t found = 0;
+  std::optional<Runtime> spare;  // A runtime does no more work after an error.
   for (std::size_t i = 0; i < files.size(); ++i) {
     std::shared_ptr<const images::Image> image;
     std::vector<Corner> corners;
-    bool good =
-        attempt(runtime, [&] { (image = std::make_shared<images::Image>(files[i]))->unpack(); });
+    bool good = attempt(runtime, [&] {
+      (image = std::make_shared<images::Image>(files[i], request.view))->unpack();
+    });
     if (good) {
       std::exception_ptr failure;
-      corners = (image->bits() == 8
-                     ? &corners_of<std::uint8_t>
-                     : &corners_of<std::uint16_t>)(runtime, image, request.settings, failure);
+      const auto find = image->bits() == 8 ? &corners_of<std::uint8_t> : &corners_of<std::uint16_t>;
+      try {
+        corners = find(spare ? *spare : runtime, image, request.settings, failure);
+      } catch (const BudgetError& error) {
+        failure =
+            std::make_exception_ptr(FileError('"' + files[i] + "\" is too large: " + error.what()));
+        spare.emplace(MPI_COMM_WORLD, without_records(program.options()));
+      }
       good = attempt(runtime, [&] {
         if (failure) std::rethrow_exception(failure);
       });
@@ -102,8 +119,9 @@ void run(const apps::Program& program, Runtime& runtime, const Request& request)
 void add_flags(apps::Program& program, Request& request) {
   Settings& settings = request.settings;
   using Text = const std::string&;
-  program.add({"IMAGE", "FILE", "PNG, JPEG, PGM, PPM or .npy files, or folders of them", true},
-              request.images);
+  program.add(
+      {"IMAGE", "FILE", "PNG, JPEG, TIFF, PGM, PPM or .npy files, or folders of them", true},
+      request.images);
   program.add({"-o,--output", "FILE", "The corners as CSV: file,x,y,response", true},
               request.output);
   program.add({"--gradient", "box|sobel", "LOCOCO's 9 x 9 boxes, or OpenCV's 3 x 3 [box]"},
@@ -132,6 +150,9 @@ void add_flags(apps::Program& program, Request& request) {
               });
   program.add_switch("--whole-pixels", "Give positions without their fractions",
                      request.whole_pixels);
+  program.add_switch("--ignore-orientation",
+                     "Take the pixels as stored, whichever way EXIF says is up",
+                     [&] { request.view = images::Image::View::as_stored; });
   program.add({"--overlay", "FILE", "Also draw the corners on the image, as a PNG"},
               request.overlay);
   program.before_start([&](Options& /*options*/) {

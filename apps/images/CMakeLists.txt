@@ -1,7 +1,16 @@
 find_package(JPEG REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 
-add_library(images STATIC image.cpp packed.cpp plain.cpp)
+add_library(images STATIC image.cpp inputs.cpp packed.cpp plain.cpp)
 set_target_properties(images PROPERTIES UNITY_BUILD ON)
 target_link_libraries(images PUBLIC app-common PRIVATE JPEG::JPEG PNG::PNG)
 spillway_warnings(images)
+
+find_package(TIFF 4 QUIET)
+if(TIFF_FOUND)
+  target_sources(images PRIVATE tiff.cpp)
+  target_link_libraries(images PRIVATE TIFF::TIFF)
+else()
+  message(STATUS "Building without libtiff: the programs for images will not read TIFF")
+  target_sources(images PRIVATE tiff_absent.cpp)
+endif()

@@ -11,11 +11,29 @@ namespace spillway::images {
 
 [[nodiscard]] Image::Format open_png(const std::filesystem::path& path);
 [[nodiscard]] Image::Format open_jpeg(const std::filesystem::path& path);
+[[nodiscard]] Image::Format open_tiff(const std::filesystem::path& path);
 [[nodiscard]] Image::Format open_netpbm(const std::filesystem::path& path, const InputFile& file);
 [[nodiscard]] Image::Format open_npy(const std::filesystem::path& path, const InputFile& file);
 
+/// False in a build without libtiff.
+extern const bool reads_tiff;
+
 inline FileError refusal(const std::filesystem::path& path, const std::string& what) {
   return FileError{'"' + path.string() + "\" " + what};
+}
+
+/// For a file that a library unpacks whole. A `Decoder` has `header()` and `unpack(format, to)`.
+template <class Decoder>
+Image::Format open_with(const std::filesystem::path& path) {
+  Image::Format format = Decoder(path).header();
+  format.read = [path, bits = format.bits](const Box<2>& all, std::byte* to) {
+    Decoder decoder(path);
+    const Image::Format now = decoder.header();
+    if (now.shape != all.hi || now.bits != bits)
+      throw refusal(path, "has changed while it was read");
+    decoder.unpack(now, to);
+  };
+  return format;
 }
 
 /// Refuses an empty image, and one past the limit for files that are read in parts, or not.

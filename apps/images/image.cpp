@@ -1,8 +1,7 @@
 #include "images/image.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cctype>
+#include <new>
 
 #include "images/formats.hpp"
 
@@ -18,28 +17,14 @@ Image::Format open_by_content(const fs::path& path) {
   if (start.empty()) throw refusal(path, "is empty");
   if (start.starts_with("\x89PNG")) return open_png(path);
   if (start.starts_with("\xFF\xD8")) return open_jpeg(path);
+  if (start.starts_with("II*") || start.starts_with("II+") || start.starts_with({"MM\0", 3}))
+    return open_tiff(path);
   if (start.starts_with("\x93NUMPY")) return open_npy(path, file);
   if (start.starts_with("\xEF\xBB\xBF")) start.erase(0, 3);
   if (start.size() > 1 && start[0] == 'P' && std::string_view("2356").find(start[1]) < 4) {
     return open_netpbm(path, file);
   }
-  throw refusal(path, "is no PNG, JPEG, PGM, PPM or .npy image");
-}
-
-bool has_an_image_s_ending(const fs::path& path) {
-  std::string ending = path.extension();
-  for (char& letter : ending)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return std::ranges::count(std::array{".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".pnm", ".npy"},
-                            ending) > 0;
-}
-
-bool is_an_image(const fs::path& path) {
-  try {
-    return Image(path).bits() > 0;
-  } catch (const FileError&) {
-    return false;
-  }
+  throw refusal(path, "is no PNG, JPEG, TIFF, PGM, PPM or .npy image");
 }
 
 }  // namespace
@@ -57,21 +42,39 @@ void check_shape(const fs::path& path, const Shape<2>& shape, bool in_parts) {
   }
 }
 
-Image::Image(const fs::path& path) : format_(open_by_content(path)) {
+Image::Image(const fs::path& path, View view)
+    : path_(path), format_(open_by_content(path)), shape_(format_.shape), strides_{shape_[1], 1} {
   check_shape(path, format_.shape, format_.in_parts);
+  if (view == View::as_stored) return;
+  // Orientations 5 to 8 exchange the axes, and then flip them as 1 to 4 do.
+  if (format_.orientation > 4) {
+    std::swap(shape_[0], shape_[1]);
+    std::swap(strides_[0], strides_[1]);
+  }
+  const int flips = (format_.orientation - 1) % 4;
+  for (int axis = 0; axis < 2; ++axis) {
+    if (flips != 2 && flips != (axis == 1 ? 1 : 3)) continue;
+    first_ += (shape_[axis] - 1) * strides_[axis];
+    strides_[axis] = -strides_[axis];
+  }
 }
 
 void Image::unpack() const {
   if (format_.in_parts) return;
   const std::scoped_lock lock(unpacking_);
   if (!pixels_ && !failure_) {
-    const Box<2> all{{}, shape()};
+    const Box<2> all{{}, format_.shape};
     try {
       pixels_ = std::make_unique_for_overwrite<std::byte[]>(all.volume() * bits() / 8);
       format_.read(all, pixels_.get());
+    } catch (const std::bad_alloc&) {
+      failure_ = std::make_exception_ptr(
+          refusal(path_, "has " + std::to_string(shape_[1]) + " x " + std::to_string(shape_[0]) +
+                             " pixels, and there is not enough memory to unpack them"));
     } catch (...) {
       failure_ = std::current_exception();
     }
+    if (failure_) pixels_.reset();
   }
   if (failure_) std::rethrow_exception(failure_);
 }
@@ -80,46 +83,14 @@ void Image::read(const Box<2>& box, void* pixels) const {
   auto* to = static_cast<std::byte*>(pixels);
   if (format_.in_parts) return format_.read(box, to);
   unpack();
-  const std::int64_t width = box.extent(1) * bits() / 8;
-  for (std::int64_t row = box.lo[0]; row < box.hi[0]; ++row, to += width) {
-    std::memcpy(to, pixels_.get() + (row * shape()[1] + box.lo[1]) * bits() / 8, width);
-  }
-}
-
-std::vector<std::string> list_images(const std::vector<std::string>& names,
-                                     const std::vector<std::string>& outputs) {
-  std::error_code ignored;
-  const auto is_output = [&](const fs::path& path) {
-    return std::ranges::any_of(outputs,
-                               [&](auto& each) { return fs::equivalent(path, each, ignored); });
-  };
-  std::vector<std::string> files;
-  for (const std::string& name : names) {
-    if (!fs::is_directory(name, ignored)) {
-      if (is_output(name))
-        throw UsageError('"' + name + "\" is named both as an image and as an output");
-      files.push_back(name);
-      continue;
+  const int bytes = bits() / 8;
+  const std::int64_t run = strides_[1] == 1 ? box.extent(1) : 1;
+  for (std::int64_t y = box.lo[0]; y < box.hi[0]; ++y) {
+    for (std::int64_t x = box.lo[1]; x < box.hi[1]; x += run) {
+      to = std::copy_n(&pixels_[(first_ + y * strides_[0] + x * strides_[1]) * bytes], run * bytes,
+                       to);
     }
-    const auto first = std::ssize(files);
-    std::error_code error;
-    for (fs::directory_iterator at(name, error); at != fs::directory_iterator();
-         at.increment(error)) {
-      const fs::path& path = at->path();
-      if (!has_an_image_s_ending(path) || path.filename().string().starts_with('.') ||
-          at->is_directory(ignored))
-        continue;
-      if (!is_output(path)) {
-        files.push_back(path);
-      } else if (is_an_image(path)) {
-        throw UsageError('"' + path.string() + "\" is named as an output, and is among the images");
-      }
-    }
-    if (error) throw refusal(name, "cannot be listed: " + error.message());
-    if (std::ssize(files) == first) throw refusal(name, "is a folder with no images in it");
-    std::sort(files.begin() + first, files.end());
   }
-  return files;
 }
 
 }  // namespace spillway::images

@@ -10,6 +10,7 @@
 #include <array>
 #include <cerrno>
 
+#include "images/exif.hpp"
 #include "images/formats.hpp"
 
 namespace spillway::images {
@@ -40,9 +41,15 @@ class Png {
     png_init_io(png_, stream_.get());
     png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_AS_DEFAULT,
+                                reinterpret_cast<png_const_bytep>("eXIf"), 1);
     png_read_info(png_, info_);
-    return {{png_get_image_height(png_, info_), png_get_image_width(png_, info_)},
-            png_get_bit_depth(png_, info_) == 16 ? 16 : 8};
+    png_uint_32 exif_bytes = 0;
+    png_bytep exif = nullptr;
+    png_get_eXIf_1(png_, info_, &exif_bytes, &exif);
+    return {.shape = {png_get_image_height(png_, info_), png_get_image_width(png_, info_)},
+            .bits = png_get_bit_depth(png_, info_) == 16 ? 16 : 8,
+            .orientation = exif_orientation({exif, exif_bytes})};
   }
 
   void unpack(const Image::Format& format, std::byte* to) {
@@ -98,8 +105,16 @@ class Jpeg {
     jpeg_.client_data = this;
     jpeg_create_decompress(&jpeg_);
     jpeg_stdio_src(&jpeg_, stream_.get());
+    jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xFFFF);
     jpeg_read_header(&jpeg_, TRUE);
-    return {{jpeg_.image_height, jpeg_.image_width}};
+    Image::Format format{{jpeg_.image_height, jpeg_.image_width}};
+    for (const auto* marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
+      const std::span<const std::uint8_t> data(marker->data, marker->data_length);
+      if (data.size() < 6 || std::memcmp(data.data(), "Exif", 5) != 0) continue;
+      format.orientation = exif_orientation(data.subspan(6));
+      break;
+    }
+    return format;
   }
 
   void unpack(const Image::Format& format, std::byte* to) {
@@ -133,19 +148,6 @@ class Jpeg {
   jpeg_error_mgr errors_{};
   jpeg_decompress_struct jpeg_{};
 };
-
-template <class Decoder>
-Image::Format open_with(const fs::path& path) {
-  Image::Format format = Decoder(path).header();
-  format.read = [path, bits = format.bits](const Box<2>& all, std::byte* to) {
-    Decoder decoder(path);
-    const Image::Format now = decoder.header();
-    if (now.shape != all.hi || now.bits != bits)
-      throw refusal(path, "has changed while it was read");
-    decoder.unpack(now, to);
-  };
-  return format;
-}
 
 }  // namespace
 

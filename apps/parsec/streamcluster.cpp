@@ -2,6 +2,7 @@
 // Guha et al., IEEE TKDE 15(3), 2003.
 
 #include <algorithm>
+#include <cctype>
 #include <iomanip>
 #include <sstream>
 
@@ -28,9 +29,42 @@ void check(const Stream& stream) {
     throw UsageError("CHUNK and CLUSTERSIZE must be 1 or more");
 }
 
+/// Any four bytes are a float32, so only the look of a file can tell that it holds something else.
+bool looks_like_text(std::string start) {
+  const bool wide = start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF");  // UTF-16.
+  if (wide && std::ranges::count(start, '\0') >= std::ssize(start) * 2 / 5 + 1) {
+    std::erase(start.erase(0, 2), '\0');
+  }
+  if (start.starts_with("\xEF\xBB\xBF")) start.erase(0, 3);
+  if (start.size() < 64) {  // A few floats may well be printable.
+    return !start.empty() &&
+           start.find_first_not_of("0123456789+-.eExyz,;\" \t\r\n") == std::string::npos;
+  }
+  const auto count = [&](const auto& test) { return std::ranges::count_if(start, test); };
+  return count([](unsigned char c) { return c < ' ' && std::isspace(c) == 0; }) == 0 &&
+         count([](unsigned char c) { return c > '~'; }) < std::ssize(start) / 8 &&
+         start.find_first_of(",; \t\r\n") != std::string::npos;
+}
+
+void require_raw(const InputFile& file, const std::string& name) {
+  std::string start(std::min<std::uint64_t>(file.stamp().bytes, 4 * KiB), '\0');
+  file.read(0, std::as_writable_bytes(std::span(start)));
+  std::string kind = looks_like_text(start) ? "text" : "";
+  if (start.starts_with("\x93NUMPY")) kind = "a .npy file";
+  if (start.starts_with("\x89HDF\r\n")) kind = "an HDF5 file";
+  if (kind.empty()) return;
+  throw FileError('"' + name + "\" is " + kind +
+                  ", and streamcluster reads raw float32.\nIn numpy, "
+                  "points.astype(\"float32\").tofile(NAME) writes that.");
+}
+
 std::int64_t points_in(Runtime& runtime, const Stream& stream) {
   std::uint64_t bytes = 0;
-  runtime.agree([&] { bytes = InputFile(stream.input).stamp().bytes; });
+  runtime.agree([&] {
+    const InputFile file(stream.input);
+    require_raw(file, stream.input);
+    bytes = file.stamp().bytes;
+  });
   const std::uint64_t each = stream.dimensions * sizeof(float);
   if (bytes == 0 || bytes % each != 0) {
     throw FileError('"' + stream.input + "\" has " + std::to_string(bytes) +

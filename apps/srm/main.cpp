@@ -47,7 +47,9 @@ std::string names_of(const Request& request, const Model& model,
 
 void run(const apps::Program& program, Runtime& runtime, const Request& request) {
   const std::string beside = std::filesystem::path(request.output).replace_extension(".names.json");
-  const auto files = images::list_together(runtime, request.inputs, {request.output, beside});
+  const auto files =
+      images::list_together(program, runtime, request.inputs, {request.output, beside});
+  runtime.agree([&] { images::check_output_name(request.output, ".npy"); });
   const Model model(request.only_q1);
   const std::string header = npy_header({element_of<float>, {std::ssize(files), model.length()}});
   const std::size_t row_bytes = model.length() * sizeof(float);
@@ -97,7 +99,7 @@ int main(int argc, char** argv) {
       "  mpirun -n 4 --bind-to none spillway-srm a.pgm b.png stego/ -o all.npy --model srmq1");
   srm::Request request;
   program.add({"IMAGE_OR_FOLDER", "FILE",
-               "8-bit PNG, JPEG, PGM, PPM or .npy files, or folders of them", true},
+               "8-bit PNG, JPEG, TIFF, PGM, PPM or .npy files, or folders of them", true},
               request.inputs);
   program.add(
       {"-o,--output", "FILE", "The features as NAME.npy; NAME.names.json goes beside it", true},

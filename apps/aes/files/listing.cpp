@@ -6,6 +6,7 @@
 
 #include "aes/files/descriptor.hpp"
 #include "aes/files/wire.hpp"
+#include "spillway/folder_lock.hpp"
 
 namespace spillway::aes {
 namespace {
@@ -57,6 +58,7 @@ Listing list_folder(const std::filesystem::path& folder) {
     const std::string prefix = next == 0 ? "" : listing.folders[next] + '/';
     if (std::ranges::count(prefix, '/') > most_levels) throw past_limit(folder, "256 levels");
     for (const std::string& leaf : names_in(path_of(folder, listing.folders[next]))) {
+      if (leaf == FolderLock::file_name) continue;
       std::string name = prefix + leaf;
       name_bytes += name.size();
       if (++entries > most_entries) throw past_limit(folder, "10 million entries");

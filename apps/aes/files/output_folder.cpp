@@ -33,21 +33,23 @@ void sync_folder(const std::filesystem::path& path) {
     throw cannot("write", label);
 }
 
-void mark_if_unfinished(const std::filesystem::path& output, const Listing& listing) {
+/// Files that are there may be of older contents if the run is going to replace them.
+void mark_if_unfinished(const Task& task, const Listing& listing) {
   const auto is_there = [&](const Entry& file) {
-    return access((output / file.name).c_str(), F_OK) == 0;
+    return access((task.output / file.name).c_str(), F_OK) == 0;
   };
-  if (std::ranges::all_of(listing.files, is_there)) return;
-  const std::filesystem::path mark = output / unfinished_mark;
+  if (!task.force && std::ranges::all_of(listing.files, is_there)) return;
+  const std::filesystem::path mark = task.output / unfinished_mark;
   const std::string label = label_of(mark);
   const Descriptor file(open(mark.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
   if (file.get() < 0 && errno != EEXIST) throw cannot("write", label);
-  sync_folder(output);
+  sync_folder(task.output);
 }
 
 }  // namespace
 
-void prepare_output_folder(const Task& task, const Listing& listing) {
+FolderLock prepare_output_folder(const Task& task, const Listing& listing) {
+  FolderLock lock;
   for (const std::string& name : listing.folders) {
     const std::filesystem::path path = path_of(task.output, name);
     const std::string label = "the folder " + label_of(path);
@@ -59,9 +61,11 @@ void prepare_output_folder(const Task& task, const Listing& listing) {
     if (!is_directory(name.empty() ? status(path, error) : symlink_status(path, error))) {
       throw FileError("cannot make " + label + ": a file or a link has its name");
     }
-    if (name.empty() && task.encrypts()) mark_if_unfinished(task.output, listing);
+    if (name.empty()) lock = FolderLock(path);
+    if (name.empty() && task.encrypts()) mark_if_unfinished(task, listing);
     remove_partial_files(path_of(task.input, name), path);
   }
+  return lock;
 }
 
 void remove_unfinished_mark(const Task& task) {

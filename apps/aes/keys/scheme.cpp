@@ -6,6 +6,7 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
+#include <fstream>
 #include <utility>
 
 #include "spillway/error.hpp"
@@ -98,14 +99,14 @@ class Cobblestone final : public Scheme {
 class OpensslEnc final : public Scheme {
  public:
   OpensslEnc(Secret password, const OpensslSettings& settings)
-      : Scheme(openssl_magic.size() + salt_bytes,
+      : Scheme(settings.salt ? 0 : openssl_magic.size() + salt_bytes,
                settings.cbc ? std::array{Mode::cbc_encrypt, Mode::cbc_decrypt}
                             : std::array{Mode::ctr, Mode::ctr}),
         password_(std::move(password)),
         settings_(settings) {}
 
   [[nodiscard]] std::string new_header() const override {
-    return std::string(openssl_magic) + random_bytes(salt_bytes);
+    return settings_.salt ? "" : std::string(openssl_magic) + random_bytes(salt_bytes);
   }
 
   [[nodiscard]] FileKey key_for(const std::string& header,
@@ -113,19 +114,23 @@ class OpensslEnc final : public Scheme {
     if (header.starts_with("U2FsdGVkX1")) {
       throw FileError(label + " is in base64. Decode it first, with openssl base64 -d.");
     }
-    if (!header.starts_with(openssl_magic)) {
-      throw FileError(label + " does not start with \"Salted__\", as a file of openssl enc does");
+    if (!settings_.salt && !header.starts_with(openssl_magic)) {
+      throw FileError(label +
+                      " does not start with \"Salted__\", as most files of openssl enc do.\nIf it "
+                      "was written with -S HEX, pass --salt HEX; if with -nosalt, pass --nosalt.");
     }
-    const std::uint8_t* salt = bytes_of(header) + openssl_magic.size();
+    const std::string given =
+        settings_.salt ? *settings_.salt : header.substr(openssl_magic.size());
+    const std::uint8_t* salt = given.empty() ? nullptr : bytes_of(given);
     const EVP_MD* digest = EVP_get_digestbyname(settings_.digest.c_str());
     const int size = settings_.key_bytes;
     const int length = static_cast<int>(password_.size);
     Wiped<std::array<std::uint8_t, 32 + block_bytes>> all;
     int success = 0;
     if (settings_.iterations) {
-      success =
-          PKCS5_PBKDF2_HMAC(reinterpret_cast<const char*>(password_.bytes.data()), length, salt,
-                            salt_bytes, *settings_.iterations, digest, size + 16, all.data());
+      success = PKCS5_PBKDF2_HMAC(reinterpret_cast<const char*>(password_.bytes.data()), length,
+                                  salt, static_cast<int>(given.size()), *settings_.iterations,
+                                  digest, size + 16, all.data());
     } else {
       const std::string name = "aes-" + std::to_string(8 * size) + "-cbc";  // For its sizes.
       success = EVP_BytesToKey(EVP_get_cipherbyname(name.c_str()), digest, salt,
@@ -170,6 +175,18 @@ std::unique_ptr<Scheme> cobblestone(const Key& key, const std::string& context) 
   return std::make_unique<Cobblestone>(key, context);
 }
 
+std::string parse_salt(const std::string& digits) {
+  if (digits.empty() || digits.size() > 16 ||
+      digits.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos) {
+    throw UsageError("give up to 16 hex digits, as for openssl enc -S.");
+  }
+  const std::uint64_t value =
+      std::stoull(digits + std::string(16 - digits.size(), '0'), nullptr, 16);
+  std::string salt;
+  for (int shift = 56; shift >= 0; shift -= 8) salt += static_cast<char>(value >> shift);
+  return salt;
+}
+
 void check_digest(const std::string& name) {
   const EVP_MD* digest = EVP_get_digestbyname(name.c_str());
   std::array<std::uint8_t, EVP_MAX_MD_SIZE> trial{};
@@ -177,6 +194,13 @@ void check_digest(const std::string& name) {
       EVP_Digest("", 0, trial.data(), nullptr, digest, nullptr) != 1) {
     throw UsageError('"' + name + "\" is no digest for keys here. Try sha256, sha512 or md5.");
   }
+}
+
+bool has_openssl_header(const std::filesystem::path& path) {
+  if (std::error_code ignored; path == "-" || !is_regular_file(path, ignored)) return false;
+  std::string start(openssl_magic.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == openssl_magic;
 }
 
 std::unique_ptr<Scheme> openssl_enc(const Secret& password, const OpensslSettings& settings) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -55,10 +56,18 @@ struct OpensslSettings {
   bool cbc = false;
   std::optional<int> iterations;  ///< Of PBKDF2. Without them it is EVP_BytesToKey.
   std::string digest = "sha256";
+  /// Of a file without a header: 8 bytes, or none at all.
+  std::optional<std::string> salt;
 };
+
+/// Up to 16 hex digits, which are padded with zeros as openssl does. Throws UsageError.
+[[nodiscard]] std::string parse_salt(const std::string& digits);
 
 /// Throws UsageError unless OpenSSL can derive keys with a digest of that name.
 void check_digest(const std::string& name);
+
+/// False for a pipe, which cannot be read twice.
+[[nodiscard]] bool has_openssl_header(const std::filesystem::path& path);
 
 /// What `openssl enc` writes with a password.
 [[nodiscard]] std::unique_ptr<Scheme> openssl_enc(const Secret& password,

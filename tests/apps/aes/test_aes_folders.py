@@ -158,6 +158,24 @@ def test_a_killed_run_is_finished_by_the_next(programs):
     assert tree("back") == tree("data")
 
 
+def test_a_folder_that_is_being_refreshed_is_locked_and_a_killed_refresh_does_not_verify(programs):
+    Path("password").write_text("word\n")
+    Path("key").write_text(KEY)
+    for number in range(200):
+        write(f"data/{number}", number)
+    programs.run("aes", "encrypt", "data", "sealed", *WITH_KEY)
+    slow = with_password("aes-128-ctr", "--iter=20000000")
+    with programs.job("aes", "encrypt", "data", "sealed", *slow, "--force") as job:
+        job.until(Path("sealed/.spillway-unfinished").exists)
+        second = programs.start("aes", "encrypt", "data", "sealed", *WITH_KEY, "--force")
+        assert "in use by another run" in second.stderr
+        job.kill()
+        job.end()
+    programs.fails("has not finished", "aes", "verify", "sealed", *WITH_KEY)
+    programs.run("aes", "encrypt", "data", "sealed", *WITH_KEY, "--force")
+    assert "200 files verified" in programs.run("aes", "verify", "sealed", *WITH_KEY).stderr
+
+
 def test_a_file_that_is_added_during_the_run_is_an_error(programs):
     Path("password").write_text("word\n")
     write("data/old", 5)

@@ -125,3 +125,38 @@ def test_what_can_be_seen_of_a_wrong_password_or_format_is_named(programs):
         programs.fails(cause, *decrypt, *with_password("aes-256-cbc"))
     Path("theirs").write_bytes(theirs)
     programs.fails("Read it with --format openssl", *decrypt, *WITH_KEY)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ("-S a1b2c3d4e5f60718 -pbkdf2", "--salt A1B2C3D4E5F60718 --pbkdf2"),
+        ("-S 0f1", "--salt 0f1"),
+        ("-nosalt", "--nosalt"),
+        ("-nosalt -iter 9", "--nosalt --iter 9"),
+    ],
+)
+@pytest.mark.parametrize("cipher", ["aes-256-cbc", "aes-128-ctr"])
+def test_a_file_without_a_header_takes_its_salt_from_a_flag(programs, theirs, ours, cipher):
+    Path("password").write_text("word\n")
+    write("plain", 5000)
+    sealed = openssl(f"-{cipher}", "-pass", "file:password", "-in", "plain", *theirs.split())
+    Path("sealed").write_bytes(sealed)
+    flags = with_password(cipher, *ours.split())
+    programs.run("aes", "decrypt", "sealed", "back", *flags, ranks=2)
+    assert Path("back").read_bytes() == Path("plain").read_bytes()
+    assert "same key and IV" in programs.run("aes", "encrypt", "plain", "ours", *flags).stderr
+    assert sealed.endswith(Path("ours").read_bytes())  # Before version 3, -S wrote a header too.
+    Path("headless").write_bytes(Path("ours").read_bytes())
+    programs.fails("pass --salt HEX", "aes", "decrypt", "headless", "o", *with_password(cipher))
+
+
+def test_a_header_goes_before_a_salt_that_is_given(programs):
+    Path("password").write_text("word\n")
+    write("plain", 5000)
+    Path("sealed").write_bytes(openssl("-aes-128-ctr", "-pass", "file:password", "-in", "plain"))
+    programs.run("aes", "decrypt", "sealed", "back", *with_password("aes-128-ctr", "--salt=01"))
+    assert Path("back").read_bytes() == Path("plain").read_bytes()
+    for cause, flags in (("16 hex digits", ["--salt=xy"]), ("not both", ["--salt=1", "--nosalt"])):
+        words = ["decrypt", "sealed", "o", *with_password("aes-128-ctr", *flags)]
+        programs.fails(cause, "aes", *words, status=2)

@@ -113,3 +113,19 @@ def test_bad_input_is_named(programs):
     fails("K1 and K2 must be in order", 3, 2, 2, 0, 2, 9, status=2)
     fails('CHUNK: "many" is not a whole number', 1, 2, 2, 0, "many", 9, status=2)
     fails("takes K1 K2 D N", 1, 2, status=2)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", ["1.5,2\n", "x;y\r\n" + "0,125;7,5e-3\r\n" * 99, "1 2 3 4 " * 99])
+def test_text_is_not_taken_for_floats(programs, text, encoding):
+    Path("in").write_bytes(text.encode(encoding))
+    programs.fails('"in" is text', "parsec", "streamcluster", 1, 2, 1, 0, 99, 9, "in", "o", 1)
+
+
+def test_a_npy_file_is_not_taken_for_floats_but_printable_floats_are(programs):
+    words = ["parsec", "streamcluster", 1, 1, 2, 0, 99, 9, "in.npy", "out.txt", 1]
+    np.save("in.npy", np.ones((50, 2), "f"))
+    programs.fails("is a .npy file", *words)
+    Path("in.npy").write_bytes(b"AAAA" * 100)
+    programs.run(*words)
+    assert centres_in()[2] == pytest.approx(12.078431)
