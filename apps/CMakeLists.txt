@@ -1,8 +1,8 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
-add_library(app-common STATIC common/keeper.cpp common/prediction.cpp common/program.cpp
-                              common/progress.cpp common/run_status.cpp)
+add_library(app-common STATIC common/endings.cpp common/keeper.cpp common/prediction.cpp
+                              common/program.cpp common/progress.cpp common/run_status.cpp)
 spillway_kernel_sources(app-common common/digest.cu)
 target_include_directories(app-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(app-common PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")

@@ -1,14 +1,12 @@
 #include "common/keeper.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <string_view>
 
 #include "spillway/error.hpp"
-#include "spillway/files.hpp"
+#include "spillway/save.hpp"
 
 namespace spillway::apps {
 namespace {
@@ -25,14 +23,6 @@ void catch_signals() {
   action.sa_handler = [](int) { signalled = true; };
   action.sa_flags = SA_RESTART;
   for (const int number : {SIGUSR1, SIGTERM}) sigaction(number, &action, nullptr);
-}
-
-/// Tells a file that has not been touched, without reading it.
-std::string stamp_of(const fs::path& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return "nothing";
-  const FileStamp stamp = FileStamp::of(status);
-  return std::to_string(stamp.bytes) + " bytes from " + std::to_string(stamp.modified);
 }
 
 /// Whether the name ends in `.partial-` and up to eight hexadecimal digits.
@@ -85,8 +75,8 @@ void CheckpointFlags::check() const {
 }
 
 Keeper::Keeper(const Program& program, Runtime& runtime, const CheckpointFlags& flags,
-               const std::string& description, const fs::path& output, Result result)
-    : program_(&program), runtime_(&runtime), flags_(flags), result_(std::move(result)) {
+               const std::string& description, const fs::path& output)
+    : program_(&program), runtime_(&runtime), flags_(flags) {
   if (flags.folder.empty()) return;
   runtime.agree([&] {
     if (runtime.rank() == 0) lock_ = FolderLock(flags.folder);
@@ -101,7 +91,6 @@ Keeper::Keeper(const Program& program, Runtime& runtime, const CheckpointFlags& 
                     "remove them and start again.");
   }
   const fs::path status_file = flags.folder / status_name;
-  RunStatus earlier;
   runtime.agree([&] {
     if (runtime.rank() != 0) return;
     // Relative, so that the two can be moved together.
@@ -113,36 +102,28 @@ Keeper::Keeper(const Program& program, Runtime& runtime, const CheckpointFlags& 
                       "\" exists, and is not a run's status.\nKeep the checkpoints in another "
                       "folder, or pass --force to replace it.");
     }
-    earlier = found.value_or(RunStatus{});
+    const RunStatus earlier = found.value_or(RunStatus{});
+    had_finished_ = earlier.word == "finished";
     // A finished run may be taken further, but not done again over its results.
-    owns_output_ = flags.resume && earlier.identity == status_.identity &&
-                   (resumed_ || earlier.word != "finished");
-    if (!owns_output_) return;
+    is_retry_ =
+        flags.resume && earlier.identity == status_.identity && (resumed_ || !had_finished_);
+    if (!is_retry_) return;
     if (!fs::is_directory(output)) remove_drafts(output);  // A folder must be locked first.
     remove_drafts(status_file);
-    if (!earlier.results.empty()) status_.results = {earlier.results.back()};
+    status_.results = earlier.results;
   });
-  owns_output_ = runtime.any(owns_output_) && (force || is_own_result(earlier));
+  is_retry_ = runtime.any(is_retry_);
+  had_finished_ = runtime.any(had_finished_);
 }
 
-bool Keeper::is_own_result(const RunStatus& earlier) const {
-  const auto is_known = [&](const std::string& sign) {
-    return runtime_->any(std::ranges::count(earlier.results, sign) > 0);
-  };
-  std::error_code error;
-  const bool first = runtime_->rank() == 0;
-  if (runtime_->any(first && !fs::exists(result_.path, error)) || is_known(stamp_of(result_.path)))
-    return true;
-  try {
-    if (is_known(result_.sign())) return true;
-  } catch (const FileError&) {
-    return false;
-  }
-  // Without signs in the status, a result that is newer than an unfinished run's is not its own.
-  return runtime_->any(
-      first && earlier.results.empty() &&
-      (earlier.word == "finished" || fs::last_write_time(result_.path, error) <=
-                                         fs::last_write_time(flags_.folder / status_name, error)));
+bool Keeper::knows(const std::string& sign) const {
+  return runtime_->any(std::ranges::count(status_.results, sign) > 0);
+}
+
+std::optional<fs::file_time_type> Keeper::unsigned_since() const {
+  if (!is_retry_ || runtime_->any(!status_.results.empty())) return std::nullopt;
+  std::error_code ignored;
+  return fs::last_write_time(flags_.folder / status_name, ignored);
 }
 
 void Keeper::begin(std::uint64_t bytes) {
@@ -150,7 +131,6 @@ void Keeper::begin(std::uint64_t bytes) {
   if (!flags_.resume) checkpoints_->clear();
   check_output(*runtime_, flags_.folder / "next.checkpoint",
                {.format = Format::raw, .replace = true}, bytes);
-  status_.results.insert(status_.results.begin(), stamp_of(result_.path));
   mark("running");
   if (resumed_) {
     program_->inform("resuming at step " + std::to_string(resumed_->step()) + " from " +
@@ -182,8 +162,9 @@ void Keeper::keep(std::int64_t step, const std::vector<NamedArray>& arrays,
 }
 
 void Keeper::expect(const std::string& sign) {
-  status_.results.push_back(sign);
-  mark("running");
+  if (!checkpoints_ || knows(sign)) return;
+  if (runtime_->rank() == 0) status_.results.push_back(sign);
+  if (!status_.word.empty()) mark("running");
 }
 
 void Keeper::mark(const std::string& word) {

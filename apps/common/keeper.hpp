@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -31,22 +30,28 @@ struct CheckpointFlags {
 /// Keeps the checkpoints of one run. Without a folder it does nothing. All calls are collective.
 class Keeper {
  public:
-  /// The last file that a run writes. Another job may have put its own there since an earlier try.
-  struct Result {
-    std::filesystem::path path;
-    /// Collective. One line that tells this file's contents from others. May throw FileError.
-    std::function<std::string()> sign;
-  };
-
-  /// Finds what there is to resume, and removes no more than the drafts of a killed try. `output`
-  /// is the result, or its folder.
+  /// Finds what there is to resume, and removes no more than the drafts of a killed try.
   Keeper(const Program& program, Runtime& runtime, const CheckpointFlags& flags,
-         const std::string& description, const std::filesystem::path& output, Result result);
+         const std::string& description, const std::filesystem::path& output);
 
   [[nodiscard]] const Checkpoint* resumed() const { return resumed_ ? &*resumed_ : nullptr; }
 
-  /// True if what stands at the output is from an earlier try of this run, and may be replaced.
-  [[nodiscard]] bool owns_output() const { return owns_output_; }
+  /// True if an earlier try of this run had the same output. Another job may have written there
+  /// since, so a run replaces only what it also knows by a sign: a line that tells one result from
+  /// another.
+  [[nodiscard]] bool is_retry() const { return is_retry_; }
+
+  /// True if that try has called `expect` with rank 0's `sign`.
+  [[nodiscard]] bool knows(const std::string& sign) const;
+
+  [[nodiscard]] bool had_finished() const { return had_finished_; }
+
+  /// When that try last wrote its status, if it is from before there were signs.
+  [[nodiscard]] std::optional<std::filesystem::file_time_type> unsigned_since() const;
+
+  /// Notes the sign of a result that this run may replace: one that it finds and has leave to, or
+  /// its own before that gets its name.
+  void expect(const std::string& sign);
 
   /// Once the output is known to be free. Throws FileError if a checkpoint of about `bytes` is not
   /// going to fit, rather than when the time is up.
@@ -62,25 +67,21 @@ class Keeper {
   void keep(std::int64_t step, const std::vector<NamedArray>& arrays,
             const std::string& state = {});
 
-  /// Before the result gets its name, so that a later try knows it by this `Result::sign`.
-  void expect(const std::string& sign);
-
   /// Once all outputs are complete.
   void finish() { mark("finished"); }
 
  private:
   void mark(const std::string& word);
-  [[nodiscard]] bool is_own_result(const RunStatus& earlier) const;
 
   const Program* program_;
   Runtime* runtime_;
   CheckpointFlags flags_;
-  Result result_;
   RunStatus status_;  ///< As rank 0 has it.
   FolderLock lock_;
   std::optional<Checkpoints> checkpoints_;
   std::optional<Checkpoint> resumed_;
-  bool owns_output_ = false;
+  bool is_retry_ = false;
+  bool had_finished_ = false;
   bool stopping_ = false;
 };
 

@@ -1,5 +1,7 @@
 #include "heat/run.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -10,6 +12,7 @@
 
 #include "common/digest.hpp"
 #include "spillway/error.hpp"
+#include "spillway/files.hpp"
 #include "spillway/load.hpp"
 #include "spillway/save.hpp"
 
@@ -17,6 +20,14 @@ namespace spillway::heat {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// A sign for a file that has not been touched, without reading it.
+std::string stamp_of(const fs::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return "nothing";
+  const FileStamp stamp = FileStamp::of(status);
+  return std::to_string(stamp.bytes) + " bytes from " + std::to_string(stamp.modified);
+}
 
 std::string line_of(const Summary& summary) {
   std::ostringstream line;
@@ -58,22 +69,48 @@ struct Run {
     return text.str() + (settings.shape.empty() ? "digest " + apps::digest_of(u) : "sine") + '\n';
   }
 
-  /// The output as a `Keeper` knows it. It throws FileError unless it has cells of this shape.
-  [[nodiscard]] apps::Keeper::Result result(Runtime& runtime, const Shape<N>& shape) const {
-    const auto sign = [this, &runtime, shape] {
-      const fs::path path = settings.output;
-      std::error_code ignored;
-      const bool raw =
-          runtime.any(fs::file_size(path, ignored) == Box<N>{{}, shape}.volume() * sizeof(T));
-      const Array<T, N> cells =
-          raw ? load_raw<T>(runtime, path, shape) : load<T, N>(runtime, path, {.unpack = false});
-      if (cells.shape() != shape) throw FileError("it has another shape");
-      return sign_of(cells);
-    };
-    return {settings.output, sign};
+  static std::string sign_of(const Array<T, N>& u) { return "digest " + apps::digest_of(u); }
+
+  /// Throws FileError unless the output holds an array like `u`.
+  [[nodiscard]] std::string sign_of_output(Runtime& runtime, const Array<T, N>& u) const {
+    std::error_code ignored;
+    const bool raw = runtime.any(fs::file_size(settings.output, ignored) == u.size() * sizeof(T));
+    const Array<T, N> cells = raw ? load_raw<T>(runtime, settings.output, u.shape())
+                                  : load<T, N>(runtime, settings.output, {.unpack = false});
+    if (cells.shape() != u.shape()) throw FileError("it has another shape");
+    return sign_of(cells);
   }
 
-  static std::string sign_of(const Array<T, N>& u) { return "digest " + apps::digest_of(u); }
+  /// True if at most so many `steps`, and no more than 1,000, lead from `u` to that sign.
+  [[nodiscard]] bool leads_to(Array<T, N> u, std::int64_t steps, const std::string& sign) const {
+    for (steps = std::min<std::int64_t>(steps, 1000); steps >= 0; --steps, advance(u, 1)) {
+      if (sign_of(u) == sign) return true;
+    }
+    return false;
+  }
+
+  /// True if there is an output, and an earlier try of this run wrote it or had leave to replace
+  /// it.
+  [[nodiscard]] bool owns_output(Runtime& runtime, const apps::Keeper& keeper,
+                                 const Array<T, N>& u) const {
+    std::error_code ignored;
+    if (!keeper.is_retry() || !runtime.any(fs::exists(settings.output, ignored))) return false;
+    if (keeper.knows(stamp_of(settings.output))) return true;
+    const auto since = keeper.unsigned_since();
+    if (since && runtime.any(fs::last_write_time(settings.output, ignored) <= *since)) return true;
+    std::string sign;
+    try {
+      sign = sign_of_output(runtime, u);
+    } catch (const FileError&) {
+      return false;
+    }
+    if (!since) return keeper.knows(sign);
+    // A newer file is another job's, or else both have been copied.
+    const Checkpoint* resumed = keeper.resumed();
+    if (resumed == nullptr) return false;
+    return keeper.had_finished() ? leads_to(resumed->load<T, N>("u"), INT64_MAX, sign)
+                                 : leads_to(start(runtime), resumed->step(), sign);
+  }
 
   /// A signal is answered between stretches of steps. They grow until one takes about a second, and
   /// out of core they are long enough for full passes.
@@ -103,7 +140,7 @@ struct Run {
     const bool keeping = !settings.checkpoints.folder.empty();
     Array<T, N> u = start(runtime);
     apps::Keeper keeper(program, runtime, settings.checkpoints, keeping ? description(u) : "",
-                        settings.output, result(runtime, u.shape()));
+                        settings.output);
     std::int64_t step = 0;
     if (const Checkpoint* resumed = keeper.resumed()) {
       step = resumed->step();
@@ -114,12 +151,12 @@ struct Run {
       u = resumed->load<T, N>("u");
     }
     SaveOptions options = saving();
-    std::error_code ignored;
-    options.replace = keeper.owns_output() && fs::exists(settings.output, ignored);
+    options.replace = program.options().force.value_or(false) || owns_output(runtime, keeper, u);
     check_output(runtime, settings.output, options, u.size() * sizeof(T));
     if (settings.alpha < 0 || settings.alpha > 0.5 / N) {
       program.warn("the steps are unstable unless --alpha is from 0 to 1/" + std::to_string(2 * N));
     }
+    if (keeping) keeper.expect(stamp_of(settings.output));
     keeper.begin(u.size() * sizeof(T));
 
     program.show_progress(

@@ -1,30 +1,19 @@
 #include "images/inputs.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <functional>
 
+#include "common/endings.hpp"
 #include "images/formats.hpp"
 
 namespace spillway::images {
 namespace {
 
 namespace fs = std::filesystem;
+using apps::ends_in_one_of;
 
-/// Each ending stands between blanks.
 constexpr std::string_view image_endings = " .png .jpg .jpeg .jpe .jfif .jif .pgm .ppm .pnm .npy ";
 constexpr std::string_view tiff_endings = " .tif .tiff ";
-constexpr std::string_view other_endings =
-    " .bmp .gif .webp .heic .heif .avif .jp2 .jxl .pbm .svg .pdf .dng .cr2 .cr3 .nef .arw .csv "
-    ".tsv "
-    ".txt .json .xls .xlsx .parquet .npz .mat .h5 .hdf5 .hdf .nc .gz .zip ";
-
-bool ends_in_one_of(const fs::path& path, std::string_view endings) {
-  std::string ending = ' ' + path.extension().string() + ' ';
-  for (char& letter : ending)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return endings.find(ending) != std::string_view::npos;
-}
 
 bool is_an_image(const fs::path& path) {
   try {
@@ -115,13 +104,7 @@ std::vector<std::string> list_together(const apps::Program& program, Runtime& ru
 }
 
 void check_output_name(const fs::path& path, const std::string& ending) {
-  const auto is_among = std::bind_front(ends_in_one_of, path);
-  const bool fits = is_among(ending == ".csv" ? " .csv .txt " : ' ' + ending + ' ');
-  if (!fits &&
-      std::ranges::any_of(std::array{image_endings, tiff_endings, other_endings}, is_among)) {
-    throw UsageError('"' + path.string() + "\" would hold the contents of a " + ending +
-                     " file. End its name in " + ending + '.');
-  }
+  apps::check_ending(path, ending);
   if (ending != ".png" && is_an_image(path)) {
     throw UsageError('"' + path.string() +
                      "\" is an image, which a table never replaces. Choose another name.");

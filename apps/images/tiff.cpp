@@ -16,16 +16,29 @@ std::array<char, 256>& last_tiff_error() {
   return text;
 }
 
+/// Whether libjpeg has complained, after which it makes pixels up.
+bool& is_jpeg_damaged() {
+  thread_local bool damaged = false;
+  return damaged;
+}
+
+void note_tiff_error(const char* /*module*/, const char* format, std::va_list values) {
+  std::vsnprintf(last_tiff_error().data(), last_tiff_error().size(), format, values);
+}
+
 class Tiff {
  public:
   explicit Tiff(std::filesystem::path path) : path_(std::move(path)) {
     static std::once_flag handlers;
     std::call_once(handlers, [] {
-      TIFFSetWarningHandler(nullptr);
-      TIFFSetErrorHandler([](const char*, const char* format, std::va_list values) {
-        std::vsnprintf(last_tiff_error().data(), last_tiff_error().size(), format, values);
+      TIFFSetErrorHandler(&note_tiff_error);
+      TIFFSetWarningHandler([](const char* module, const char* format, std::va_list values) {
+        if (module == nullptr || std::string_view(module) != "JPEGLib") return;
+        note_tiff_error(module, format, values);
+        is_jpeg_damaged() = true;
       });
     });
+    is_jpeg_damaged() = false;
     tiff_.reset(TIFFOpen(path_.c_str(), "rm"));  // Not mapped, since the file may shrink.
     require(tiff_ != nullptr);
   }
@@ -38,6 +51,7 @@ class Tiff {
         throw refusal(path_, "is a TIFF with several pages. Split it first, with tiffsplit.");
     }
     require(TIFFSetDirectory(tiff_.get(), 0) != 0);
+    if (has_more_planes()) throw refusal(path_, "is a TIFF with several planes or bands");
     const int bits = field(TIFFTAG_BITSPERSAMPLE);
     if (field(TIFFTAG_SAMPLEFORMAT) != SAMPLEFORMAT_UINT || (bits > 8 && !has_plain_samples())) {
       throw refusal(path_,
@@ -63,13 +77,13 @@ class Tiff {
 
  private:
   void require(bool success) const {
-    if (success) return;
+    if (success && !is_jpeg_damaged()) return;
     throw refusal(path_, std::string("is a TIFF that cannot be read: ") + last_tiff_error().data());
   }
 
   template <class T = std::uint16_t>
   [[nodiscard]] T field(std::uint32_t tag) const {
-    T value = 0;
+    T value{};
     TIFFGetFieldDefaulted(tiff_.get(), tag, &value);
     return value;
   }
@@ -82,6 +96,21 @@ class Tiff {
     const int bits = field(TIFFTAG_BITSPERSAMPLE);
     return (bits == 8 || bits == 16) && field(TIFFTAG_PHOTOMETRIC) <= PHOTOMETRIC_RGB &&
            field(TIFFTAG_SAMPLESPERPIXEL) >= colours();
+  }
+
+  /// A volume, a stack that ImageJ keeps behind one page, or grey with bands other than alpha.
+  [[nodiscard]] bool has_more_planes() const {
+    const char* description = field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+    const std::string_view text = description != nullptr ? description : "";
+    const bool stack = text.starts_with("ImageJ=") && text.find("\nimages=") != text.npos &&
+                       text.find("\nimages=1\n") == text.npos;
+    std::uint16_t extras = 0;
+    const std::uint16_t* kinds = nullptr;
+    TIFFGetField(tiff_.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
+    const int alphas = extras > 0 && kinds[0] != EXTRASAMPLE_UNSPECIFIED ? 1 : 0;
+    return stack || field<std::uint32_t>(TIFFTAG_IMAGEDEPTH) > 1 ||
+           (field(TIFFTAG_PHOTOMETRIC) < PHOTOMETRIC_RGB &&
+            field(TIFFTAG_SAMPLESPERPIXEL) > 1 + alphas);
   }
 
   /// Goes by strips or tiles, whose colours stand together or in a plane each.

@@ -2,6 +2,7 @@
 #include <array>
 #include <sstream>
 
+#include "common/endings.hpp"
 #include "parsec/commands.hpp"
 #include "spillway/error.hpp"
 #include "spillway/save.hpp"
@@ -51,6 +52,7 @@ void run(const apps::Program& program, Runtime& runtime, const Arguments& given)
       throw UsageError('"' + output + "\" is named both as the input and as the output");
     }
   });
+  apps::check_ending(output, ".txt");
   check_output(runtime, output, {.format = Format::raw});
   if (given.are_blackscholes()) return blackscholes(program, runtime, input, output);
   streamcluster(program, runtime,

@@ -31,11 +31,13 @@ void check(const Stream& stream) {
 
 /// Any four bytes are a float32, so only the look of a file can tell that it holds something else.
 bool looks_like_text(std::string start) {
-  const bool wide = start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF");  // UTF-16.
-  if (wide && std::ranges::count(start, '\0') >= std::ssize(start) * 2 / 5 + 1) {
-    std::erase(start.erase(0, 2), '\0');
+  for (const std::string_view mark : {"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"}) {
+    if (start.starts_with(mark)) start.erase(0, mark.size());
   }
-  if (start.starts_with("\xEF\xBB\xBF")) start.erase(0, 3);
+  bool wide = start.size() % 2 == 0;  // UTF-16, where one byte of each pair is zero.
+  for (std::size_t at = 0; wide && at < start.size(); at += 2)
+    wide = (start[at] == '\0') != (start[at + 1] == '\0');
+  if (wide) std::erase(start, '\0');
   if (start.size() < 64) {  // A few floats may well be printable.
     return !start.empty() &&
            start.find_first_not_of("0123456789+-.eExyz,;\" \t\r\n") == std::string::npos;

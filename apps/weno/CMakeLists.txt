@@ -7,7 +7,8 @@ endif()
 add_library(weno-kernels STATIC
   case/boundary.cpp case/case.cpp case/document.cpp case/names.cpp case/parser.cpp case/values.cpp
   cpu/kernels.cpp
-  output/history.cpp output/picture.cpp output/results.cpp output/series.cpp output/snapshot.cpp
+  output/history.cpp output/past.cpp output/picture.cpp output/results.cpp output/series.cpp
+  output/snapshot.cpp
   solver/clock.cpp solver/flow.cpp solver/footprint.cpp solver/simulation.cpp solver/sizing.cpp
   solver/stage.cpp)
 set(kernel_files solver/derived.cu solver/readings.cu solver/start.cu)

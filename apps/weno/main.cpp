@@ -88,14 +88,18 @@ void dry_run(const apps::Program& program, const DryRun& ranks, const Request& r
 
 void solve(const apps::Program& program, Runtime& runtime, const Case& flow, const Moment& start,
            const Request& request) {
-  const bool keeping = !request.checkpoints.folder.empty();
-  apps::Keeper keeper(program, runtime, request.checkpoints,
-                      keeping ? description_of(runtime, flow) : "", request.output,
-                      Results::result_in(runtime, request.output));
+  const std::string description = description_of(runtime, flow);
+  apps::Keeper keeper(program, runtime, request.checkpoints, description, request.output);
   const Checkpoint* resumed = keeper.resumed();
   const Moment outset = resumed != nullptr ? check_resume(flow, *resumed) : start;
-  Results results(runtime, flow, request.output, outset, keeper,
+  Results results(runtime, flow, request.output, description, outset, keeper,
                   program.options().force.value_or(false));
+  for (const InputFile& file : files_of(flow.initial)) {
+    if (request.checkpoints.folder.empty() || !results.may_replace(file.path)) continue;
+    program.warn('"' + file.path.string() +
+                 "\" is the start, and the run cannot be resumed once it has replaced that. Start "
+                 "from a copy to be safe.");
+  }
   keeper.begin(flow.physics.grid.size() * (flow.physics.grid.axes + 2) *
                (flow.physics.scheme.single_precision ? sizeof(float) : sizeof(double)));
   const Course course{.start = start,

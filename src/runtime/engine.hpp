@@ -90,6 +90,7 @@ class Engine {
   [[nodiscard]] Verdict leave(const std::exception_ptr& error, bool unwinding = false);
 
   struct Hdf5Input {
+    std::string dataset;  ///< As the program named it, which may be by a link.
     std::vector<std::int64_t> shape;
     bool unpacked = false;
   };

@@ -77,6 +77,7 @@ Conversion conversion_for(const ArrayFile& array, const Element& wanted, bool un
   }
   if (!packing.changes_numbers()) return *conversion;
   if (wanted.kind != Element::Kind::real) {
+    if (packing.causes.empty()) return *conversion;  // Integers keep NetCDF's default fill.
     throw FileError(concat(array.file.label(), " has the attributes ", packing.causes,
                            ", and so unpacks to float or double, not to ", wanted.name()));
   }
@@ -133,7 +134,8 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
                array.packing.causes, ". LoadOptions::unpack applies them."));
   }
   if (array.is_hdf5) {
-    engine.hdf5_inputs[resolved(path)] = {info.shape, unpack && !array.packing.causes.empty()};
+    engine.hdf5_inputs[resolved(path)] = {options.dataset, info.shape,
+                                          unpack && !array.packing.causes.empty()};
   }
   Index3 extent{1, 1, 1};
   for (int axis = 0; axis < axes; ++axis) extent[axis] = info.shape[array.axes.first + axis];

@@ -39,7 +39,8 @@ std::uint64_t frame_dataset(const Engine& engine, const Draft& draft,
     return shape | std::views::drop_while([](std::int64_t extent) { return extent == 1; });
   };
   const auto is_its_name = [&](const std::filesystem::path& name) {
-    return name == SaveOptions{}.dataset || name.lexically_normal().relative_path() == old_name;
+    return name == SaveOptions{}.dataset || name == input->second.dataset ||
+           name.lexically_normal().relative_path() == old_name;
   };
   if (!old_name || input == engine.hdf5_inputs.end() || !is_its_name(dataset.name) ||
       !std::ranges::equal(proper_axes(input->second.shape), proper_axes(dataset.shape))) {

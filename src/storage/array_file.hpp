@@ -40,6 +40,7 @@ struct ArrayFile {
   /// the calling thread only, and best in whole blocks of the shape `chunk`.
   std::function<void(const Box3&, const AxisRange&, std::byte*)> read_box{};
   std::vector<std::int64_t> chunk{};
+  std::int64_t smallest_chunk = INT64_MAX;  ///< In the file's cells. It may be a source's.
 };
 
 /// Opens a `.npy` or HDF5 file and checks that it holds what its header claims. Throws FileError.

@@ -147,7 +147,7 @@ void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
 
   const Id creation = calls.own(H5Dget_create_plist(cells.get()));
   require_filters(calls, creation, label);
-  hdf5::require_sources(calls, cells, label);
+  array.smallest_chunk = hdf5::require_sources(calls, cells, label);
   if (H5Pget_layout(creation.get()) == H5D_CHUNKED) {
     calls.check(H5Pget_chunk(creation.get(), axes, extents.data()));
     array.chunk.assign(extents.begin(), extents.begin() + axes);

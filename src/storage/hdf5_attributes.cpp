@@ -9,8 +9,16 @@
 namespace spillway::detail::hdf5 {
 namespace {
 
-/// What NetCDF leaves in floating-point cells that were never written.
-constexpr double netcdf_default_fill = 0x1.ep122;
+/// What NetCDF leaves in cells that were never written, if a variable names no `_FillValue`. Bytes
+/// have too few values to spare one.
+std::optional<double> default_fill(const Id& dataset, const Element& element) {
+  const auto has = [&](const char* name) { return H5Aexists(dataset.get(), name) > 0; };
+  if (has("_FillValue") || element.size == 1) return std::nullopt;
+  if (element.kind == Element::Kind::real) return 0x1.ep122;
+  if (!has("DIMENSION_LIST") && !has("_Netcdf4Dimid")) return std::nullopt;  // It is plain HDF5.
+  const double span = std::ldexp(1.0, 8 * static_cast<int>(element.size));
+  return element.kind == Element::Kind::signed_integer ? 1 - span / 2 : span - 1;
+}
 
 /// An attribute's cells in their own type. HDF5 allocates those of variable length.
 class Cells {
@@ -129,15 +137,28 @@ Packing packing_of(const Calls& calls, const Id& dataset, const Element& element
   for (const char* name : {"_FillValue", "missing_value"}) {
     for (const double value : numbers(name, 16)) packing.missing.push_back(as_stored(value));
   }
-  for (const double value : numbers("valid_min", 1)) packing.least = as_stored(value);
-  for (const double value : numbers("valid_max", 1)) packing.most = as_stored(value);
+  // A limit in floating point on integers is one on the values that they stand for.
+  const auto limit = [&](const char* name, double value, bool upper) {
+    const Id type =
+        calls.own(H5Aget_type(calls.own(H5Aopen(dataset.get(), name, H5P_DEFAULT)).get()));
+    if (element.kind != real && H5Tget_class(type.get()) == H5T_FLOAT) {
+      upper = upper == (packing.scale > 0);
+      value = (value - packing.offset) / packing.scale + (upper ? 0.5 : -0.5);
+    } else {
+      value = as_stored(value);
+    }
+    (upper ? packing.most : packing.least) = value;
+  };
+  for (const double value : numbers("valid_min", 1)) limit("valid_min", value, false);
+  for (const double value : numbers("valid_max", 1)) limit("valid_max", value, true);
   if (const std::vector<double> range = numbers("valid_range", 2); range.size() == 2) {
-    packing.least = as_stored(range[0]);
-    packing.most = as_stored(range[1]);
+    limit("valid_range", range[0], false);
+    limit("valid_range", range[1], true);
   }
   double fill = 0;
   H5Pget_fill_value(calls.own(H5Dget_create_plist(dataset.get())).get(), H5T_NATIVE_DOUBLE, &fill);
-  if (fill == netcdf_default_fill) packing.missing.push_back(fill);
+  if (fill == default_fill(dataset, element) && !packing.is_unsigned)
+    packing.missing.push_back(fill);
   return packing;
 }
 

@@ -13,12 +13,25 @@ namespace {
 
 class Hdf5Maker {
  public:
-  Hdf5Maker(const std::filesystem::path& path, const std::string& label)
+  /// If there is a `model`, the new file gets room for its user block, and a format that is as new.
+  Hdf5Maker(const std::filesystem::path& path, const std::string& label,
+            const std::filesystem::path* model)
       : calls_("cannot write " + label), links_(calls_.own(H5Pcreate(H5P_LINK_CREATE))) {
     const hdf5::Id access = calls_.file_access();
-    calls_.check(H5Pset_alignment(access.get(), 1U << 20U, 4096));
-    file_ = calls_.own(H5Fcreate(path.c_str(), H5F_ACC_TRUNC,
-                                 calls_.timeless(H5P_FILE_CREATE).get(), access.get()));
+    const hdf5::Id creation = calls_.timeless(H5P_FILE_CREATE);
+    if (model != nullptr) {
+      model_ = calls_.own(H5Fopen(model->c_str(), H5F_ACC_RDONLY, access.get()));
+      calls_.check(
+          H5Pget_userblock(calls_.own(H5Fget_create_plist(model_.get())).get(), &user_block));
+      calls_.check(H5Pset_userblock(creation.get(), user_block));
+      H5F_info2_t facts{};
+      calls_.check(H5Fget_info2(model_.get(), &facts));
+      if (facts.super.version >= 2)  // Its attributes may then be of any size.
+        calls_.check(H5Pset_libver_bounds(access.get(), H5F_LIBVER_V18, H5F_LIBVER_LATEST));
+    }
+    // A user block must be a multiple of the alignment.
+    if (user_block == 0) calls_.check(H5Pset_alignment(access.get(), 1U << 20U, 4096));
+    file_ = calls_.own(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation.get(), access.get()));
     calls_.check(H5Pset_create_intermediate_group(links_.get(), 1));
     calls_.check(H5Pset_char_encoding(links_.get(), H5T_CSET_UTF8));
   }
@@ -57,13 +70,11 @@ class Hdf5Maker {
         attribute.value);
   }
 
-  void inherit(const std::filesystem::path& path, bool unpacked) {
-    const hdf5::Id old =
-        calls_.own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, calls_.file_access().get()));
-    hdf5::copy_metadata(calls_, old, file_, unpacked);
-  }
+  void inherit(bool unpacked) { hdf5::copy_metadata(calls_, model_, file_, unpacked); }
 
   void close() { calls_.check(H5Fclose(file_.release())); }
+
+  hsize_t user_block = 0;  ///< The bytes before HDF5's own, where MATLAB has its header.
 
  private:
   [[nodiscard]] std::pair<hdf5::Id, hdf5::Id> describe_value(const std::string& text) const {
@@ -85,6 +96,7 @@ class Hdf5Maker {
 
   hdf5::Calls calls_;
   hdf5::Id links_;
+  hdf5::Id model_;
   hdf5::Id file_;
 };
 
@@ -108,26 +120,27 @@ std::vector<std::uint64_t> frame_hdf5(const Draft& draft, const std::filesystem:
   const Draft scaffold(path, {.replace = true}, false);
   std::vector<std::uint64_t> offsets;
   std::map<std::uint64_t, std::uint64_t> holes;
-  Hdf5Maker maker(scaffold.location(), draft.file().label());
+  Hdf5Maker maker(scaffold.location(), draft.file().label(),
+                  inheritance == Inheritance::none ? nullptr : &path);
   for (const Hdf5Contents::Dataset& dataset : contents.datasets) {
     offsets.push_back(maker.add(dataset));
     holes[offsets.back()] = dataset_bytes(dataset);
   }
   for (const Hdf5Contents::Attribute& attribute : contents.attributes) maker.add(attribute);
-  if (inheritance != Inheritance::none)
-    maker.inherit(path, inheritance == Inheritance::without_packing);
+  if (inheritance != Inheritance::none) maker.inherit(inheritance == Inheritance::without_packing);
   maker.close();
 
   const File frame = File::open_to_read(scaffold.location());
   draft.file().grow(frame.size());
+  const auto copy = [&](const File& file, std::uint64_t first, std::uint64_t end) {
+    std::vector<std::byte> bytes(end - first);
+    file.read(first, bytes.data(), bytes.size());
+    draft.file().write(first, bytes.data(), bytes.size());
+  };
   holes[frame.size()] = 0;
   std::uint64_t from = 0;
-  for (const auto& [start, size] : holes) {
-    std::vector<std::byte> bytes(start - from);
-    frame.read(from, bytes.data(), bytes.size());
-    draft.file().write(from, bytes.data(), bytes.size());
-    from = start + size;
-  }
+  for (const auto& [start, size] : holes) copy(frame, std::exchange(from, start + size), start);
+  if (maker.user_block > 0) copy(File::open_to_read(path), 0, maker.user_block);
   return offsets;
 }
 

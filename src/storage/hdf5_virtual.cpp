@@ -1,7 +1,9 @@
 #include "storage/hdf5_virtual.hpp"
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <numeric>
 #include <set>
 #include <sstream>
 #include <vector>
@@ -45,9 +47,17 @@ std::string without_escapes(const std::string& name) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): most_virtual_levels bounds it.
-void check_sources(const Calls& calls, const Id& dataset, const std::string& label, int level) {
+std::int64_t check_sources(const Calls& calls, const Id& dataset, const std::string& label,
+                           int level) {
   const Id creation = calls.own(H5Dget_create_plist(dataset.get()));
-  if (H5Pget_layout(creation.get()) != H5D_VIRTUAL) return;
+  std::int64_t smallest = INT64_MAX;
+  if (H5Pget_layout(creation.get()) == H5D_CHUNKED) {
+    std::array<hsize_t, H5S_MAX_RANK> chunk{};
+    const int axes = calls.check(H5Pget_chunk(creation.get(), chunk.size(), chunk.data()));
+    smallest =
+        std::accumulate(chunk.begin(), chunk.begin() + axes, std::int64_t{1}, std::multiplies());
+  }
+  if (H5Pget_layout(creation.get()) != H5D_VIRTUAL) return smallest;
   if (level == most_virtual_levels) {
     throw FileError(concat(label, " has virtual datasets nested past the limit of ", level));
   }
@@ -74,14 +84,15 @@ void check_sources(const Calls& calls, const Id& dataset, const std::string& lab
           label, " is a virtual dataset, and its source ", in_quotes(file_name),
           file.get() < 0 ? " is missing or cannot be read" : " has no dataset \"" + name + '"'));
     }
-    check_sources(calls, source, label, level + 1);
+    smallest = std::min(smallest, check_sources(calls, source, label, level + 1));
   }
+  return smallest;
 }
 
 }  // namespace
 
-void require_sources(const Calls& calls, const Id& dataset, const std::string& label) {
-  check_sources(calls, dataset, label, 0);
+std::int64_t require_sources(const Calls& calls, const Id& dataset, const std::string& label) {
+  return check_sources(calls, dataset, label, 0);
 }
 
 }  // namespace spillway::detail::hdf5

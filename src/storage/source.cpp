@@ -91,18 +91,14 @@ void import_chunked(const ArrayFile& array, const Conversion& conversion, const 
                     " once read, past the limit of 256 MiB.\nRewrite it with h5repack -l CONTI.");
   }
   // HDF5 keeps some 6 KB for each chunk that one read touches.
-  std::int64_t chunks_left = array.chunk.empty() ? INT64_MAX : 1024;
-  for (std::size_t axis = array.axes.first + array.axes.count; axis < array.chunk.size(); ++axis) {
-    chunks_left /= divide_up(array.info.shape[axis], array.chunk[axis]);
-  }
+  constexpr std::uint64_t most_chunks = 1024;
+  const std::uint64_t numbers_in_a_cell = conversion.from_bytes() / array.info.element.size;
+  const std::uint64_t most_cells =
+      std::min(64 * MiB / share.cell_bytes, std::min<std::uint64_t>(array.smallest_chunk, GiB) *
+                                                most_chunks / numbers_in_a_cell);
   for (int axis = 2; axis >= 0; --axis) {
-    const std::size_t bytes =
-        std::max<std::size_t>(Dense{{{}, block}, share.cell_bytes}.bytes(), 1);
-    const std::int64_t room = std::min(static_cast<std::int64_t>(64 * MiB / bytes), chunks_left);
-    const auto count =
-        std::clamp<std::int64_t>(room, 1, divide_up(share.box.hi[axis], block[axis]));
-    block[axis] *= count;
-    chunks_left /= count;
+    const auto room = static_cast<std::int64_t>(most_cells) / Box3{{}, block}.volume();
+    block[axis] *= std::clamp<std::int64_t>(room, 1, divide_up(share.box.hi[axis], block[axis]));
   }
   std::vector<std::byte> cells;
   for (const Box3& box : split(share.box, block)) {

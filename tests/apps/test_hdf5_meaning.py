@@ -1,4 +1,4 @@
-"""HDF5 and NetCDF-4 files whose cells are not all that they say. Zero steps of heat copy an array."""
+"""HDF5 and NetCDF-4 files that say more than their cells. Zero steps of heat copy an array."""
 
 import os
 import subprocess
@@ -27,6 +27,8 @@ def copied(programs, name, *flags, ranks=1):
         (np.int16([-1, 2, 3]), {"_Unsigned": np.bytes_("True"), "scale_factor": np.float32([2])},
          [131070, 4, 6]),
         (np.uint8([0, 7, 251]), {"valid_range": [1, 250], "add_offset": -1}, [NAN, 6, NAN]),
+        (np.int16([-2, 0, 9]), {"valid_range": [9.0, 10.0], "add_offset": 10, "scale_factor": 0.5},
+         [9, 10, NAN]),
         (np.float64([1, 2, NAN]), {"_FillValue": NAN, "_Unsigned": "false"}, [1, 2, NAN]),
     ],
 )  # fmt: skip
@@ -37,10 +39,15 @@ def test_packed_cells_are_unpacked(programs, stored, attributes, meant, compress
     np.testing.assert_allclose(copied(programs, "in.nc"), meant, rtol=1e-15)
 
 
-def test_cells_that_netcdf_never_wrote_are_missing(programs):
+@pytest.mark.parametrize(
+    ("dtype", "fill"), [("f4", 9.969209968386869e36), ("i2", -32767), ("u4", 2**32 - 1)]
+)
+def test_cells_that_netcdf_never_wrote_are_missing(programs, dtype, fill):
     with h5py.File("in.nc", "w") as file:
-        file.create_dataset("T", (3,), "f4", chunks=(1,), fillvalue=9.969209968386869e36)[1] = 5
-    np.testing.assert_array_equal(copied(programs, "in.nc"), [NAN, 5, NAN])
+        file.create_dataset("T", (3,), dtype, chunks=(1,), fillvalue=fill)[1] = 5
+        file["x"] = [0, 1, 2]
+        file["T"].dims[0].attach_scale(file["x"])
+    np.testing.assert_array_equal(copied(programs, "in.nc", "--dataset", "T"), [NAN, 5, NAN])
 
 
 def test_a_scale_that_is_no_number_is_refused(programs):
@@ -67,9 +74,9 @@ def test_leading_axes_of_one_cell_are_dropped_down_to_three(programs):
         assert np.array_equal(copied(programs, "in.npy", ranks=2), cells.reshape(found))
 
 
-def make_virtual(name, source, dataset="u"):
-    layout = h5py.VirtualLayout((3,), "f8")
-    layout[:] = h5py.VirtualSource(source, dataset, (3,))
+def make_virtual(name, source, shape=(3,)):
+    layout = h5py.VirtualLayout(shape, "f8")
+    layout[:] = h5py.VirtualSource(source, "u", shape)
     with h5py.File(name, "w") as file:
         file.create_virtual_dataset("u", layout)
 
@@ -113,6 +120,19 @@ def test_a_file_that_is_written_in_place_keeps_all_but_its_cells(programs):
         assert (list(file), dict(file.attrs)) == (["data"], {})
 
 
+def test_in_place_keeps_a_user_block_and_a_large_attribute_and_follows_a_link(programs):
+    with h5py.File("a.h5", "w", libver=("v108", "v110"), userblock_size=512) as file:
+        file.create_dataset("g/t", data=[1.0, 2, 6]).attrs["table"] = np.arange(20_000)
+        file["link"] = h5py.SoftLink("/g/t")
+    with open("a.h5", "r+b") as file:
+        file.write(b"MATLAB 7.3")
+    programs.run("heat", "a.h5", "a.h5", "--dataset", "link", "--steps", 1, "--force")
+    assert Path("a.h5").read_bytes().startswith(b"MATLAB 7.3")
+    with h5py.File("a.h5") as file:
+        np.testing.assert_allclose(file["g/t"], [1.6, 2.3, 5.1])
+        assert file["link"].attrs["table"][-1] == 19_999
+
+
 def test_a_newer_format_is_not_taken_for_damage(programs):
     with h5py.File("a.h5", "w") as file:
         file["u"] = np.arange(3.0)
@@ -128,14 +148,15 @@ def test_a_newer_format_is_not_taken_for_damage(programs):
 def test_tiny_chunks_take_no_more_memory_than_none(programs):
     cells = np.arange(60_000 * 4, dtype="f4").reshape(-1, 4)
     peaks = []
-    for chunks in (None, (1, 4)):
+    make_virtual("virtual.h5", "in.h5", cells.shape)
+    for name, chunks in (("in.h5", None), ("in.h5", (1, 4)), ("virtual.h5", (1, 4))):
         with h5py.File("in.h5", "w") as file:
             dataset = file.create_dataset("u", cells.shape, "f4", chunks=chunks)
             for first in range(0, len(cells), 2000):
                 dataset[first : first + 2000] = cells[first : first + 2000]
-        command = programs.command("heat", "in.h5", "out.npy", "--steps", 0, "--force")
+        command = programs.command("heat", name, "out.npy", "--steps", 0, "--force")
         with subprocess.Popen(command) as process:
             peaks.append(os.wait4(process.pid, 0)[2].ru_maxrss / 1024)
         assert np.array_equal(np.load("out.npy"), cells)
         os.remove("out.npy")
-    assert peaks[1] < peaks[0] + 64  # In MiB. One read of all the chunks would take 375.
+    assert max(peaks) < peaks[0] + 64  # In MiB. One read of all the chunks would take 375.

@@ -77,9 +77,10 @@ def test_a_finished_run_knows_its_result_from_one_of_the_same_size(programs, run
     programs.fails("--force", *run(9), *RESUME)
 
 
-def test_a_resumed_flow_leaves_the_history_of_an_unfinished_job(programs):
+@pytest.mark.parametrize("setting", ["scheme.order=7", "output.interval=9", "initial.pressure=2"])
+def test_a_resumed_flow_leaves_the_history_of_an_unfinished_job(programs, setting):
     step = stop(programs, *weno(FOR_EVER))
-    with programs.job(*weno(FOR_EVER), "--set=scheme.order=7", "--force") as job:
+    with programs.job(*weno(FOR_EVER), "--set", setting, "--force") as job:
         job.until_it_says("snapshot-0000")
         job.kill()
         job.end()

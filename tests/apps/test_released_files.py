@@ -142,3 +142,23 @@ def test_the_names_of_features_are_the_same(programs):
     old = json.loads(Path("features.names.json").read_text())
     programs.run("srm", "image.pgm", "-o", "features.npy", "--model", "srmq1", "--force")
     assert_holds(json.loads(Path("features.names.json").read_text()), old)
+
+
+def test_the_results_of_a_later_job_are_not_taken_for_an_old_runs(programs):
+    for folder in ("heat", "flow"):
+        bring(folder)
+    heat = ["heat", "start.npy", "finished.npy", "--edge", "mirror", "--steps", 9]
+    programs.run(*heat, "--alpha", 0.05, "--force")
+    programs.fails("--force", *heat, "--checkpoint", "finished", "--resume")
+    flow = ["weno", "case.yaml", "-o", "run"]
+    programs.run(*flow, "--set=gas.viscosity=0.02", "--force")
+    programs.fails("--force", *flow, "--checkpoint", "kept", "--resume")
+    os.remove("run/run.vtkhdf.series")  # As if the first release had run that job too.
+    programs.fails("--force", *flow, "--checkpoint", "kept", "--resume")
+
+
+def test_an_old_runs_result_is_known_in_a_copy_that_made_it_newer(programs):
+    bring("heat")
+    os.utime("finished/status", (0, 0))
+    run = ["heat", "start.npy", "finished.npy", "--edge", "mirror", "--steps", 9]
+    assert "at step 3" in programs.run(*run, "--checkpoint", "finished", "--resume").stderr

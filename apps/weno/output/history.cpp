@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <charconv>
 #include <cstring>
@@ -21,14 +22,21 @@ namespace {
 constexpr const char* heading = "step,time,dt,mass,energy,kinetic_energy,enstrophy\n";
 constexpr std::ptrdiff_t separators_in_a_row = 6;
 
-/// The number in a row's first cell, which a spreadsheet may have quoted, or written as 1E+05.
-std::optional<double> step_in(std::string row, char separator, char decimal_mark) {
+std::string letters_of(std::string text) {
+  std::erase_if(text, [](unsigned char c) { return c > 'z' || std::isalpha(c) == 0; });
+  for (char& letter : text) letter = static_cast<char>(std::tolower(letter));
+  return text;
+}
+
+/// The number in one cell of a row, which a spreadsheet may have quoted, or written as 1E+05.
+std::optional<double> number_in(std::string row, int column, char separator, char decimal_mark) {
+  for (; column > 0; --column) row.erase(0, row.find(separator) + 1);
   row.resize(std::min(row.size(), row.find(separator)));
-  std::erase_if(row, [](char c) { return c == '"' || c == ' '; });
+  std::erase_if(row, [](char c) { return c == '"' || c == ' ' || c == '\r'; });
   std::ranges::replace(row, decimal_mark, '.');
-  double step = 0;
-  const auto [end, error] = std::from_chars(row.data(), row.data() + row.size(), step);
-  return error == std::errc{} && end == row.data() + row.size() ? std::optional(step)
+  double number = 0;
+  const auto [end, error] = std::from_chars(row.data(), row.data() + row.size(), number);
+  return error == std::errc{} && end == row.data() + row.size() ? std::optional(number)
                                                                 : std::nullopt;
 }
 
@@ -51,11 +59,12 @@ void History::find_rows_before(std::int64_t first_step) {
   std::string line(1024, '\0');
   line.resize(file.read(line.data(), std::ssize(line)).gcount());
   if (line.empty()) return;
-  const std::size_t name = line.find_first_not_of("\xEF\xBB\xBF\"");
   const std::size_t mark = line.find_first_of(",;\t");
   const std::size_t end = line.find_first_of("\r\n");
-  if (mark >= end || end == std::string::npos || line.compare(name, 4, "step") != 0)
-    throw refusal("it is not text in UTF-8 that starts with the column \"step\"");
+  if (mark >= end || end == std::string::npos ||
+      !letters_of(line.substr(0, end)).starts_with(letters_of(heading))) {
+    throw refusal("it is not text in UTF-8 that starts with a history's columns, in their order");
+  }
   separator_ = line[mark];
   line_end_ = line.substr(end, line.compare(end, 2, "\r\n") == 0 ? 2 : 1);
   size_ = static_cast<std::int64_t>(end + line_end_.size());
@@ -69,15 +78,32 @@ void History::find_rows_before(std::int64_t first_step) {
     const bool torn = file.eof() && std::ranges::count(line, separator_) < separators_in_a_row;
     if (torn || line.find_first_not_of(" \r\t,;\"") == std::string::npos) continue;
     if (separator_ != ',' && line.find(',') != std::string::npos) decimal_mark_ = ',';
-    const std::optional<double> step = step_in(line, separator_, decimal_mark_);
+    const std::optional<double> step = number_in(line, 0, separator_, decimal_mark_);
     const bool stays = step < static_cast<double>(first_step);  // So does a row of the user's own.
     if (stays && past_the_cut) throw refusal("its rows are not steps in rising order");
     past_the_cut = !stays;
     if (!stays) continue;
     size_ = at;
     owed_ = file.eof() ? line_end_ : "";
-    if (step >= 0) last_step_ = static_cast<std::int64_t>(step.value_or(0));
+    if (!step || *step < 0) continue;
+    last_step_ = static_cast<std::int64_t>(*step);
+    last_row_ = line;
   }
+}
+
+History::Match History::match(const std::filesystem::path& path, const Moment& moment,
+                              const Totals& means) {
+  const History old(path, moment.step + 1);
+  const auto cell = [&](int column) {
+    return number_in(old.last_row_, column, old.separator_, old.decimal_mark_).value_or(NAN);
+  };
+  // A spreadsheet may have kept only a few digits. A tiny kinetic energy may be rounding noise.
+  const auto near = [](double a, double b) { return std::abs(a - b) <= 1e-5 * std::abs(b); };
+  if (old.last_step_ != moment.step) return cell(1) > moment.time ? Match::no : Match::no_row;
+  return near(cell(1), moment.time) && near(cell(3), means[0]) && near(cell(4), means[1]) &&
+                 near(cell(5) + 1e-6 * means[1], means[2] + 1e-6 * means[1])
+             ? Match::yes
+             : Match::no;
 }
 
 History::~History() {

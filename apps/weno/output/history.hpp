@@ -19,6 +19,12 @@ class History {
   History(const History&) = delete;
   History& operator=(const History&) = delete;
 
+  enum class Match : std::uint8_t { no, no_row, yes };
+
+  /// Whether the file has a row for this step, with this time and these means.
+  [[nodiscard]] static Match match(const std::filesystem::path& path, const Moment& moment,
+                                   const Totals& means);
+
   /// `dt` is the step that led to `moment`. A step that the file already has is not added again.
   void add(const Moment& moment, double dt, const Totals& means);
   void sync();
@@ -32,6 +38,7 @@ class History {
   int descriptor_ = -1;
   std::int64_t size_ = 0;  ///< Of the part that stays.
   std::int64_t last_step_ = -1;
+  std::string last_row_;
   char separator_ = ',';
   char decimal_mark_ = '.';
   std::string line_end_ = "\n";

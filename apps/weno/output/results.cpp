@@ -1,8 +1,6 @@
 #include "weno/output/results.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <iomanip>
 #include <iostream>
 #include <sstream>
 
@@ -16,26 +14,10 @@ namespace fs = std::filesystem;
 
 constexpr const char* history_name = "history.csv";
 constexpr const char* final_name = "final.vtkhdf";
-constexpr std::string_view snapshot_prefix = "snapshot-";
-
-std::string stem_of(std::int64_t number) {
-  std::ostringstream stem;
-  stem << snapshot_prefix << std::setfill('0') << std::setw(4) << number;
-  return stem.str();
-}
-
-/// Of a snapshot or its picture.
-std::optional<std::int64_t> number_of(const fs::path& name) {
-  const std::string stem = name.stem();
-  std::int64_t number = -1;
-  if (stem.starts_with(snapshot_prefix))
-    std::from_chars(&stem[snapshot_prefix.size()], stem.data() + stem.size(), number);
-  return number >= 0 && stem == stem_of(number) ? std::optional(number) : std::nullopt;
-}
 
 bool is_result(const fs::path& name) {
   return name == history_name || name == Series::file_name ||
-         ((number_of(name) || name.stem() == "final") &&
+         ((snapshot_number(name) || name.stem() == "final") &&
           (name.extension() == ".vtkhdf" || name.extension() == ".png"));
 }
 
@@ -43,8 +25,17 @@ std::string sign_of(const Moment& moment) {
   return "step " + std::to_string(moment.step) + ", time " + text_of(moment.time);
 }
 
-/// True if the run takes up the step and the time of a snapshot.
-bool goes_on_from_a_snapshot(const Case& flow) { return flow.initial.snapshot && !flow.time.start; }
+/// A digest of all that decides a run's files.
+std::string job_of(const Case& flow, std::string description) {
+  description +=
+      std::to_string(flow.time.steps.value_or(-1)) + ' ' + std::to_string(flow.output.history);
+  for (const auto& time : {flow.time.end, flow.output.interval})
+    description += ' ' + text_of(time.value_or(NAN));
+  for (const double time : flow.output.times) description += ' ' + text_of(time);
+  std::uint64_t digest = 0xCBF29CE484222325U;  // FNV-1a.
+  for (const unsigned char letter : description) digest = (digest ^ letter) * 0x100000001B3U;
+  return std::to_string(digest);
+}
 
 std::vector<std::string> results_in(const fs::path& folder) {
   try {
@@ -63,99 +54,115 @@ std::vector<std::string> results_in(const fs::path& folder) {
 
 }  // namespace
 
-apps::Keeper::Result Results::result_in(Runtime& runtime, const fs::path& folder) {
-  const fs::path path = folder / final_name;
-  return {path, [&runtime, path] { return sign_of(moment_in(runtime, path)); }};
-}
-
-Results::Results(Runtime& runtime, const Case& flow, fs::path folder, const Moment& outset,
-                 apps::Keeper& keeper, bool force)
-    : runtime_(&runtime), case_(&flow), folder_(std::move(folder)), keeper_(&keeper) {
-  const bool resumed = keeper.resumed() != nullptr;
+Results::Results(Runtime& runtime, const Case& flow, fs::path folder,
+                 const std::string& description, const Moment& outset, apps::Keeper& keeper,
+                 bool force)
+    : runtime_(&runtime),
+      case_(&flow),
+      folder_(std::move(folder)),
+      keeper_(&keeper),
+      job_(job_of(flow, description)) {
+  Series::Contents series;
   runtime.agree([&] {
     if (runtime.rank() != 0) return;
     lock_ = FolderLock(folder_);
     earlier_ = results_in(folder_);
-    const bool own = keeper.owns_output() && !Series::is_of_another_case(folder_, flow.identity);
-    if (!earlier_.empty() && !own && !force) {
-      throw FileError('"' + (folder_ / earlier_[0]).string() +
-                      "\" already exists.\nChoose another --output, or pass --force to replace "
-                      "the results there.");
-    }
-    if (own) apps::remove_drafts(folder_);
-    // A snapshot does not know the time step that led to it, so its row is kept.
-    history_.emplace(folder_ / history_name, outset.step + (resumed || outset.step == 0 ? 0 : 1));
+    series = Series::read(folder_);
   });
-  if (resumed || goes_on_from_a_snapshot(flow)) find_past(outset);
-  if (resumed) earlier_.clear();
+  const std::vector<std::string> found = signs(series);
+  const bool own =
+      keeper.is_retry() &&
+      (keeper.unsigned_since()
+           ? !runtime.any(!series.job.empty()) && history_at(outset) != History::Match::no
+           : std::ranges::all_of(found, std::bind_front(&apps::Keeper::knows, &keeper)));
+  runtime.agree([&] {
+    if (own && runtime.rank() == 0) apps::remove_drafts(folder_);
+    if (earlier_.empty() || own || force) return;
+    throw FileError('"' + (folder_ / earlier_[0]).string() +
+                    "\" already exists.\nChoose another --output, or pass --force to replace the "
+                    "results there.");
+  });
+  for (const std::string& sign : found) keeper.expect(sign);
+  keeper.expect("job " + job_);
+
+  // What is in the folder is the run's past only if it has led to the run's start.
+  const bool resumed = keeper.resumed() != nullptr;
+  bool goes_on = resumed && (own || history_at(outset) != History::Match::no);
+  if (!resumed && flow.initial.snapshot && !flow.time.start) {
+    goes_on = runtime.any(holds(flow.initial.snapshot->path)) ||
+              (outset.step > 0 && history_at(outset) == History::Match::yes);
+  }
+  runtime.agree([&] {
+    // A snapshot does not know the time step that led to it, so its row is kept.
+    const std::int64_t first_row = outset.step + (resumed || outset.step == 0 ? 0 : 1);
+    if (runtime.rank() == 0) history_.emplace(folder_ / history_name, goes_on ? first_row : 0);
+  });
+  if (goes_on) take_over_past(outset, series);
   const std::size_t real = flow.physics.scheme.single_precision ? sizeof(float) : sizeof(double);
   check_output(runtime, folder_ / final_name, {.format = Format::raw, .replace = true},
                flow.physics.grid.size() * 5 * real);
 }
 
-void Results::find_past(const Moment& outset) {
-  std::string listed;
-  for (const fs::path name : earlier_) {
-    if (const auto number = number_of(name); number && name.extension() == ".vtkhdf")
-      listed += std::to_string(*number) + ' ';
-  }
-  // The snapshot of the outset itself is this run's only if the run has come from this folder.
+bool Results::holds(const fs::path& file) const {
   std::error_code ignored;
-  const fs::path start = case_->initial.snapshot.value_or(InputFile{}).path;
-  const bool from_here =
-      keeper_->resumed() != nullptr ||
-      runtime_->any(fs::equivalent(fs::canonical(start, ignored).parent_path(), folder_, ignored));
-  std::istringstream numbers(runtime_->gather(listed)[0]);
-  for (std::int64_t number = 0; numbers >> number;) {
-    double time = HUGE_VAL;
-    try {
-      time = moment_in(*runtime_, folder_ / (stem_of(number) + ".vtkhdf")).time;
-    } catch (const FileError&) {  // NOLINT(bugprone-empty-catch): it is then of no run's past.
-    }
-    if (same_but_for_rounding(time, outset.time) ? from_here : time < outset.time) {
-      past_[number] = time;
-    } else {
-      stale_.push_back(number);
-    }
-  }
-  // A run that started afresh has written rising times. What breaks them off was there before it.
-  if (!goes_on_from_a_snapshot(*case_)) {
-    const auto last = std::ranges::adjacent_find(past_, std::greater_equal(),
-                                                 [](const auto& each) { return each.second; });
-    if (last != past_.end()) past_.erase(std::next(last), past_.end());
-  }
-  std::erase_if(earlier_,
-                [&](const fs::path& name) { return past_.contains(number_of(name).value_or(-1)); });
+  const fs::path place = fs::canonical(file, ignored);
+  return is_result(place.filename()) && fs::equivalent(place.parent_path(), folder_, ignored);
 }
 
-std::int64_t Results::number_in_folder(std::int64_t number) {
-  if (!shift_) {
-    // With a new interval, the clock's number may be taken, or leave a stale snapshot before it.
-    const std::int64_t next = past_.empty() ? number : past_.rbegin()->first + 1;
-    const auto is_skipped = [&](std::int64_t other) { return other >= next && other < number; };
-    shift_ = number < next || std::ranges::any_of(stale_, is_skipped) ? next - number : 0;
+bool Results::may_replace(const fs::path& file) const {
+  return holds(file) && !past_.times().contains(snapshot_number(file).value_or(-1));
+}
+
+std::vector<std::string> Results::signs(const Series::Contents& series) const {
+  std::vector<std::string> found;
+  if (runtime_->any(!earlier_.empty())) found.push_back("job " + series.job);
+  try {
+    if (runtime_->any(std::ranges::count(earlier_, final_name) > 0))
+      found.push_back(sign_of(moment_in(*runtime_, folder_ / final_name)));
+  } catch (const FileError&) {
+    found.emplace_back("a file that is no snapshot");
   }
-  return number + *shift_;
+  return found;
+}
+
+History::Match Results::history_at(const Moment& outset) const {
+  if (!runtime_->any(std::ranges::count(earlier_, history_name) > 0)) return History::Match::no_row;
+  Totals means = start_flow(*runtime_, *case_, outset.time, keeper_->resumed())->totals().get();
+  for (double& mean : means) mean /= static_cast<double>(case_->physics.grid.size());
+  auto match = History::Match::no_row;
+  runtime_->agree([&] {
+    if (runtime_->rank() == 0) match = History::match(folder_ / history_name, outset, means);
+  });
+  if (runtime_->any(match == History::Match::no)) return History::Match::no;
+  return runtime_->any(match == History::Match::yes) ? History::Match::yes : match;
+}
+
+void Results::take_over_past(const Moment& outset, const Series::Contents& series) {
+  // The series leaves out what an older run has left, unless this one starts from just that.
+  const fs::path start = case_->initial.snapshot.value_or(InputFile{}).path;
+  const bool listed =
+      !series.job.empty() && (!holds(start) || !snapshot_number(start) ||
+                              std::ranges::count(series.names, start.filename().string()) > 0);
+  past_ = Past(*runtime_, folder_, outset.time, earlier_, listed ? series.names : earlier_);
+  std::erase_if(earlier_, [&](const std::string& name) {
+    return past_.times().contains(snapshot_number(name).value_or(-1));
+  });
 }
 
 void Results::add_row(const Moment& moment, double dt, const Totals& means) {
+  // Only now is the start known to be sound.
+  if (!series_) series_.emplace(*runtime_, folder_, job_, past_);
   runtime_->agree([&] {
-    if (!history_) return;
-    if (!series_) {  // Only now is the start known to be sound.
-      Series& series = series_.emplace(folder_, case_->identity);
-      for (const auto& [number, time] : past_) series.add(stem_of(number) + ".vtkhdf", time);
-    }
-    history_->add(moment, dt, means);
+    if (history_) history_->add(moment, dt, means);
   });
 }
 
 std::function<void()> Results::begin_snapshot(const Flow& flow, const Moment& moment,
                                               std::optional<std::int64_t> number) {
-  const auto is_now = [&](const auto& each) {
-    return same_but_for_rounding(each.second, moment.time);
-  };
-  if (number && !shift_ && std::ranges::any_of(past_, is_now)) return [] {};
-  const std::string stem = number ? stem_of(number_in_folder(*number)) : "final";
+  const bool last = !number;
+  if (number) number = past_.place_for(*number, moment.time);
+  if (!number && !last) return [] {};
+  const std::string stem = number ? snapshot_stem(*number) : "final";
   const std::string name = stem + ".vtkhdf";
   const auto file = new_snapshot(*runtime_, folder_ / name, case_->physics, moment);
   flow.write(*file);
@@ -167,11 +174,9 @@ std::function<void()> Results::begin_snapshot(const Flow& flow, const Moment& mo
     };
   }
   return [=, this] {
-    if (!number) keeper_->expect(sign_of(moment));
+    if (last) keeper_->expect(sign_of(moment));
     file->commit();
-    runtime_->agree([&] {
-      if (series_) series_->add(name, moment.time);
-    });
+    if (series_) series_->add(name, moment.time);
     announce(name, sign_of(moment));
     draw();
   };

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +8,7 @@
 #include "common/keeper.hpp"
 #include "spillway/folder_lock.hpp"
 #include "weno/output/history.hpp"
+#include "weno/output/past.hpp"
 #include "weno/output/picture.hpp"
 #include "weno/output/series.hpp"
 #include "weno/solver/simulation.hpp"
@@ -16,24 +16,20 @@
 namespace spillway::weno {
 
 /// The output folder of a run. Rank 0 names each file on standard output once it is complete.
-///
-/// A run that goes on from a snapshot or a checkpoint takes the folder's snapshots from before that
-/// moment for its past. It never writes them again, and numbers its own after them.
 class Results final : public Observer {
  public:
-  /// The folder's last snapshot, as a `Keeper` needs to know it.
-  [[nodiscard]] static apps::Keeper::Result result_in(Runtime& runtime,
-                                                      const std::filesystem::path& folder);
-
-  /// Takes the folder for a run that starts at `outset`. Throws FileError now if it cannot take the
-  /// results, another run is using it, or it holds results that are neither this run's own nor to
-  /// be replaced by `force`.
-  Results(Runtime& runtime, const Case& flow, std::filesystem::path folder, const Moment& outset,
-          apps::Keeper& keeper, bool force);
+  /// Takes the folder for a run that starts at `outset`, and computes what `description` says.
+  /// Throws FileError now if it cannot take the results, another run is using it, or it holds
+  /// results that are neither this run's own nor to be replaced by `force`.
+  Results(Runtime& runtime, const Case& flow, std::filesystem::path folder,
+          const std::string& description, const Moment& outset, apps::Keeper& keeper, bool force);
 
   void add_row(const Moment& moment, double dt, const Totals& means) override;
   [[nodiscard]] std::function<void()> begin_snapshot(const Flow& flow, const Moment& moment,
                                                      std::optional<std::int64_t> number) override;
+
+  /// True if `file` is one of the folder's results, and not of this run's past.
+  [[nodiscard]] bool may_replace(const std::filesystem::path& file) const;
 
   /// Syncs the history.
   void sync();
@@ -42,9 +38,12 @@ class Results final : public Observer {
   [[nodiscard]] std::vector<std::string> leftovers() const;
 
  private:
-  /// Finds the times of the snapshots that the folder has, and drops the past from `earlier_`.
-  void find_past(const Moment& outset);
-  [[nodiscard]] std::int64_t number_in_folder(std::int64_t number);
+  [[nodiscard]] bool holds(const std::filesystem::path& file) const;
+  /// What tells the results in the folder from another job's.
+  [[nodiscard]] std::vector<std::string> signs(const Series::Contents& series) const;
+  /// Whether the folder's history has led to this run's state at `outset`.
+  [[nodiscard]] History::Match history_at(const Moment& outset) const;
+  void take_over_past(const Moment& outset, const Series::Contents& series);
   void write_picture(const std::string& name, const Painter& painter,
                      const std::vector<float>& values);
   void announce(const std::string& name, const std::string& note);
@@ -53,14 +52,13 @@ class Results final : public Observer {
   const Case* case_;
   std::filesystem::path folder_;
   apps::Keeper* keeper_;
-  std::map<std::int64_t, double> past_;  ///< The times of its snapshots, by their numbers.
-  std::vector<std::int64_t> stale_;      ///< The numbers of the folder's other snapshots.
-  std::optional<std::int64_t> shift_;    ///< From the clock's numbers to those in the folder.
+  std::string job_;
+  Past past_;
+  std::optional<Series> series_;  ///< From the first row on.
   // These are on rank 0 only.
   FolderLock lock_;
   std::vector<std::string> earlier_;
   std::optional<History> history_;
-  std::optional<Series> series_;
 };
 
 }  // namespace spillway::weno

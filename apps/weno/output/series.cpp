@@ -1,50 +1,74 @@
 #include "weno/output/series.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cerrno>
-#include <cstdint>
 #include <cstring>
+#include <fstream>
 #include <string_view>
+#include <utility>
 
 #include "spillway/error.hpp"
+#include "spillway/save.hpp"
 #include "weno/case/names.hpp"
 
 namespace spillway::weno {
 namespace {
 
-constexpr std::string_view series_start = R"({"file-series-version": "1.0", "spillway-case": ")";
+constexpr std::string_view series_start = R"({"file-series-version": "1.0", "spillway-job": ")";
+constexpr std::string_view entry_start = R"(  {"name": ")";
 constexpr std::string_view series_end = "\n]}\n";
-
-std::string first_line(const std::string& identity) {
-  std::uint64_t digest = 0xCBF29CE484222325U;  // FNV-1a. Stored files hold it, so it never changes.
-  for (const unsigned char letter : identity) digest = (digest ^ letter) * 0x100000001B3U;
-  return std::string(series_start) + std::to_string(digest) + R"(", "files": [)";
-}
 
 }  // namespace
 
-bool Series::is_of_another_case(const std::filesystem::path& folder, const std::string& identity) {
-  std::string line;
-  std::getline(std::ifstream(folder / file_name), line);
-  return line.starts_with(series_start) && !line.starts_with(first_line(identity));
+Series::Contents Series::read(const std::filesystem::path& folder) {
+  Contents contents;
+  std::ifstream file(folder / file_name);
+  for (std::string line; std::getline(file, line);) {
+    const auto text_after = [&](std::string_view start) {
+      return line.substr(start.size(), line.find('"', start.size()) - start.size());
+    };
+    if (line.starts_with(series_start)) contents.job = text_after(series_start);
+    if (line.starts_with(entry_start)) contents.names.push_back(text_after(entry_start));
+  }
+  return contents;
 }
 
-Series::Series(const std::filesystem::path& folder, const std::string& identity)
-    : path_(folder / file_name), file_(path_, std::ios::binary) {
-  write_before_end(first_line(identity));
+Series::Series(Runtime& runtime, const std::filesystem::path& folder, const std::string& job,
+               const Past& past)
+    : runtime_(&runtime), path_(folder / file_name) {
+  std::string text = std::string(series_start) + job + R"(", "files": [)";
+  for (const auto& [number, time] : past.times())
+    text += entry(snapshot_stem(number) + ".vtkhdf", time);
+  end_ = std::ssize(text);
+  text += series_end;
+  OutputFile file(runtime, path_, text.size(), {.replace = true});
+  file.write(0, std::as_bytes(std::span(text)));
+  file.commit();
 }
 
+std::string Series::entry(const std::string& name, double time) {
+  if (last_time_ >= time) return {};
+  return (std::exchange(last_time_, time) ? ",\n" : "\n") + std::string(entry_start) + name +
+         R"(", "time": )" + text_of(time) + '}';
+}
+
+// One write over the closing brackets, since a new file each time would take quadratic time.
 void Series::add(const std::string& name, double time) {
-  if (last_time_ >= time) return;
-  file_.seekp(-std::ssize(series_end), std::ios::end);
-  write_before_end(std::string(last_time_ ? "," : "") + "\n  {\"name\": \"" + name +
-                   R"(", "time": )" + text_of(time) + '}');
-  last_time_ = time;
-}
-
-void Series::write_before_end(const std::string& text) {
-  if (file_ << text << series_end << std::flush) return;
-  const std::string cause = std::strerror(errno);
-  throw FileError("cannot write \"" + path_.string() + "\": " + cause);
+  const std::string text = entry(name, time) + std::string(series_end);
+  runtime_->agree([&] {
+    if (runtime_->rank() != 0) return;
+    errno = ENOSPC;  // A short write sets none.
+    const int file = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    const bool written = file >= 0 &&
+                         pwrite(file, text.data(), text.size(), end_) == std::ssize(text) &&
+                         (fdatasync(file) == 0 || errno == EINVAL);
+    const std::string cause = std::strerror(errno);
+    if (file >= 0) close(file);
+    if (!written) throw FileError("cannot write \"" + path_.string() + "\": " + cause);
+  });
+  end_ += std::ssize(text) - std::ssize(series_end);
 }
 
 }  // namespace spillway::weno

@@ -60,7 +60,14 @@ def test_a_tiff_that_is_no_single_picture_is_named(programs):
     picture.convert("F").save("floats.tif")
     picture.save("cut.tif")
     os.truncate("cut.tif", 5000)
-    said = programs.start("corners", "pages.tif", "floats.tif", "cut.tif", "-o", "c.csv").stderr
+    picture.save("stack.tif", description="ImageJ=1.54\nimages=3\n")
+    picture.save("damaged.tif", compression="jpeg")
+    with open("damaged.tif", "r+b") as file:
+        file.seek(500)
+        file.write(b"\xff\xd9" * 50)
+    said = programs.start("corners", ".", "-o", "c.csv").stderr.replace('"./', '"')
+    assert '"stack.tif" is a TIFF with several planes' in said
+    assert '"damaged.tif" is a TIFF that cannot be read' in said
     assert '"pages.tif" is a TIFF with several pages' in said
     assert '"floats.tif" is a TIFF whose samples' in said
     assert '"cut.tif" is a TIFF that cannot be read' in said

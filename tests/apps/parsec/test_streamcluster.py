@@ -115,7 +115,7 @@ def test_bad_input_is_named(programs):
     fails("takes K1 K2 D N", 1, 2, status=2)
 
 
-@pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("text", ["1.5,2\n", "x;y\r\n" + "0,125;7,5e-3\r\n" * 99, "1 2 3 4 " * 99])
 def test_text_is_not_taken_for_floats(programs, text, encoding):
     Path("in").write_bytes(text.encode(encoding))
@@ -127,5 +127,6 @@ def test_a_npy_file_is_not_taken_for_floats_but_printable_floats_are(programs):
     np.save("in.npy", np.ones((50, 2), "f"))
     programs.fails("is a .npy file", *words)
     Path("in.npy").write_bytes(b"AAAA" * 100)
+    programs.fails("End its name in .txt", *words[:-2], "photo.jpg", 1, status=2)
     programs.run(*words)
     assert centres_in()[2] == pytest.approx(12.078431)

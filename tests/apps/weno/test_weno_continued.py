@@ -67,13 +67,31 @@ def test_a_continued_run_can_resume(programs):
     np.testing.assert_array_equal(steps, np.arange(len(steps)))
 
 
-def test_a_start_from_another_folder_replaces_the_snapshot_of_its_moment(programs):
-    run(programs)
+@pytest.mark.parametrize("pressure", [1, 2])
+def test_a_start_from_elsewhere_goes_on_only_in_a_folder_that_led_to_it(programs, pressure):
+    run(programs, time_dt=0.005)
     Path("out").rename("first")
-    run(programs, initial_pressure=2)
+    run(programs, time_dt=0.005, initial_pressure=pressure)
+    past = files(2)
     run(programs, None, "--force", initial_snapshot="first/snapshot-0002.vtkhdf")
-    assert read("out", 1, "snapshot-0001").pressure.mean() == pytest.approx(2, rel=1e-3)
+    assert (files(2) == past) == (pressure == 1)
     assert read("out", 1, "snapshot-0002").pressure.mean() == pytest.approx(1, rel=1e-3)
+    assert read("out", 1).history["time"][0] == min(series().values()) == (pressure - 1) * 0.2
+
+
+def test_what_an_older_run_has_left_does_not_join_a_resumed_one(programs):
+    run(programs)
+    keep = ["--checkpoint", "kept", "--checkpoint-every", 10, "--resume"]
+    settings = {"gas_gamma": 1.6, "output_interval": 0.4}
+    run(programs, None, *keep, "--force", time_end=0.35, **settings)
+    assert "earlier run's files" in run(programs, None, *keep, time_end=0.45, **settings).stderr
+    assert series() == {"snapshot-0000": 0, "snapshot-0001": 0.4, "final": 0.45}
+
+
+def test_a_run_with_checkpoints_warns_if_it_is_to_replace_its_start(programs):
+    run(programs)
+    said = run(programs, "final", "--force", "--checkpoint", "kept", time_end=0.6).stderr
+    assert "Start from a copy" in said
 
 
 @pytest.mark.parametrize(
