@@ -61,7 +61,7 @@ void History::find_rows_before(std::int64_t first_step) {
   if (line.empty()) return;
   const std::size_t mark = line.find_first_of(",;\t");
   const std::size_t end = line.find_first_of("\r\n");
-  if (mark >= end || end == std::string::npos ||
+  if (mark >= end || end == std::string::npos || line.find('\0') < end ||
       !letters_of(line.substr(0, end)).starts_with(letters_of(heading))) {
     throw refusal("it is not text in UTF-8 that starts with a history's columns, in their order");
   }
