@@ -1,19 +1,20 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
+find_package(PNG 1.6 REQUIRED)
 
-add_library(app-common STATIC common/endings.cpp common/keeper.cpp common/prediction.cpp
-                              common/program.cpp common/progress.cpp common/run_status.cpp)
+add_library(app-common STATIC common/endings.cpp common/keeper.cpp common/png.cpp
+            common/prediction.cpp common/program.cpp common/progress.cpp common/run_status.cpp)
 spillway_kernel_sources(app-common common/digest.cu)
 target_include_directories(app-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(app-common PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(app-common PUBLIC spillway::spillway PRIVATE CLI11::CLI11)
+target_link_libraries(app-common PUBLIC spillway::spillway PRIVATE CLI11::CLI11 PNG::PNG)
 spillway_warnings(app-common)
 
 function(add_program name)
   add_executable(spillway-${name} ${ARGN})
   target_link_libraries(spillway-${name} PRIVATE app-common)
   spillway_warnings(spillway-${name})
-  install(TARGETS spillway-${name})
+  install(TARGETS spillway-${name} OPTIONAL)
 endfunction()
 
 # The kernels of a program, which the benchmark and the tests use too.
@@ -23,6 +24,7 @@ function(add_kernels name)
   target_include_directories(${name}-kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${name}-kernels PUBLIC spillway::spillway)
   spillway_warnings(${name}-kernels)
+  spillway_forbid_spills(${name}-kernels)
 endfunction()
 
 add_kernels(heat heat/heat.cu)
@@ -35,10 +37,9 @@ add_subdirectory(aes)
 add_subdirectory(images)
 add_subdirectory(weno)
 
-find_package(PNG 1.6 REQUIRED)
 add_kernels(corners corners/detect.cu)
 add_program(corners corners/main.cpp corners/results.cpp)
-target_link_libraries(spillway-corners PRIVATE corners-kernels images PNG::PNG)
+target_link_libraries(spillway-corners PRIVATE corners-kernels images)
 
 add_kernels(srm srm/counting.cu)
 add_program(srm srm/extraction.cpp srm/features.cpp srm/main.cpp)
@@ -65,11 +66,17 @@ add_program(bench
   bench/ranks.cpp bench/stencil.cpp bench/tracing.cpp)
 spillway_kernel_sources(spillway-bench bench/ceilings.cu bench/cipher.cu
                         bench/patterns/patterns.cu bench/streaming.cu)
+spillway_forbid_spills(spillway-bench)
 if(SPILLWAY_HAS_CUDA)
   target_sources(spillway-bench PRIVATE
     bench/patterns/tuned_rows.cu bench/patterns/tuned_stencils.cu bench/patterns/tuned_sums.cu)
 endif()
 target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels weno-kernels corners-kernels
                                              parsec-kernels nlohmann_json::nlohmann_json)
+if(NOT SPILLWAY_BENCH AND NOT SPILLWAY_TESTS)
+  set_target_properties(spillway-bench PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 add_dependencies(spillway-bench spillway-heat spillway-aes spillway-corners spillway-srm
                                 spillway-parsec)
+
+install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/apps)

@@ -19,6 +19,8 @@ dependencies:
   - openmpi
   - hdf5=*=nompi*
   - zlib
+  - libhwloc
+  - fmt
   - spdlog
   - nlohmann_json
   - cli11

@@ -2,10 +2,27 @@ find_package(Threads REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
 find_package(ZLIB 1.2.9 REQUIRED)
+find_package(fmt 8 REQUIRED)
+find_package(hwloc REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
 add_library(spillway STATIC
+  api/batches.cpp
+  api/call.cpp
+  api/checkpoint.cpp
+  api/engine.cpp
+  api/files.cpp
+  api/handle.cpp
+  api/hdf5_file.cpp
+  api/load.cpp
+  api/local.cpp
+  api/make_records.cpp
+  api/pass_notes.cpp
+  api/run.cpp
+  api/runtime.cpp
+  api/save.cpp
+  api/tracing.cpp
   base/box.cpp
   base/element.cpp
   base/exact_sum.cpp
@@ -16,6 +33,12 @@ add_library(spillway STATIC
   base/size.cpp
   base/strided.cpp
   base/thread_pool.cpp
+  base/topology.cpp
+  cluster/balancer.cpp
+  cluster/bus_probe.cpp
+  cluster/expectations.cpp
+  cluster/redistribute.cpp
+  cluster/setup.cpp
   comm/communicator.cpp
   comm/messages.cpp
   comm/mpi_link.cpp
@@ -24,6 +47,47 @@ add_library(spillway STATIC
   device/cpu/cpu_device.cpp
   device/cpu/cpu_loop.cpp
   device/cpu/queues.cpp
+  exec/batch_pipeline.cpp
+  exec/bounds.cpp
+  exec/drive.cpp
+  exec/dry_executor.cpp
+  exec/exchange.cpp
+  exec/executor.cpp
+  exec/launcher.cpp
+  exec/live_executor.cpp
+  exec/pipeline.cpp
+  exec/read_back.cpp
+  exec/residents.cpp
+  exec/tile_transfers.cpp
+  exec/window_memory.cpp
+  graph/backlog.cpp
+  graph/family.cpp
+  graph/record.cpp
+  io/array_file.cpp
+  io/checkpoint_file.cpp
+  io/conversion.cpp
+  io/draft.cpp
+  io/file.cpp
+  io/folder_lock.cpp
+  io/hdf5.cpp
+  io/hdf5_attributes.cpp
+  io/hdf5_handle.cpp
+  io/hdf5_layout.cpp
+  io/hdf5_virtual.cpp
+  io/hyperslab.cpp
+  io/npy.cpp
+  io/report.cpp
+  io/shared_output.cpp
+  io/sink.cpp
+  io/source.cpp
+  io/writer.cpp
+  memory/copier.cpp
+  memory/device_pool.cpp
+  memory/home.cpp
+  memory/host_pool.cpp
+  memory/lane.cpp
+  memory/scratch.cpp
+  memory/store.cpp
   plan/advice.cpp
   plan/balance.cpp
   plan/chain.cpp
@@ -36,63 +100,7 @@ add_library(spillway STATIC
   plan/pass.cpp
   plan/schedule.cpp
   plan/validate.cpp
-  plan/window.cpp
-  runtime/backlog.cpp
-  runtime/balancer.cpp
-  runtime/batches.cpp
-  runtime/bounds.cpp
-  runtime/bus_probe.cpp
-  runtime/call.cpp
-  runtime/checkpoint.cpp
-  runtime/engine.cpp
-  runtime/excerpt.cpp
-  runtime/exchange.cpp
-  runtime/executor.cpp
-  runtime/expectations.cpp
-  runtime/files.cpp
-  runtime/handle.cpp
-  runtime/hdf5_file.cpp
-  runtime/holder.cpp
-  runtime/lanes.cpp
-  runtime/launcher.cpp
-  runtime/load.cpp
-  runtime/local.cpp
-  runtime/pass_notes.cpp
-  runtime/pipeline.cpp
-  runtime/read_back.cpp
-  runtime/record.cpp
-  runtime/redistribute.cpp
-  runtime/rehearsal.cpp
-  runtime/report.cpp
-  runtime/residents.cpp
-  runtime/resources.cpp
-  runtime/run.cpp
-  runtime/runtime.cpp
-  runtime/save.cpp
-  runtime/setup.cpp
-  runtime/shared_output.cpp
-  runtime/tracing.cpp
-  runtime/traffic.cpp
-  runtime/transfers.cpp
-  runtime/window_memory.cpp
-  storage/array_file.cpp
-  storage/checkpoint_file.cpp
-  storage/conversion.cpp
-  storage/device_pool.cpp
-  storage/draft.cpp
-  storage/file.cpp
-  storage/folder_lock.cpp
-  storage/hdf5.cpp
-  storage/hdf5_attributes.cpp
-  storage/hdf5_handle.cpp
-  storage/hdf5_layout.cpp
-  storage/hdf5_virtual.cpp
-  storage/host_pool.cpp
-  storage/npy.cpp
-  storage/scratch.cpp
-  storage/source.cpp
-  storage/store.cpp
-  storage/writer.cpp)
+  plan/window.cpp)
 add_library(spillway::spillway ALIAS spillway)
 
 set_target_properties(spillway PROPERTIES
@@ -111,7 +119,7 @@ target_include_directories(spillway
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(spillway
   PUBLIC MPI::MPI_C
-  PRIVATE Threads::Threads HDF5::HDF5 ZLIB::ZLIB spdlog::spdlog
+  PRIVATE Threads::Threads HDF5::HDF5 ZLIB::ZLIB fmt::fmt hwloc::hwloc spdlog::spdlog
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 spillway_warnings(spillway)
 
@@ -139,12 +147,12 @@ else()
 endif()
 
 if(SPILLWAY_HAS_CUDA AND SPILLWAY_NCCL_INCLUDE_DIR AND SPILLWAY_NCCL_LIBRARY)
-  target_sources(spillway PRIVATE comm/nccl_link.cpp)
+  target_sources(spillway PRIVATE cluster/nccl_link.cpp)
   target_include_directories(spillway SYSTEM PRIVATE ${SPILLWAY_NCCL_INCLUDE_DIR})
   target_compile_definitions(spillway PRIVATE SPILLWAY_NCCL_LIBRARY="${SPILLWAY_NCCL_LIBRARY}")
 else()
   message(STATUS "Building without NCCL: ghosts will travel by MPI")
-  target_sources(spillway PRIVATE comm/nccl_absent.cpp)
+  target_sources(spillway PRIVATE cluster/nccl_absent.cpp)
 endif()
 
 include(${CMAKE_CURRENT_SOURCE_DIR}/trace/Trace.cmake)

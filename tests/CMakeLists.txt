@@ -1,5 +1,6 @@
 find_package(GTest 1.11 REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
+find_package(fmt REQUIRED)
 
 # Oversubscribed ranks must yield, and Open MPI starts twice as fast if it need not look around.
 set(mpi_environment
@@ -14,7 +15,7 @@ set(mpi_environment
 function(add_test_program name)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${name} PRIVATE spillway::spillway GTest::gtest)
+  target_link_libraries(${name} PRIVATE spillway::spillway GTest::gtest fmt::fmt)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   spillway_warnings(${name})
 endfunction()
@@ -30,16 +31,34 @@ add_test_program(unit-tests
   base/patience_test.cpp base/strided_test.cpp base/thread_pool_test.cpp
   comm/placement_test.cpp device/device_test.cpp
   plan/balance_test.cpp plan/cut_test.cpp plan/partition_test.cpp plan/pass_test.cpp plan/random_plan_test.cpp
-  storage/conversion_test.cpp storage/store_test.cpp)
+  io/conversion_test.cpp memory/store_test.cpp)
 target_link_libraries(unit-tests PRIVATE GTest::gtest_main)
 set_target_properties(unit-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 add_test(NAME unit COMMAND unit-tests)
+
+add_test_program(driver-tests device/drivers_test.cpp)
+target_link_libraries(driver-tests PRIVATE GTest::gtest_main)
+target_compile_options(driver-tests PRIVATE -O1 -fno-strict-aliasing -Wno-unknown-pragmas)
+add_test(NAME unit-drivers COMMAND driver-tests)
+
+if(SPILLWAY_HAS_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_include)
+  if(TARGET CUDA::nvrtc AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13) # For its libcu++.
+    target_sources(unit-tests PRIVATE device/nvrtc_test.cpp)
+    target_link_libraries(unit-tests PRIVATE CUDA::nvrtc)
+    target_compile_definitions(unit-tests PRIVATE SPILLWAY_INCLUDE="${PROJECT_SOURCE_DIR}/include"
+                                                  CUDA_INCLUDE="${cuda_include}")
+  else()
+    message(STATUS "Leaving out the test of NVRTC, which needs that of CUDA 13")
+  endif()
+endif()
 
 add_test_program(runtime-tests comm/link_test.cpp
   runtime/checkpoint_test.cpp runtime/host_only_test.cpp runtime/main.cpp)
 spillway_kernel_sources(runtime-tests
   runtime/batches_test.cu runtime/bounds_test.cu runtime/callback_test.cu runtime/cluster_test.cu
-  runtime/fetch_test.cu runtime/file_test.cu runtime/host_code_test.cu
+  runtime/dry_run_test.cu runtime/fetch_test.cu runtime/file_test.cu runtime/host_code_test.cu
   runtime/launch_test.cu runtime/memory_test.cu runtime/random_chain_test.cu runtime/reduce_test.cu
   runtime/select_test.cu runtime/staging_test.cu runtime/sweep_test.cu)
 if(SPILLWAY_C)
@@ -108,7 +127,7 @@ if(SPILLWAY_APPS)
   if(NOT SPILLWAY_SANITIZE) # Instrumented, the flow solver is some fifty times slower.
     list(APPEND python_tests apps/dry_run apps/kills apps/nccl slurm/slurm
                              apps/trace/trace_faults apps/trace/trace_record
-                             package/examples package/misuse package/package
+                             package/examples package/layers package/misuse package/package
                              package/released_programs apps/weno/weno_forces apps/weno/weno_memory
                              apps/weno/weno_order apps/weno/weno_plane_shocks
                              apps/weno/weno_published apps/weno/weno_shocks apps/weno/weno_walls)

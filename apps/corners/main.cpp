@@ -103,8 +103,7 @@ void run(const apps::Program& program, Runtime& runtime, const Request& request)
     runtime.agree([&] {
       if (good && csv) append(csv_rows(files[i], corners, !request.whole_pixels));
       if (!good || !picture) return;
-      const std::string png = overlay(*image, corners);
-      picture->write(0, std::as_bytes(std::span(png)));
+      picture->write(0, overlay(*image, corners));
     });
     show(static_cast<double>(i + 1) / static_cast<double>(files.size()));
   }

@@ -1,12 +1,11 @@
 #include "corners/results.hpp"
 
-#include <png.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 
+#include "common/png.hpp"
 #include "spillway/error.hpp"
 
 namespace spillway::corners {
@@ -23,7 +22,7 @@ std::string csv_name(const std::string& file) {
 }
 
 template <class Pixel>
-std::vector<png_byte> thinned(const images::Image& image, std::int64_t step) {
+std::vector<apps::Colour> thinned(const images::Image& image, std::int64_t step) {
   std::vector<Pixel> row(image.shape()[1]);
   std::vector<Pixel> kept;
   for (std::int64_t y = 0; y < image.shape()[0]; y += step) {
@@ -32,8 +31,9 @@ std::vector<png_byte> thinned(const images::Image& image, std::int64_t step) {
   }
   // A camera of 12 bits would leave a picture of 16 nearly black.
   const int white = std::max<int>(std::ranges::max(kept), 255);
-  std::vector<png_byte> colours;
-  for (const Pixel pixel : kept) colours.insert(colours.end(), 3, pixel * 255 / white);
+  std::vector<apps::Colour> colours;
+  colours.reserve(kept.size());
+  for (const Pixel pixel : kept) colours.emplace_back().fill(pixel * 255 / white);
   return colours;
 }
 
@@ -58,10 +58,10 @@ std::string csv_rows(const std::string& file, std::span<const Corner> corners, b
   return rows;
 }
 
-std::string overlay(const images::Image& image, std::span<const Corner> corners) {
+std::vector<std::byte> overlay(const images::Image& image, std::span<const Corner> corners) {
   const std::int64_t step = (std::max(image.shape()[0], image.shape()[1]) - 1) / 4096 + 1;
   const Box<2> all{{}, {(image.shape()[0] - 1) / step + 1, (image.shape()[1] - 1) / step + 1}};
-  std::vector<png_byte> colours =
+  std::vector<apps::Colour> colours =
       image.bits() == 8 ? thinned<std::uint8_t>(image, step) : thinned<std::uint16_t>(image, step);
   const int radius = 4 + static_cast<int>(std::max(all.hi[0], all.hi[1]) / 512);
   for (const Corner& corner : corners) {
@@ -72,22 +72,11 @@ std::string overlay(const images::Image& image, std::span<const Corner> corners)
         if (!all.contains(at) || distance > radius + 0.5 ||
             (distance < 0.8 * radius && distance > 0))
           continue;
-        std::ranges::copy(std::array<png_byte, 3>{255, 32, 32},
-                          &colours[3 * (at[0] * all.hi[1] + at[1])]);
+        colours[at[0] * all.hi[1] + at[1]] = {255, 32, 32};
       }
     }
   }
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.height = all.hi[0];
-  png.width = all.hi[1];
-  png.format = PNG_FORMAT_RGB;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, colours.data(), 0, nullptr) == 0) {
-    throw Error(std::string("cannot make the overlay: ") + png.message);
-  }
-  return bytes.substr(0, size);
+  return apps::encode_png(colours, all.hi[1]);
 }
 
 }  // namespace spillway::corners

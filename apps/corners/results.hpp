@@ -12,6 +12,7 @@ namespace spillway::corners {
                                    bool subpixel);
 
 /// A PNG of the image, thinned to at most 4,096 pixels a side, with a ring round each corner.
-[[nodiscard]] std::string overlay(const images::Image& image, std::span<const Corner> corners);
+[[nodiscard]] std::vector<std::byte> overlay(const images::Image& image,
+                                             std::span<const Corner> corners);
 
 }  // namespace spillway::corners

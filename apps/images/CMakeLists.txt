@@ -1,5 +1,4 @@
 find_package(JPEG REQUIRED)
-find_package(PNG 1.6 REQUIRED)
 
 add_library(images STATIC image.cpp inputs.cpp packed.cpp plain.cpp)
 set_target_properties(images PROPERTIES UNITY_BUILD ON)

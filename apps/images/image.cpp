@@ -4,6 +4,7 @@
 #include <new>
 
 #include "images/formats.hpp"
+#include "spillway/files.hpp"
 
 namespace spillway::images {
 namespace {
@@ -20,7 +21,7 @@ Image::Format open_by_content(const fs::path& path) {
   if (start.starts_with("II*") || start.starts_with("II+") || start.starts_with({"MM\0", 3}))
     return open_tiff(path);
   if (start.starts_with("\x93NUMPY")) return open_npy(path, file);
-  if (start.starts_with("\xEF\xBB\xBF")) start.erase(0, 3);
+  if (const auto mark = ByteOrderMark::of(start); !mark.utf16) start.erase(0, mark.bytes);
   if (start.size() > 1 && start[0] == 'P' && std::string_view("2356").find(start[1]) < 4) {
     return open_netpbm(path, file);
   }

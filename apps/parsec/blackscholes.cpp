@@ -7,10 +7,10 @@
 #include <deque>
 #include <utility>
 
-#include "common/joint_file.hpp"
 #include "parsec/commands.hpp"
 #include "parsec/option_text.hpp"
 #include "spillway/batches.hpp"
+#include "spillway/files.hpp"
 
 namespace spillway::parsec {
 namespace {
@@ -65,7 +65,7 @@ class Pricing final : public Batch {
 /// A batch that has nothing for the device.
 class Writing final : public Batch {
  public:
-  Writing(const apps::JointFile& file, std::uint64_t offset, const Section& section)
+  Writing(const OutputFile& file, std::uint64_t offset, const Section& section)
       : file_(&file), offset_(offset), section_(&section) {}
 
   Load fill(std::span<std::byte> /*host*/, const std::atomic<bool>& /*stop*/) override {
@@ -83,11 +83,11 @@ class Writing final : public Batch {
                .ptr +
            1;
     }
-    file_->write(offset_, text);
+    file_->write_own(offset_, std::as_bytes(std::span(text)));
   }
 
  private:
-  const apps::JointFile* file_;
+  const OutputFile* file_;
   std::uint64_t offset_;
   const Section* section_;
 };
@@ -166,10 +166,8 @@ void blackscholes(const apps::Program& program, Runtime& runtime, const std::str
 
   const std::string count = std::to_string(heading.count) + '\n';
   const auto [before, all] = totals(runtime, sections, [](auto& s) { return s.output_bytes; });
-  apps::JointFile prices(runtime, output, count.size() + all);
-  runtime.agree([&] {
-    if (runtime.rank() == 0) prices.write(0, count);
-  });
+  OutputFile prices(runtime, output, count.size() + all);
+  prices.write(0, std::as_bytes(std::span(count)));
   at = count.size() + before;
   auto section = sections.begin();
   run_batches(runtime, "write", [&](std::size_t /*bytes*/) -> std::unique_ptr<Batch> {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "spillway/error.hpp"
+#include "spillway/files.hpp"
 
 namespace spillway::parsec {
 namespace {
@@ -84,11 +85,12 @@ std::string parse_option(std::string_view line, Option& option, bool& has_divide
 
 Heading read_heading(const InputFile& file, const std::string& name) {
   const std::string text = text_of(file, 0, MiB);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+  const ByteOrderMark mark = ByteOrderMark::of(text);
+  if (mark.utf16) {
     throw FileError('"' + name + "\" is UTF-16. Save it as UTF-8.");
   }
   std::string_view rest = text;
-  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
+  rest.remove_prefix(mark.bytes);
   for (Heading heading; !rest.empty();) {
     const std::string_view whole = take_line(rest);
     std::string_view line = whole;

@@ -31,9 +31,7 @@ void check(const Stream& stream) {
 
 /// Any four bytes are a float32, so only the look of a file can tell that it holds something else.
 bool looks_like_text(std::string start) {
-  for (const std::string_view mark : {"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"}) {
-    if (start.starts_with(mark)) start.erase(0, mark.size());
-  }
+  start.erase(0, ByteOrderMark::of(start).bytes);
   bool wide = start.size() % 2 == 0;  // UTF-16, where one byte of each pair is zero.
   for (std::size_t at = 0; wide && at < start.size(); at += 2)
     wide = (start[at] == '\0') != (start[at + 1] == '\0');

@@ -3,9 +3,9 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "common/joint_file.hpp"
 #include "common/program.hpp"
 #include "images/inputs.hpp"
+#include "spillway/files.hpp"
 #include "srm/extraction.hpp"
 
 namespace spillway::srm {
@@ -53,14 +53,14 @@ void run(const apps::Program& program, Runtime& runtime, const Request& request)
   const Model model(request.only_q1);
   const std::string header = npy_header({element_of<float>, {std::ssize(files), model.length()}});
   const std::size_t row_bytes = model.length() * sizeof(float);
-  apps::JointFile output(runtime, request.output, header.size() + files.size() * row_bytes);
+  OutputFile output(runtime, request.output, header.size() + files.size() * row_bytes);
   check_output(runtime, beside, {.format = Format::raw});
 
   std::mutex mutex;
   Failures own;
   Outcomes outcomes;
   outcomes.done = [&](std::size_t row, std::span<const float> features) {
-    output.write(header.size() + row * row_bytes, features);
+    output.write_own(header.size() + row * row_bytes, std::as_bytes(features));
   };
   // The row stays, so that covers and their stego images are still in step.
   outcomes.failed = [&](std::size_t row, const std::string& why) {
@@ -78,9 +78,7 @@ void run(const apps::Program& program, Runtime& runtime, const Request& request)
     const std::string names = names_of(request, model, files, failures);
     OutputFile list(runtime, beside, names.size());
     list.write(0, std::as_bytes(std::span(names)));
-    runtime.agree([&] {
-      if (runtime.rank() == 0) output.write(0, header);
-    });
+    output.write(0, std::as_bytes(std::span(header)));
     output.commit();
     list.commit();
   }

@@ -1,4 +1,3 @@
-find_package(PNG 1.6 REQUIRED)
 find_package(yaml-cpp REQUIRED)
 if(NOT TARGET yaml-cpp::yaml-cpp) # Before 0.8 it has no namespace.
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
@@ -21,8 +20,9 @@ endif()
 set_source_files_properties(${kernel_files} ${gpu_files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(weno-kernels PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 target_include_directories(weno-kernels PUBLIC ${PROJECT_SOURCE_DIR}/apps)
-target_link_libraries(weno-kernels PUBLIC app-common PRIVATE PNG::PNG yaml-cpp::yaml-cpp)
+target_link_libraries(weno-kernels PUBLIC app-common PRIVATE yaml-cpp::yaml-cpp)
 spillway_warnings(weno-kernels)
+spillway_forbid_spills(weno-kernels)
 
 # The CPU's loops for one instruction set. The widest that a processor has is chosen at run time.
 function(add_cpu_loops vectors)

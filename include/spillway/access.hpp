@@ -8,9 +8,10 @@
 #include <ranges>
 #include <span>
 #include <type_traits>
+#include <vector>
 
 #include "spillway/array.hpp"
-#include "spillway/detail/call.hpp"
+#include "spillway/detail/host/call.hpp"
 #include "spillway/edge.hpp"
 #include "spillway/reach.hpp"
 
@@ -38,6 +39,13 @@ struct Field<std::array<Array<T, N>, Count>> {
   static constexpr int count = Count;
   static constexpr bool list = true;
   static auto& at(auto& arrays, int component) { return arrays[component]; }
+};
+
+template <class T, int N>
+struct Field<std::vector<Array<T, N>>> : Field<Array<T, N>> {
+  static_assert(sizeof(T) == 0,
+                "A kernel is compiled for the number of arrays in a list, so keep them in a "
+                "std::array and not in a std::vector.");
 };
 
 template <class Arrays>

@@ -3,7 +3,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "spillway/detail/handle.hpp"
+#include "spillway/detail/host/handle.hpp"
 #include "spillway/layout.hpp"
 #include "spillway/runtime.hpp"
 #include "spillway/shape.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include "spillway/detail/kernel/std.hpp"
 
 namespace spillway {
 
@@ -65,6 +65,10 @@ struct BlockLog {
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
     return time;
   }
+#else
+  // Where the drivers are compiled for a CPU, nothing is logged.
+  void begin(const auto& /*has_work*/) const {}
+  void end() const {}
 #endif
 };
 

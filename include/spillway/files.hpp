@@ -25,6 +25,19 @@ class File;
 class Recorder;
 }  // namespace detail
 
+/// What some editors put at the start of a text file.
+struct ByteOrderMark {
+  std::size_t bytes = 0;  ///< 0 if there is none.
+  bool utf16 = false;
+  bool big_endian = false;
+
+  [[nodiscard]] static constexpr ByteOrderMark of(std::string_view start) {
+    if (start.starts_with("\xEF\xBB\xBF")) return {3, false, false};
+    const bool big = start.starts_with("\xFE\xFF");
+    return big || start.starts_with("\xFF\xFE") ? ByteOrderMark{2, true, big} : ByteOrderMark{};
+  }
+};
+
 /// What changes when a file is written to. Times are nanoseconds since 1970.
 struct FileStamp {
   std::uint64_t bytes = 0;

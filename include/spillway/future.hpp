@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "spillway/detail/call.hpp"
+#include "spillway/detail/host/call.hpp"
 
 namespace spillway {
 

@@ -10,12 +10,12 @@
 
 #include "spillway/access.hpp"
 #include "spillway/array.hpp"
-#include "spillway/detail/arguments.hpp"
-#include "spillway/detail/cpu_loop.hpp"
-#include "spillway/detail/signature.hpp"
+#include "spillway/detail/host/arguments.hpp"
+#include "spillway/detail/host/cpu_loop.hpp"
+#include "spillway/detail/host/signature.hpp"
 
 #if SPILLWAY_CUDA_SOURCE
-#include "spillway/detail/cuda/drivers.hpp"
+#include "spillway/detail/host/cuda_launch.hpp"
 #endif
 
 namespace spillway {
@@ -86,6 +86,7 @@ auto record_map(std::string_view name, const Shape<N>* shape, const Arguments&..
   const auto& kernel = kernel_of(arguments...);
   using T = ResultOf<N, decltype(kernel), decltype(operands)>;
   static_assert(!std::is_void_v<T>, "The kernel of a map returns the new value of its cell.");
+  call.truncates = truncates<N, decltype(kernel), decltype(operands)>;
   const Handle& first = *call.arrays.front().array;
   Array<T, N> result(first.sibling(shape ? with_axes<3>(*shape, 1) : first.extent(), sizeof(T)));
   record_assignment(std::move(call), result, operands, kernel);
@@ -140,9 +141,29 @@ void for_each(std::string_view name, const Arguments&... arguments) {
   const auto& kernel = detail::kernel_of(arguments...);
   static_assert(std::is_void_v<detail::ResultOf<axes, decltype(kernel), decltype(operands)>>,
                 "The kernel of a for_each assigns its outputs and returns nothing.");
+  call.truncates = detail::truncates<axes, decltype(kernel), decltype(operands)>;
   using Sides = detail::KernelSides<std::remove_cvref_t<decltype(kernel)>>;
   detail::record_cells<axes>(std::move(call), operands, Sides::host(kernel), Sides::device(kernel));
 }
+
+/// \cond
+// These only turn a mistake into a sentence.
+template <class... Rest>
+auto generate(std::string_view /*name*/, Runtime& /*runtime*/, detail::InBraces /*braces*/,
+              const Rest&... /*rest*/) {
+  detail::refuse_braces<Rest...>();
+}
+
+template <class... Rest>
+auto map(std::string_view /*name*/, detail::InBraces /*braces*/, const Rest&... /*rest*/) {
+  detail::refuse_braces<Rest...>();
+}
+
+template <class... Rest>
+auto for_each(std::string_view /*name*/, detail::InBraces /*braces*/, const Rest&... /*rest*/) {
+  detail::refuse_braces<Rest...>();
+}
+/// \endcond
 
 }  // namespace SPILLWAY_COMPILED_AS
 }  // namespace spillway

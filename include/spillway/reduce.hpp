@@ -13,13 +13,9 @@
 #include <utility>
 #include <vector>
 
-#include "spillway/detail/cpu_reduce.hpp"
+#include "spillway/detail/host/cpu_reduce.hpp"
 #include "spillway/future.hpp"
 #include "spillway/launch.hpp"
-
-#if SPILLWAY_CUDA_SOURCE
-#include "spillway/detail/cuda/reduce.hpp"
-#endif
 
 namespace spillway {
 
@@ -129,6 +125,7 @@ Promise record_reduction(std::string_view name, const Reducer& reducer,
   call.words = reducer.words();
   call.combine = Reducer::combine;
   const auto operands = declare_all<axes>(call, arguments...);
+  call.truncates = truncates<axes, decltype(kernel_of(arguments...)), decltype(operands)>;
   describe_loops<axes, decltype(operands)>(call);
   const auto kernel = kernel_of(arguments...);
   using Sides = KernelSides<std::remove_cvref_t<decltype(kernel)>>;
@@ -232,6 +229,36 @@ template <class T, int N>
                 {words.begin(), words.end() - 3}, words[bins], words[bins + 1], words[bins + 2]};
           }};
 }
+
+/// \cond
+// These only turn a mistake into a sentence.
+template <class... Rest>
+auto sum(std::string_view /*name*/, detail::InBraces /*braces*/, const Rest&... /*rest*/) {
+  detail::refuse_braces<Rest...>();
+}
+
+template <class... Rest>
+auto min(std::string_view /*name*/, detail::InBraces /*braces*/, const Rest&... /*rest*/) {
+  detail::refuse_braces<Rest...>();
+}
+
+template <class... Rest>
+auto max(std::string_view /*name*/, detail::InBraces /*braces*/, const Rest&... /*rest*/) {
+  detail::refuse_braces<Rest...>();
+}
+
+template <class... Rest>
+auto histogram(std::string_view /*name*/, std::size_t /*count*/, detail::InBraces /*braces*/,
+               const Rest&... /*rest*/) {
+  detail::refuse_braces<Rest...>();
+}
+
+template <class... Rest>
+auto select(std::string_view /*name*/, std::size_t /*count*/, detail::InBraces /*braces*/,
+            const Rest&... /*rest*/) {
+  detail::refuse_braces<Rest...>();
+}
+/// \endcond
 
 }  // namespace SPILLWAY_COMPILED_AS
 

@@ -92,6 +92,10 @@ class OutputFile {
   /// Writes a header or a trailer, which is the same on every rank.
   void write(std::uint64_t offset, std::span<const std::byte> bytes);
 
+  /// Writes bytes that only this rank has. It is not collective, and any thread may call it, also
+  /// from a batch.
+  void write_own(std::uint64_t offset, std::span<const std::byte> bytes) const;
+
   /// Records the writing of the array's cells in C order; with `bytes`, of only the first so many.
   template <class T, int N>
   void write(std::uint64_t offset, const Array<T, N>& array,

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-
+#include "spillway/detail/kernel/std.hpp"
 #include "spillway/kernel.hpp"
 
 namespace spillway {

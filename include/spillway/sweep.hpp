@@ -7,12 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "spillway/detail/cpu_sweep.hpp"
+#include "spillway/detail/host/cpu_sweep.hpp"
 #include "spillway/launch.hpp"
-
-#if SPILLWAY_CUDA_SOURCE
-#include "spillway/detail/cuda/sweep.hpp"
-#endif
 
 namespace spillway {
 
@@ -117,6 +113,7 @@ auto sweep(std::string_view name, const Course<Axis, Backward, State>& course,
   const auto operands = detail::declare_all<axes>(call, arguments...);
   const auto& kernel = detail::kernel_of(arguments...);
   using T = detail::ResultOf<axes, decltype(kernel), decltype(operands), State&>;
+  call.truncates = detail::truncates<axes, decltype(kernel), decltype(operands), State&>;
   if constexpr ((detail::is_output<Arguments> || ...)) {
     static_assert(std::is_void_v<T>, "A kernel with outputs assigns them and returns nothing.");
     detail::record_sweep<axes, false>(std::move(call), course, operands, kernel);
@@ -131,6 +128,15 @@ auto sweep(std::string_view name, const Course<Axis, Backward, State>& course,
     return result;
   }
 }
+
+/// \cond
+// These only turn a mistake into a sentence.
+template <int Axis, bool Backward, class State, class... Rest>
+auto sweep(std::string_view /*name*/, const Course<Axis, Backward, State>& /*course*/,
+           detail::InBraces /*braces*/, const Rest&... /*rest*/) {
+  detail::refuse_braces<Rest...>();
+}
+/// \endcond
 
 }  // namespace SPILLWAY_COMPILED_AS
 }  // namespace spillway

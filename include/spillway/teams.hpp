@@ -8,13 +8,13 @@
 #include <cstdint>
 #include <vector>
 
-#include "spillway/detail/cpu_loop.hpp"
-#include "spillway/detail/reducers.hpp"
+#include "spillway/detail/host/cpu_loop.hpp"
+#include "spillway/detail/kernel/reducers.hpp"
 #include "spillway/size.hpp"
 #include "spillway/worker.hpp"
 
 #if SPILLWAY_CUDA_SOURCE
-#include "spillway/detail/cuda/drivers.hpp"
+#include "spillway/detail/host/cuda_launch.hpp"
 #endif
 
 namespace spillway {

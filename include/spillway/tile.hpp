@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "spillway/detail/arguments.hpp"
+#include "spillway/detail/host/arguments.hpp"
 #include "spillway/future.hpp"
 #include "spillway/view.hpp"
 #include "spillway/worker.hpp"
@@ -52,8 +52,12 @@ template <class T>
 struct AccumulatorOperand {
   std::span<T> values;
   std::size_t count;
-  void bind(const Piece& piece) { values = {reinterpret_cast<T*>(piece.words), count}; }
 };
+
+template <class T>
+void point_at(AccumulatorOperand<T>& operand, const Piece& piece) {
+  operand.values = {reinterpret_cast<T*>(piece.words), operand.count};
+}
 
 template <int N, class T>
 std::tuple<AccumulatorOperand<T>> declare(Call& call, const Accumulators<T>& accumulators) {
@@ -194,5 +198,14 @@ auto for_each_tile(std::string_view name, const Arguments&... arguments) {
     });
   }
 }
+
+/// \cond
+// This only turns a mistake into a sentence.
+template <class... Rest>
+auto for_each_tile(std::string_view /*name*/, detail::InBraces /*braces*/,
+                   const Rest&... /*rest*/) {
+  detail::refuse_braces<Rest...>();
+}
+/// \endcond
 
 }  // namespace spillway

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cstdint>
-
+#include "spillway/detail/kernel/std.hpp"
 #include "spillway/kernel.hpp"
 #include "spillway/shape.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "spillway/detail/call.hpp"
+#include "spillway/detail/host/call.hpp"
 #include "spillway/error.hpp"
 
 namespace spillway {

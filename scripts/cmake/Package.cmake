@@ -12,7 +12,7 @@ configure_package_config_file(scripts/cmake/spillway-config.cmake.in spillway-co
 write_basic_package_version_file(spillway-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/spillway-config.cmake
               ${PROJECT_BINARY_DIR}/spillway-config-version.cmake
-              scripts/cmake/SpillwayKernels.cmake
+              scripts/cmake/Findhwloc.cmake scripts/cmake/SpillwayKernels.cmake
         DESTINATION ${package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)

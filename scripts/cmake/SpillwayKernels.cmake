@@ -15,9 +15,18 @@ endmacro()
 
 # spillway_kernel_sources(<target> <file>...)
 # Adds files that hold kernels: compiled as CUDA if Spillway has it, and as C++ otherwise.
+# They are optimised even with no build type, unless the flags have an -O of their own.
 function(spillway_kernel_sources target)
   target_sources(${target} PRIVATE ${ARGN})
   get_target_property(has_cuda spillway::spillway SPILLWAY_HAS_CUDA)
+  set(flags "${CMAKE_CXX_FLAGS}")
+  if(has_cuda)
+    set(flags "${CMAKE_CUDA_FLAGS}")
+  endif()
+  if(NOT flags MATCHES "(^|[ =,])-O")
+    set_property(SOURCE ${ARGN} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
+                 $<$<CONFIG:>:-O3>)
+  endif()
   if(NOT has_cuda)
     set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE CXX)
     return()

@@ -7,3 +7,11 @@ function(spillway_warnings target)
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${through_nvcc}>")
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${SPILLWAY_WERROR})
 endfunction()
+
+# For targets with hot kernels. With SPILLWAY_WERROR, one that starts to spill fails the build.
+function(spillway_forbid_spills target)
+  if(SPILLWAY_WERROR)
+    set_property(TARGET ${target} PROPERTY CUDA_COMPILER_LAUNCHER
+                 ${PROJECT_SOURCE_DIR}/scripts/check-spills ${CMAKE_CUDA_COMPILER_LAUNCHER})
+  endif()
+endfunction()

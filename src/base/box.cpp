@@ -111,7 +111,8 @@ std::string describe(const Index3& extent, int axes) {
 
 std::string describe_cell(const Index3& cell, int axes) {
   std::string text;
-  for (int axis = 0; axis < axes; ++axis) text += concat(axis > 0 ? ", " : "(", cell[axis]);
+  for (int axis = 0; axis < axes; ++axis)
+    text += fmt::format("{}{}", axis > 0 ? ", " : "(", cell[axis]);
   return text + ')';
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "spillway/detail/call.hpp"
+#include "spillway/detail/host/call.hpp"
 #include "spillway/shape.hpp"
 
 namespace spillway::detail {

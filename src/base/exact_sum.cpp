@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "spillway/detail/reducers.hpp"
+#include "spillway/detail/kernel/reducers.hpp"
 
 namespace spillway::detail {
 namespace {

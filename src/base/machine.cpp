@@ -1,8 +1,5 @@
 #include "base/machine.hpp"
 
-#include <linux/mempolicy.h>
-#include <sched.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,7 +9,6 @@
 #include <fstream>
 #include <limits>
 #include <sstream>
-#include <utility>
 
 #include "base/text.hpp"
 
@@ -45,7 +41,8 @@ void apply_group(const fs::path& group, double& memory, std::optional<double>& c
     double used =
         number_in(group / (second ? "memory.current" : "memory.usage_in_bytes")).value_or(0);
     for (const char* cache : {"inactive_file", "active_file"}) {  // The kernel gives these back.
-      used -= field_in(group / "memory.stat", concat(second ? "" : "total_", cache)).value_or(0);
+      used -= field_in(group / "memory.stat", fmt::format("{}{}", second ? "" : "total_", cache))
+                  .value_or(0);
     }
     memory = std::min(memory, std::max(*limit - std::max(used, 0.0), 0.0));
   }
@@ -92,62 +89,6 @@ std::optional<NodePlace> launcher_place(const std::function<const char*(const ch
 std::string host_name() {
   std::array<char, 256> name{};
   return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "unknown";
-}
-
-CoreSet allowed_cores() {
-  cpu_set_t mask;
-  const bool known = sched_getaffinity(0, sizeof(mask), &mask) == 0;
-  const auto online = static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN));
-  CoreSet cores;
-  for (std::size_t core = 0; core < cores.size(); ++core) {
-    cores[core] = known ? CPU_ISSET(core, &mask) : core < online;
-  }
-  return cores;
-}
-
-std::string describe(const CoreSet& cores) {
-  std::string text;
-  for (std::size_t core = 0; core < cores.size(); ++core) {
-    if (!cores[core]) continue;
-    const std::size_t first = core;
-    while (core + 1 < cores.size() && cores[core + 1]) ++core;
-    text += concat(text.empty() ? "" : ",", first, core > first ? concat('-', core) : "");
-  }
-  return text;
-}
-
-CoreSet parse_cores(const std::string& list) {
-  CoreSet cores;
-  std::istringstream text(list);
-  for (std::size_t first = 0; text >> first; text.ignore()) {
-    std::size_t last = first;
-    if (text.peek() == '-') text.ignore() >> last;
-    for (; first <= last && first < cores.size(); ++first) cores.set(first);
-  }
-  return cores;
-}
-
-void bind_thread(const CoreSet& cores) {
-  cpu_set_t mask;
-  CPU_ZERO(&mask);
-  for (std::size_t core = 0; core < cores.size(); ++core) {
-    if (cores[core]) CPU_SET(core, &mask);
-  }
-  sched_setaffinity(0, sizeof(mask), &mask);
-}
-
-Locality read_locality(const std::string& address, const fs::path& root) {
-  const fs::path device = root / "sys/bus/pci/devices" / lower_case(address);
-  std::string list;
-  std::ifstream(device / "local_cpulist") >> list;
-  return {parse_cores(list), static_cast<int>(number_in(device / "numa_node").value_or(-1))};
-}
-
-void prefer_memory_node(void* start, std::size_t bytes, int memory_node) {
-  std::bitset<1024> nodes;
-  if (memory_node < 0 || std::cmp_greater_equal(memory_node, nodes.size())) return;
-  nodes.set(memory_node);
-  syscall(SYS_mbind, start, bytes, MPOL_PREFERRED, &nodes, nodes.size() + 1, 0);
 }
 
 Allowance read_allowance(const fs::path& root) {

@@ -15,17 +15,15 @@
 namespace spillway {
 namespace {
 
-using detail::concat;
-
 template <class T>
 T parse_choice(std::string_view text, std::initializer_list<std::pair<const char*, T>> choices) {
   const std::string word = detail::lower_case(detail::trim(text));
   std::string names;
   for (const auto& [name, value] : choices) {
     if (word == name) return value;
-    names += concat(names.empty() ? "" : ", ", name);
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", name);
   }
-  throw UsageError(concat('"', text, "\" is not one of ", names, '.'));
+  throw UsageError(fmt::format("\"{}\" is not one of {}.", text, names));
 }
 
 template <class T, T Least, T Most = std::numeric_limits<T>::max()>
@@ -34,7 +32,7 @@ T parse_number(std::string_view text) {
   T value = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
   if (error != std::errc{} || end != digits.end() || value < Least || value > Most) {
-    throw UsageError(concat('"', text, "\" is not a whole number from ", Least, " to ", Most, '.'));
+    throw UsageError(fmt::format("\"{}\" is not a whole number from {} to {}.", text, Least, Most));
   }
   return value;
 }
@@ -49,7 +47,7 @@ std::optional<double> to_real(std::string_view text) {
 double parse_seconds(std::string_view text) {
   const double seconds = to_real(text).value_or(-1);
   if (seconds >= 0 && seconds <= 1e9) return seconds;
-  throw UsageError(concat('"', text, "\" is not a number of seconds from 0 to 1e9."));
+  throw UsageError(fmt::format("\"{}\" is not a number of seconds from 0 to 1e9.", text));
 }
 
 std::vector<double> parse_weights(std::string_view text) {
@@ -60,7 +58,7 @@ std::vector<double> parse_weights(std::string_view text) {
     const double weight = to_real(text.substr(at, comma - at)).value_or(0);
     if (std::isnan(weight) || weight < 1e-6 || weight > 1e6) {
       throw UsageError(
-          concat('"', text, "\" is not even, or numbers from 1e-6 to 1e6 such as 3,1."));
+          fmt::format("\"{}\" is not even, or numbers from 1e-6 to 1e6 such as 3,1.", text));
     }
     weights.push_back(weight);
     at = comma + 1;
@@ -72,7 +70,8 @@ std::uint64_t parse_rate(std::string_view text) {
   text = detail::trim(text);
   const std::uint64_t bytes =
       Budget::parse(text.substr(0, text.size() - (text.ends_with("/s") ? 2 : 0))).bytes_of(0);
-  if (bytes == 0) throw UsageError(concat('"', text, "\" is not bytes a second, such as 12.5GB."));
+  if (bytes == 0)
+    throw UsageError(fmt::format("\"{}\" is not bytes a second, such as 12.5GB.", text));
   return bytes;
 }
 
@@ -179,7 +178,7 @@ void assign(const Setting& setting, Options& options, std::string_view source,
   try {
     setting.assign(options, text);
   } catch (const UsageError& error) {
-    throw UsageError(concat(source, ": ", error.what()));
+    throw UsageError(fmt::format("{}: {}", source, error.what()));
   }
 }
 
@@ -196,8 +195,8 @@ std::span<const Options::Flag> Options::flags() {
 
 void Options::set(std::string_view name, std::string_view value) {
   const Setting* setting = find(name);
-  if (setting == nullptr) throw UsageError(concat("there is no option --", name));
-  assign(*setting, *this, concat("--", name), value);
+  if (setting == nullptr) throw UsageError(fmt::format("there is no option --{}", name));
+  assign(*setting, *this, fmt::format("--{}", name), value);
 }
 
 void Options::take_flags(int& argc, char** argv) {
@@ -218,7 +217,7 @@ void Options::take_flags(int& argc, char** argv) {
     } else if (i + 1 < argc) {
       set(setting->flag.name, argv[++i]);
     } else {
-      throw UsageError(concat(word, " needs a value: ", setting->flag.value));
+      throw UsageError(fmt::format("{} needs a value: {}", word, setting->flag.value));
     }
   }
   if (kept < argc) argv[kept] = nullptr;

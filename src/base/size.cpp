@@ -3,7 +3,6 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <iomanip>
 
 #include "base/text.hpp"
 #include "spillway/error.hpp"
@@ -12,7 +11,7 @@ namespace spillway {
 
 Budget Budget::parse(std::string_view text) {
   const auto refuse = [&](std::string_view why) {
-    return UsageError(detail::concat('"', text, "\" ", why));
+    return UsageError(fmt::format("\"{}\" {}", text, why));
   };
   constexpr std::string_view no_size = "is not a size. Write it as 512MiB, 2G, 1.5 GB or 80%.";
   const std::string_view trimmed = detail::trim(text);
@@ -50,7 +49,7 @@ std::string format_bytes(std::uint64_t bytes) {
   auto value = static_cast<double>(bytes);
   std::size_t unit = 0;
   for (; value >= 1024; ++unit) value /= 1024;
-  return detail::concat(std::setprecision(value >= 999.5 ? 4 : 3), value, ' ', units[unit]);
+  return fmt::format("{:.{}g} {}", value, value >= 999.5 ? 4 : 3, units[unit]);
 }
 
 }  // namespace spillway

@@ -1,22 +1,13 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
-#include <filesystem>
-#include <sstream>
 #include <string>
 #include <string_view>
 
 namespace spillway::detail {
-
-/// The parts, streamed one after another. A path comes out in double quotes.
-template <class... Parts>
-std::string concat(const Parts&... parts) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  (text << ... << parts);
-  return text.str();
-}
 
 inline std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";

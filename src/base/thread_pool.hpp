@@ -8,8 +8,8 @@
 #include <thread>
 #include <vector>
 
-#include "base/machine.hpp"
-#include "spillway/detail/call.hpp"
+#include "base/topology.hpp"
+#include "spillway/detail/host/call.hpp"
 
 namespace spillway::detail {
 

@@ -1,4 +1,5 @@
 find_package(MPI REQUIRED COMPONENTS C)
+find_package(fmt REQUIRED)
 
 # A shared library that holds the static one, so that C and Fortran link nothing else.
 add_library(spillway_c SHARED arrays.cpp runtime.cpp tiles.cpp)
@@ -9,7 +10,7 @@ target_include_directories(spillway_c
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(spillway_c PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-target_link_libraries(spillway_c PUBLIC MPI::MPI_C PRIVATE spillway::spillway)
+target_link_libraries(spillway_c PUBLIC MPI::MPI_C PRIVATE spillway::spillway fmt::fmt)
 target_link_options(spillway_c PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(spillway_c PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 spillway_warnings(spillway_c)

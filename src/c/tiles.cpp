@@ -3,19 +3,19 @@
 #include <limits>
 #include <span>
 
+#include "api/engine.hpp"
 #include "base/text.hpp"
 #include "c/objects.hpp"
-#include "runtime/engine.hpp"
 #include "spillway/reach.hpp"
 
 namespace spillway::c {
 namespace {
 
-using detail::concat;
-
 template <class... Parts>
-void require(bool condition, const detail::Call& call, const Parts&... complaint) {
-  if (!condition) throw UsageError(concat('"', call.name, "\" ", complaint...));
+void require(bool condition, const detail::Call& call,
+             fmt::format_string<const Parts&...> complaint, const Parts&... parts) {
+  if (condition) return;
+  throw UsageError(fmt::format("\"{}\" {}", call.name, fmt::format(complaint, parts...)));
 }
 
 void add_constant(const detail::Call& call, int type, double value, std::vector<std::byte>& to) {
@@ -24,8 +24,8 @@ void add_constant(const detail::Call& call, int type, double value, std::vector<
     const bool whole = value == std::trunc(value) &&
                        value >= static_cast<double>(Limits::lowest()) &&
                        value < std::ldexp(1.0, Limits::digits);
-    require(whole || !Limits::is_integer, call, "has the constant ", value,
-            ", which its array's integers cannot hold");
+    require(whole || !Limits::is_integer, call,
+            "has the constant {:g}, which its array's integers cannot hold", value);
     const auto cell = static_cast<T>(value);
     const auto bytes = std::as_bytes(std::span(&cell, 1));
     to.insert(to.end(), bytes.begin(), bytes.end());
@@ -35,9 +35,9 @@ void add_constant(const detail::Call& call, int type, double value, std::vector<
 detail::Access declared(const detail::Call& call, const spillway_access& given) {
   spillway_array& array = required(given.array, "array");
   require(given.mode >= SPILLWAY_READ && given.mode <= SPILLWAY_UPDATE, call,
-          "has an access with the unknown mode ", given.mode);
+          "has an access with the unknown mode {}", given.mode);
   require(given.reach >= 0 && given.reach <= (given.mode == SPILLWAY_READ ? max_reach : 0), call,
-          "has a reach of ", given.reach, ". A read has 0 to 32, and an output 0.");
+          "has a reach of {}. A read has 0 to 32, and an output 0.", given.reach);
   detail::Access access;
   access.array = &array.handle;
   access.mode = static_cast<detail::Mode>(given.mode);
@@ -49,13 +49,13 @@ detail::Access declared(const detail::Call& call, const spillway_access& given) 
     const int* edges = given.edges[axis];
     for (int side = 0; side < 2; ++side) {
       require(edges[side] >= SPILLWAY_PERIODIC && edges[side] <= SPILLWAY_CONSTANT, call,
-              "has the unknown edge rule ", edges[side]);
+              "has the unknown edge rule {}", edges[side]);
       add_constant(call, array.type,
                    edges[side] == SPILLWAY_CONSTANT ? given.constants[axis][side] : 0,
                    access.constants);
     }
     require((edges[0] == SPILLWAY_PERIODIC) == (edges[1] == SPILLWAY_PERIODIC), call,
-            "must be periodic on both faces of axis ", axis, " or on neither");
+            "must be periodic on both faces of axis {} or on neither", axis);
     stencil.reach.below[axis] = stencil.reach.above[axis] = given.reach;
     stencil.rules[axis] = {static_cast<detail::Rule>(edges[0]),
                            static_cast<detail::Rule>(edges[1])};
@@ -65,10 +65,10 @@ detail::Access declared(const detail::Call& call, const spillway_access& given) 
 
 void bind_callback(detail::Call& call, const spillway_kernel& kernel,
                    std::span<const spillway_access> accesses) {
-  const bool gpu = call.arrays[0].array->engine()->on_gpu();
+  const bool gpu = call.arrays[0].array->engine()->info().device == DeviceKind::cuda;
   const spillway_callback callback = gpu ? kernel.on_gpu : kernel.on_cpu;
   require(
-      callback != nullptr, call,
+      callback != nullptr, call, "{}",
       gpu ? "has no on_gpu callback, so it cannot run on a GPU.\nGive it one, or pass --device cpu."
           : "has no on_cpu callback, and this rank has no GPU.");
   require(
@@ -88,7 +88,8 @@ void bind_callback(detail::Call& call, const spillway_kernel& kernel,
     tile.workspace = piece.workspace;
     tile.sums = reinterpret_cast<double*>(piece.words);
     tile.context = context.data();
-    if (const int status = callback(&tile)) throw Error(concat("its callback returned ", status));
+    if (const int status = callback(&tile))
+      throw Error(fmt::format("its callback returned {}", status));
   };
 }
 
@@ -97,8 +98,8 @@ detail::Call make_call(const char* name, int count, const spillway_access* acces
   detail::Call call;
   call.name = &required(name, "name");
   call.fills_edges = call.runs_on_gpu = true;
-  require(count >= 1 && count <= SPILLWAY_MAX_ACCESSES, call, "has ", count,
-          " accesses, not 1 to 32");
+  require(count >= 1 && count <= SPILLWAY_MAX_ACCESSES, call, "has {} accesses, not 1 to 32",
+          count);
   const std::span all(&required(accesses, "accesses"), count);
   bool writes = false;
   for (const spillway_access& access : all) {

@@ -137,7 +137,7 @@ Verdict Communicator::agree(const Vote& vote) {
   }
   closed_ = ballot[3] != 0;
   if (ballot[4] != 0) {
-    const Error gone(concat("rank ", size_ - ballot[4], ": an exception ended its Runtime"));
+    const Error gone(fmt::format("rank {}: an exception ended its Runtime", size_ - ballot[4]));
     return {.error = vote.error ? vote.error : std::make_exception_ptr(gone)};
   }
   if (ballot[2] != 0)
@@ -160,8 +160,8 @@ std::exception_ptr Communicator::first_difference(const std::string& mine) {
       return call.empty() ? "nothing more" : call;
     };
     const auto other = static_cast<int>(~place[0] & 0xFFFFFFFFU);
-    text += broadcast(concat(". The first difference is:\nrank 0: ", line(first), "\nrank ", other,
-                             ": ", line(mine)),
+    text += broadcast(fmt::format(". The first difference is:\nrank 0: {}\nrank {}: {}",
+                                  line(first), other, line(mine)),
                       other);
   }
   return make_error('U', text +
@@ -210,8 +210,9 @@ std::exception_ptr Communicator::share_error(const std::exception_ptr& mine, int
     const char letter = letter_of(mine);
     // A file's error names the file, and rank 0 often handles one on behalf of all.
     const bool general = std::cmp_equal(counts[0], size_) || (letter == 'F' && rank_ == 0);
-    text = concat(letter, general ? "" : concat("rank ", rank_, " on ", host_name(), ": "),
-                  describe(mine));
+    text = fmt::format("{}{}{}", letter,
+                       general ? "" : fmt::format("rank {} on {}: ", rank_, host_name()),
+                       describe(mine));
   }
   text = broadcast(text, first);
   return make_error(text[0], text.substr(1));
@@ -267,6 +268,12 @@ void Communicator::combine(std::span<Word> words, Combine how) {
   finish(request);
 }
 
+bool Communicator::any(bool condition) {
+  std::array<Word, 1> votes{condition ? 1U : 0U};
+  combine(votes, Combine::max);
+  return votes[0] != 0;
+}
+
 std::string Communicator::broadcast(std::string text, int root) {
   int length = static_cast<int>(text.size());
   MPI_Request request = MPI_REQUEST_NULL;
@@ -297,7 +304,7 @@ std::vector<std::string> Communicator::gather(const std::string& text) {
 }
 
 void Communicator::abort(const std::exception_ptr& error) {
-  std::cerr << concat("error: rank ", rank_, " on ", host_name(), ": ", describe(error), '\n');
+  std::cerr << fmt::format("error: rank {} on {}: {}\n", rank_, host_name(), describe(error));
   if (before_abort) before_abort(error);
   MPI_Abort(all_, 1);
   std::_Exit(1);

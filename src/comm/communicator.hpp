@@ -18,7 +18,7 @@
 
 #include "base/recorder.hpp"
 #include "comm/pulse.hpp"
-#include "spillway/detail/call.hpp"
+#include "spillway/detail/host/call.hpp"
 
 namespace spillway::detail {
 
@@ -87,6 +87,7 @@ class Communicator {
 
   // These follow an agreement, with nothing between that can fail.
   void combine(std::span<Word> words, Combine how);
+  [[nodiscard]] bool any(bool condition);
   [[nodiscard]] std::string broadcast(std::string text, int root = 0);
   [[nodiscard]] std::vector<std::string> gather(const std::string& text);
 
@@ -113,6 +114,13 @@ class Communicator {
   void keep_watch();
 
   double slow_link = 0;  ///< If not 0, the most bytes that an exchange sends in a second.
+
+  /// The cells that this rank has sent to others. Those who send them keep count.
+  struct Sent {
+    std::uint64_t bytes = 0;
+    std::uint64_t device_bytes = 0;  ///< Those of them that did not pass through the host.
+    double seconds = 0;              ///< While ghosts were under way.
+  } sent;
 
   std::shared_ptr<Recorder> recorder;  ///< Null unless the run is traced.
   std::function<void(const std::exception_ptr&)> before_abort;

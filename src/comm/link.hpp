@@ -3,9 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
-#include <string>
 
 #include "comm/communicator.hpp"
 
@@ -34,11 +32,5 @@ class Link {
 
 /// For a device whose memory is the host's.
 [[nodiscard]] std::unique_ptr<Link> make_mpi_link(Communicator& comm);
-
-/// Loads NCCL, and says what is wrong if that fails.
-[[nodiscard]] std::optional<std::string> why_no_nccl();
-
-/// On the calling thread's GPU. Collective. Throws DeviceError.
-[[nodiscard]] std::unique_ptr<Link> make_nccl_link(Communicator& comm);
 
 }  // namespace spillway::detail

@@ -78,13 +78,14 @@ std::vector<Placement> place_ranks(std::span<const Sight> ranks) {
 
 std::string sharing_advice(int ranks, int gpus, bool under_slurm, bool under_mpirun) {
   if (!under_slurm) {
-    return concat("Pass --map-by ppr:", gpus, ":node to mpirun, or widen CUDA_VISIBLE_DEVICES.");
+    return fmt::format("Pass --map-by ppr:{}:node to mpirun, or widen CUDA_VISIBLE_DEVICES.", gpus);
   }
   if (under_mpirun) {
-    return concat("Ask Slurm for --gres=gpu:", ranks,
-                  ", since mpirun ignores --gpus-per-task, or start with srun.");
+    return fmt::format(
+        "Ask Slurm for --gres=gpu:{}, since mpirun ignores --gpus-per-task, or start with srun.",
+        ranks);
   }
-  return concat("Ask Slurm for --gres=gpu:", ranks, " or --gpus-per-task=1.");
+  return fmt::format("Ask Slurm for --gres=gpu:{} or --gpus-per-task=1.", ranks);
 }
 
 }  // namespace spillway::detail

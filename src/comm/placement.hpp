@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "base/machine.hpp"
+#include "base/topology.hpp"
 
 namespace spillway::detail {
 

@@ -50,8 +50,10 @@ bool Pulse::beat() {
 }
 
 std::string Pulse::complaint() const {
-  return concat("rank ", after_, " on ", host_after_.data(), " has not answered for ", timeout_,
-                " s, so the job is ended. If it was only busy, raise --timeout.");
+  return fmt::format(
+      "rank {} on {} has not answered for {:g} s, so the job is ended. If it was only busy, raise "
+      "--timeout.",
+      after_, host_after_.data(), timeout_);
 }
 
 void Pulse::stop() const {

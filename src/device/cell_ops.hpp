@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <cstring>
 
-#include "spillway/detail/call.hpp"
-#include "spillway/detail/fold.hpp"
+#include "spillway/detail/host/call.hpp"
+#include "spillway/detail/kernel/fold.hpp"
 
 namespace spillway::detail {
 

@@ -11,8 +11,9 @@
 
 #include "base/recorder.hpp"
 #include "base/strided.hpp"
+#include "base/topology.hpp"
 #include "device/cell_ops.hpp"
-#include "spillway/detail/call.hpp"
+#include "spillway/detail/host/call.hpp"
 #include "spillway/options.hpp"
 
 namespace spillway::detail {
@@ -46,7 +47,7 @@ struct DeviceFacts {
   double operation_rate = 1;    ///< FP64 instructions a second, in a real kernel.
   double bus_rate = 1;          ///< Bytes a second each way, until it is measured.
   double launch_seconds = 0;
-  int memory_node = -1;  ///< The host memory that is nearest, if that is known.
+  CoreSet near{};  ///< The cores that are nearest, if that is known.
 };
 
 /// Device memory, released on destruction. The device must be done with it by then.

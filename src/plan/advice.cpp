@@ -13,7 +13,7 @@ namespace spillway::detail::plan {
 Advice advise(const PassBuilder& builder, const Pass& pass, const Machine& machine,
               std::uint64_t most_bytes) {
   const auto efficiency_of = [](const Pass& planned, const Machine& where) {
-    const auto window = Fleet(planned.partition(), where).fit(planned, planned.frame);
+    const auto window = RankKinds(planned.partition(), where).fit(planned, planned.frame);
     return window ? estimate(planned, window->tile, where).efficiency() : 0;
   };
   Machine roomier = machine;

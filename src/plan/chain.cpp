@@ -13,35 +13,46 @@ namespace {
 
 std::string describe_operand(const Chain& chain, const Operand& operand, int axes) {
   const int id = std::max(operand.input, operand.output);
-  const Version& version = chain.versions[id];
+  const ChainVersion& version = chain.versions[id];
   const char* verb = operand.input == none ? "writes" : "updates";
-  std::string text = concat(operand.output == none ? "reads" : verb, " array ", id + 1, " (",
-                            detail::describe(version.extent, axes), " cells of ",
-                            version.cell_bytes, " bytes", version.held ? ", still held)" : ")");
+  std::string text =
+      fmt::format("{} array {} ({} cells of {} bytes{}", operand.output == none ? "reads" : verb,
+                  id + 1, detail::describe(version.extent, axes), version.cell_bytes,
+                  version.held ? ", still held)" : ")");
   if (!operand.stencil) return text;
-  text += concat(" from ", describe_cell(negate(operand.stencil->reach.below), axes), " to ",
-                 describe_cell(operand.stencil->reach.above, axes), " with edges");
+  text += fmt::format(" from {} to {} with edges",
+                      describe_cell(negate(operand.stencil->reach.below), axes),
+                      describe_cell(operand.stencil->reach.above, axes));
   constexpr std::array rules{"periodic", "clamp", "mirror", "symmetric", "constant"};
   for (int axis = 0; axis < axes; ++axis) {
     const auto [low, high] = operand.stencil->rules[axis];
-    text += concat(' ', rules[static_cast<int>(low)],
-                   low == high ? "" : concat('/', rules[static_cast<int>(high)]));
+    text += fmt::format(" {}{}", rules[static_cast<int>(low)],
+                        low == high ? "" : fmt::format("/{}", rules[static_cast<int>(high)]));
   }
   return text;
 }
 
 }  // namespace
 
+Chain repartitioned(Chain chain, int j, const Partition& to) {
+  const Partition* old = chain.launches[j].partition;
+  chain.partitions.push_back(std::make_shared<Partition>(to));
+  for (Launch& launch : chain.launches) {
+    if (launch.partition == old) launch.partition = chain.partitions.back().get();
+  }
+  return chain;
+}
+
 std::string describe_launches(const Chain& chain, int first) {
   std::string text;
   for (const Launch& launch : std::span(chain.launches).subspan(first)) {
     const int axes = launch.partition->axes();
-    text += concat('"', launch.name, "\" on ", describe_cell(launch.box.lo, axes), " up to ",
-                   describe_cell(launch.box.hi, axes));
+    text += fmt::format("\"{}\" on {} up to {}", launch.name, describe_cell(launch.box.lo, axes),
+                        describe_cell(launch.box.hi, axes));
     for (const Operand& operand : launch.operands)
       text += ", " + describe_operand(chain, operand, axes);
     if (launch.small_bytes > 0)
-      text += concat(", with ", launch.small_bytes, " bytes of tables and results");
+      text += fmt::format(", with {} bytes of tables and results", launch.small_bytes);
     text += '\n';
   }
   return text;

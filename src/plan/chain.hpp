@@ -5,13 +5,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "plan/partition.hpp"
-#include "spillway/detail/call.hpp"
+#include "spillway/detail/host/call.hpp"
 
 namespace spillway::detail::plan {
 
@@ -25,7 +26,7 @@ enum class Origin : std::uint8_t {
   new_file,  ///< A file that no pass has read yet.
 };
 
-struct Version {
+struct ChainVersion {
   Index3 extent;
   std::size_t cell_bytes = 0;
   Origin origin = Origin::stored;
@@ -41,7 +42,7 @@ struct Operand {
 
 struct Launch {
   std::string_view name;
-  const Partition* partition = nullptr;
+  const Partition* partition = nullptr;  ///< Launches of one family point to the same one.
   Box3 box;
   std::vector<Operand> operands;
   WorkspaceSize workspace{};
@@ -54,9 +55,14 @@ struct Launch {
 };
 
 struct Chain {
-  std::vector<Version> versions;
+  std::vector<ChainVersion> versions;
   std::vector<Launch> launches;
+  /// Keeps alive what the launches point to.
+  std::vector<std::shared_ptr<const Partition>> partitions{};
 };
+
+/// The same chain, with `to` in place of the partition of launch `j`, wherever that is used.
+[[nodiscard]] Chain repartitioned(Chain chain, int j, const Partition& to);
 
 /// A digest of the launches from `first` on, for ranks to compare.
 [[nodiscard]] std::uint64_t fingerprint(const Chain& chain, int first, int count);

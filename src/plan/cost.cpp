@@ -21,7 +21,7 @@ double cells_with(const Pass& pass, const Halo& halo) {
 
 /// Bytes per cell of the whole array: all that a launch touches, and those that it reads again at
 /// each tile's edge.
-struct Traffic {
+struct LaunchBytes {
   double touched = 0;
   double read_again = 0;
 };
@@ -32,31 +32,31 @@ double part_of(const Pass& pass, int j) {
   return std::max(real(pass.launch(j).box.volume()), 1.0) / whole;
 }
 
-Traffic traffic_of(const Pass& pass, int j) {
-  Traffic traffic;
+LaunchBytes bytes_of_launch(const Pass& pass, int j) {
+  LaunchBytes moved;
   for (const PassOperand& operand : pass.launches[j].operands) {
-    if (operand.output != none) traffic.touched += real(pass.version(operand.output).cell_bytes);
+    if (operand.output != none) moved.touched += real(pass.version(operand.output).cell_bytes);
     if (operand.input == none) continue;
     const double bytes = real(pass.version(operand.input).cell_bytes);
-    traffic.touched += bytes;
-    traffic.read_again += bytes * real(operand.reach.below[0] + operand.reach.above[0]);
+    moved.touched += bytes;
+    moved.read_again += bytes * real(operand.reach.below[0] + operand.reach.above[0]);
   }
   // Workspace is written and read back, and its margin is computed on both sides of a tile's edge.
   const WorkspaceSize& workspace = pass.launch(j).workspace;
-  traffic.touched += 2 * real(workspace.per_cell);
-  traffic.read_again += 2 * real(workspace.per_cell) * workspace.margin;
+  moved.touched += 2 * real(workspace.per_cell);
+  moved.read_again += 2 * real(workspace.per_cell) * workspace.margin;
   const Launch& launch = pass.launch(j);
   const double part =
       part_of(pass, j) /
       (launch.sparse || launch.saves ? std::max(real(launch.box.volume()), 1.0) : 1);
-  return {part * traffic.touched, part * traffic.read_again};
+  return {part * moved.touched, part * moved.read_again};
 }
 
 double seconds_per_tile(const Pass& pass, double plane_cells, const Machine& machine) {
   double seconds = tile_seconds;
   for (int j = 0; j < pass.size(); ++j) {
-    seconds +=
-        machine.launch_seconds + traffic_of(pass, j).read_again * plane_cells / machine.device_rate;
+    seconds += machine.launch_seconds +
+               bytes_of_launch(pass, j).read_again * plane_cells / machine.device_rate;
   }
   return seconds;
 }
@@ -128,7 +128,7 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   double compute = 0;
   for (int j = 0; j < pass.size(); ++j) {
     const double per_cell =
-        std::max(traffic_of(pass, j).touched / machine.device_rate,
+        std::max(bytes_of_launch(pass, j).touched / machine.device_rate,
                  part_of(pass, j) * pass.launch(j).operations / machine.operation_rate);
     cost.useful += per_cell * owned;
     compute += per_cell * cells_with(pass, pass.launches[j].halo);

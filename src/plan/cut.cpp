@@ -12,6 +12,32 @@
 namespace spillway::detail::plan {
 namespace {
 
+/// A pass in core on several ranks is seldom longer than this, since its rim grows with it.
+constexpr int longest_with_rim = 64;
+
+/// In core, a launch with workspace runs in tiles, which must have room for so many planes.
+constexpr int least_workspace_planes = 8;
+
+/// Work from files to files is streamed only if it is a short chain, and if the rim that streaming
+/// adds is at most this part of the planes.
+constexpr int longest_file_to_file = 64;
+constexpr int planes_per_rim_plane = 4;
+
+/// How many longer passes are tried after the best so far. Merit dips where many arrays are live,
+/// as between the stages of a time step.
+constexpr int streamed_lookahead = 48;
+constexpr int in_core_lookahead = 8;
+
+/// Lengths up to this are tried one by one: when looking for the longest pass that fits, and for
+/// an even share that leaves few bytes live. So many trailing launches may join a pass.
+constexpr int few_launches = 16;
+
+/// The part of fetching its live bytes again that a pass is charged with.
+constexpr double refetch_weight = 0.05;
+
+/// How much slower one pass may be than two, and still be preferred.
+constexpr double near_tie = 1.1;
+
 struct Candidate {
   Pass pass;
   Cost cost;
@@ -23,7 +49,7 @@ class Cutter {
       : builder_(&builder),
         first_(first),
         machine_(&machine),
-        fleet_(*builder.chain().launches[first].partition, machine) {
+        kinds_(*builder.chain().launches[first].partition, machine) {
     const std::vector<Launch>& launches = builder.chain().launches;
     while (first + ahead_ < std::ssize(launches) &&
            launches[first + ahead_].partition == launches[first].partition) {
@@ -43,7 +69,7 @@ class Cutter {
     return evaluate(1, false);  // With very few planes, a window is larger than the whole.
   }
 
-  [[nodiscard]] const Fleet& fleet() const { return fleet_; }
+  [[nodiscard]] const RankKinds& kinds() const { return kinds_; }
 
   /// Names the most demanding launch ahead, so that one larger budget is enough.
   [[nodiscard]] BudgetError refusal() const {
@@ -64,21 +90,21 @@ class Cutter {
     const Launch& launch = builder_->chain().launches[worst];
     const int axes = launch.partition->axes();
     const std::uint64_t unit = least > MiB ? MiB : KiB;
-    return BudgetError{concat(
-        '"', launch.name, "\" needs at least ", divide_up(least, unit),
-        unit == MiB ? " MiB" : " KiB", " of device memory for one window",
-        axes > 1
-            ? concat(" (planes of ", detail::describe({frame[1], frame[2], 1}, axes - 1), " cells)")
-            : "",
-        ", but the budget is ", format_bytes(machine_->device_bytes),
-        ".\nRaise --device-memory or run on more ranks.")};
+    return BudgetError{
+        fmt::format("\"{}\" needs at least {}{} of device memory for one window{}, but the budget "
+                    "is {}.\nRaise --device-memory or run on more ranks.",
+                    launch.name, divide_up(least, unit), unit == MiB ? " MiB" : " KiB",
+                    axes > 1 ? fmt::format(" (planes of {} cells)",
+                                           detail::describe({frame[1], frame[2], 1}, axes - 1))
+                             : "",
+                    format_bytes(machine_->device_bytes))};
   }
 
  private:
   [[nodiscard]] std::optional<Candidate> evaluate(int count, bool streamed, int skipped = 0) const {
     std::optional<Pass> pass = builder_->build(first_ + skipped, count, streamed);
     if (!pass) return std::nullopt;
-    const auto window = fleet_.fit(*pass, pass->frame);
+    const auto window = kinds_.fit(*pass, pass->frame);
     if (!window) return std::nullopt;
     const Cost cost = estimate(*pass, window->tile, *machine_);
     return Candidate{std::move(*pass), cost};
@@ -98,7 +124,8 @@ class Cutter {
   [[nodiscard]] bool fits_in_core(int horizon) const {
     const int ranks = builder_->chain().launches[first_].partition->ranks();
     std::optional<Pass> pass;
-    for (int count = ranks > 1 ? std::min(horizon, 64) : horizon; !pass; count = (count + 1) / 2) {
+    for (int count = ranks > 1 ? std::min(horizon, longest_with_rim) : horizon; !pass;
+         count = (count + 1) / 2) {
       pass = builder_->build(first_, count, false);
     }
     Frame bare{.extent = pass->frame.extent,
@@ -106,12 +133,12 @@ class Cutter {
                .padding = pass->frame.padding,
                .aligned = pass->frame.aligned};
     bare.halo.depth = bare.padding;
-    return fleet_.has_room(*pass, bare, 8);
+    return kinds_.has_room(*pass, bare, least_workspace_planes);
   }
 
   /// Work that leaves nothing on the device streams even if it fits, to overlap with its files.
   [[nodiscard]] std::optional<Candidate> file_to_file() const {
-    if (ahead_ > 64 || machine_->pass_launches) return std::nullopt;
+    if (ahead_ > longest_file_to_file || machine_->pass_launches) return std::nullopt;
     std::optional<Candidate> all = evaluate(ahead_, true);
     if (!all) return std::nullopt;
     bool files = false;
@@ -124,13 +151,13 @@ class Cutter {
     }
     const auto in_core = evaluate(ahead_, false);
     const Halo& halo = all->pass.frame.halo;
-    const bool thin_rim = 4 * (halo.depth.below[0] + halo.depth.above[0]) <=
+    const bool thin_rim = planes_per_rim_plane * (halo.depth.below[0] + halo.depth.above[0]) <=
                           all->pass.partition().widest(all->pass.frame.extent)[0];
     return files && (thin_rim || !in_core) ? all : std::nullopt;
   }
 
   [[nodiscard]] std::optional<Candidate> longest(int most, bool streamed) const {
-    for (int count = most; count >= 1; count = count > 16 ? count * 3 / 4 : count - 1) {
+    for (int count = most; count >= 1; count = count > few_launches ? count * 3 / 4 : count - 1) {
       if (auto candidate = evaluate(count, streamed)) return candidate;
     }
     return std::nullopt;
@@ -144,7 +171,7 @@ class Cutter {
     std::optional<Candidate> chosen;
     for (int count = 1; count <= most; ++count) {
       const int so_far = chosen ? chosen->pass.size() : 0;
-      if (count > so_far + (streamed ? 48 : 8)) break;
+      if (count > so_far + (streamed ? streamed_lookahead : in_core_lookahead)) break;
       std::optional<Candidate> candidate = evaluate(count, streamed);
       if (candidate && (!chosen || better(*candidate, *chosen))) chosen = std::move(candidate);
     }
@@ -158,7 +185,7 @@ class Cutter {
     const auto merit = [&](const Candidate& candidate) {
       const bool last = candidate.pass.size() == ahead_;
       const double refetch = candidate.pass.streamed && !last
-                                 ? 0.05 * candidate.cost.live_bytes / machine_->bus_rate
+                                 ? refetch_weight * candidate.cost.live_bytes / machine_->bus_rate
                                  : 0;
       return candidate.cost.useful / (candidate.cost.seconds + refetch);
     };
@@ -172,7 +199,8 @@ class Cutter {
     std::optional<Candidate> even;
     for (const int passes : {fewer + 1, fewer}) {
       const int target = divide_up(ahead_, passes);
-      for (int count = target; count <= std::min({ahead_, longest_pass, target + 16}); ++count) {
+      for (int count = target; count <= std::min({ahead_, longest_pass, target + few_launches});
+           ++count) {
         std::optional<Candidate> candidate = evaluate(count, true);
         if (!candidate || (count < ahead_ && candidate->cost.live_bytes > chosen.cost.live_bytes)) {
           continue;
@@ -189,18 +217,18 @@ class Cutter {
   /// host, so a near tie goes to one pass.
   [[nodiscard]] Candidate with_tail(Candidate chosen) const {
     const int left = ahead_ - chosen.pass.size();
-    if (left == 0 || left > 16 || ahead_ > longest_pass) return chosen;
+    if (left == 0 || left > few_launches || ahead_ > longest_pass) return chosen;
     std::optional<Candidate> all = evaluate(ahead_, true);
     const std::optional<Candidate> tail = evaluate(left, true, chosen.pass.size());
-    const bool sooner =
-        all && (!tail || all->cost.seconds <= 1.1 * (chosen.cost.seconds + tail->cost.seconds));
+    const bool sooner = all && (!tail || all->cost.seconds <=
+                                             near_tie * (chosen.cost.seconds + tail->cost.seconds));
     return sooner ? std::move(*all) : std::move(chosen);
   }
 
   const PassBuilder* builder_;
   int first_;
   const Machine* machine_;
-  Fleet fleet_;
+  RankKinds kinds_;
   int ahead_ = 0;  ///< The launches from `first_` on that use its partition.
 };
 
@@ -213,7 +241,7 @@ Pass next_pass(const PassBuilder& builder, int first, const Machine& machine,
   if (!chosen) throw cutter.refusal();
   Pass pass = std::move(chosen->pass);
   if (!pass.streamed) pass.storage.include(customary);
-  if (!cutter.fleet().fit(pass, pass.storage)) pass.storage = pass.frame;
+  if (!cutter.kinds().fit(pass, pass.storage)) pass.storage = pass.frame;
   return pass;
 }
 

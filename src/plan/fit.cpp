@@ -6,16 +6,15 @@
 
 namespace spillway::detail::plan {
 
-Fleet::Fleet(const Partition& partition, const Machine& machine) : machine_(&machine) {
+RankKinds::RankKinds(const Partition& partition, const Machine& machine) : machine_(&machine) {
   if (std::ssize(machine.budgets) < partition.ranks()) {
     kinds_.push_back({none, machine.device_bytes});
     return;
   }
   // The last share on an axis grows with the array, so it is a kind of its own.
   std::map<std::array<std::int64_t, 3>, Kind> known;
-  constexpr std::int64_t far = std::int64_t{1} << 56U;
   for (int rank = 0; rank < partition.ranks(); ++rank) {
-    const Index3 widths = extents(partition.share(rank, {far, far, far}));
+    const Index3 widths = extents(partition.territory(rank));
     const Kind own{rank, machine.budgets[rank]};
     Kind& kind = known.try_emplace({widths[0], widths[1], widths[2]}, own).first->second;
     kind.budget = std::min(kind.budget, own.budget);
@@ -23,14 +22,14 @@ Fleet::Fleet(const Partition& partition, const Machine& machine) : machine_(&mac
   for (const auto& [widths, kind] : known) kinds_.push_back(kind);
 }
 
-Index3 Fleet::frame_of(const Kind& kind, const Pass& pass, const Frame& frame) {
+Index3 RankKinds::frame_of(const Kind& kind, const Pass& pass, const Frame& frame) {
   const Partition& partition = pass.partition();
   if (kind.rank == none) return frame.largest(partition);
   // A kind stands for its first rank, whose share a short array cuts off last.
   return frame.largest(partition, extents(partition.share(kind.rank, frame.extent)));
 }
 
-std::optional<Window> Fleet::fit(const Pass& pass, const Frame& frame) const {
+std::optional<Window> RankKinds::fit(const Pass& pass, const Frame& frame) const {
   Machine each = *machine_;
   std::optional<Window> thinnest;
   for (const Kind& kind : kinds_) {
@@ -42,12 +41,30 @@ std::optional<Window> Fleet::fit(const Pass& pass, const Frame& frame) const {
   return thinnest;
 }
 
-bool Fleet::has_room(const Pass& pass, const Frame& frame, std::int64_t tile) const {
+bool RankKinds::has_room(const Pass& pass, const Frame& frame, std::int64_t tile) const {
   return std::ranges::all_of(kinds_, [&](const Kind& kind) {
     const Index3 own = frame_of(kind, pass, frame);
     return size_window(pass, own, std::min(own[0], tile), machine_->granularity).bytes() <=
            kind.budget;
   });
+}
+
+int planes_that_fit(const PassBuilder& builder, int first, const Machine& machine) {
+  constexpr int launches_looked_at = 64;
+  constexpr int ample_planes = 4;
+  const std::vector<Launch>& launches = builder.chain().launches;
+  const RankKinds kinds(*launches[first].partition, machine);
+  const auto end = std::min<std::int64_t>(std::ssize(launches), first + launches_looked_at);
+  int planes = ample_planes;
+  for (int j = first; j < end; ++j) {
+    if (launches[j].partition != launches[first].partition) continue;
+    const auto fits = [&](bool streamed) {
+      const std::optional<Pass> pass = builder.build(j, 1, streamed);
+      return pass && kinds.has_room(*pass, pass->frame, planes);
+    };
+    while (planes > 0 && !fits(true) && !fits(false)) planes /= ample_planes;
+  }
+  return planes;
 }
 
 }  // namespace spillway::detail::plan

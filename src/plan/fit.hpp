@@ -11,10 +11,10 @@
 namespace spillway::detail::plan {
 
 /// The ranks of a partition, sorted into kinds with shares of one shape.
-class Fleet {
+class RankKinds {
  public:
   /// `machine` must outlive it.
-  Fleet(const Partition& partition, const Machine& machine);
+  RankKinds(const Partition& partition, const Machine& machine);
 
   /// The window with the thinnest tiles of any rank, if `pass` stored in `frame` fits them all.
   [[nodiscard]] std::optional<Window> fit(const Pass& pass, const Frame& frame) const;
@@ -34,5 +34,9 @@ class Fleet {
   const Machine* machine_;
   std::vector<Kind> kinds_;
 };
+
+/// How well the launches from `first` on fit the devices one by one: in tiles of 4 planes, of 1, or
+/// not at all, which gives 0.
+[[nodiscard]] int planes_that_fit(const PassBuilder& builder, int first, const Machine& machine);
 
 }  // namespace spillway::detail::plan

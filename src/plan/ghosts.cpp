@@ -35,7 +35,8 @@ std::vector<Move> moves_to(const Pass& pass, int rank) {
   for (int v = 0; v < std::ssize(pass.versions); ++v) {
     if (!is_stored_input(pass, v)) continue;
     const Index3& extent = pass.version(v).extent;
-    const std::vector<Image> needed = images(pass.needed(v, rank), extent);
+    const std::vector<Image> needed =
+        images(pass.needed(v, pass.partition().territory(rank)), extent);
     for (const int from : owners_of(pass, needed, extent)) {
       add_moves(pass, v, from, rank, needed, moves);
     }
@@ -62,7 +63,9 @@ std::vector<Move> moves_from(const Pass& pass, int rank) {
     }
     const Box3 nearby = Halo{mirrored, halo.wraps}.around(share, pass.frame.extent);
     for (const int to : owners_of(pass, images(nearby, pass.frame.extent), pass.frame.extent)) {
-      if (to != rank) add_moves(pass, v, rank, to, images(pass.needed(v, to), extent), moves);
+      if (to == rank) continue;
+      const Box3 needed = pass.needed(v, pass.partition().territory(to));
+      add_moves(pass, v, rank, to, images(needed, extent), moves);
     }
   }
   return moves;

@@ -23,14 +23,14 @@ Box3 shrunk(const Box3& box, const Index3& low, const Index3& high) {
 
 }  // namespace
 
-std::vector<Box3> interiors(const Pass& pass, int rank) {
+std::vector<Box3> interiors(const Pass& pass, const Box3& territory) {
   std::vector<Box3> known(pass.versions.size(), everywhere);
   std::vector<Box3> free(pass.slots.size(), everywhere);
   for (int v = 0; v < std::ssize(pass.versions); ++v) {
     if (pass.versions[v].writer != none || pass.version(v).origin != Origin::stored) continue;
     // Ghosts arrive later, in the slot's other cells.
     free[pass.versions[v].slot] = known[v] =
-        opened(pass.partition().share(rank, pass.version(v).extent), pass.needed(v, rank));
+        opened(share_of(territory, pass.version(v).extent), pass.needed(v, territory));
   }
 
   std::vector<Box3> boxes;
@@ -45,7 +45,7 @@ std::vector<Box3> interiors(const Pass& pass, int rank) {
       if (operand.output != none)
         inner = intersect(inner, free[pass.versions[operand.output].slot]);
     }
-    boxes.push_back(intersect(inner, pass.region(j, rank)));
+    boxes.push_back(intersect(inner, pass.region(j, territory)));
     for (const PassOperand& operand : operands) {
       if (operand.output != none) known[operand.output] = inner;
       Box3& slot = free[pass.versions[std::max(operand.input, operand.output)].slot];

@@ -81,9 +81,8 @@ Grid choose_grid(int axes, const Index3& extent, int ranks, const Grid& fixed,
   if (std::all_of(fixed.begin(), fixed.begin() + axes, [](int count) { return count == 1; })) {
     return {1, 1, 1};
   }
-  throw UsageError(concat("no grid of ", ranks, " ranks fits the layout ",
-                          detail::describe({fixed[0], fixed[1], fixed[2]}, axes),
-                          " (0 is any number)"));
+  throw UsageError(fmt::format("no grid of {} ranks fits the layout {} (0 is any number)", ranks,
+                               detail::describe({fixed[0], fixed[1], fixed[2]}, axes)));
 }
 
 }  // namespace
@@ -114,6 +113,11 @@ Box3 Partition::share(int rank, const Index3& extent) const {
     box.hi[axis] = end(axis, position, extent[axis]);
   }
   return box;
+}
+
+Box3 Partition::territory(int rank) const {
+  constexpr std::int64_t endless = std::int64_t{1} << 56U;
+  return share(rank, {endless, endless, endless});
 }
 
 Index3 Partition::widest(const Index3& extent) const {
@@ -155,11 +159,10 @@ std::string describe(const Partition& partition, const Index3& extent) {
     for (int axis = 0; axis < 3; ++axis) least[axis] = std::min(least[axis], share.extent(axis));
   }
   const Index3 most = partition.widest(extent);
-  return concat(
-      detail::describe(extent, axes), " cells on ",
+  return fmt::format(
+      "{} cells on {} ranks, in boxes of {}{}", detail::describe(extent, axes),
       detail::describe({partition.ranks(0), partition.ranks(1), partition.ranks(2)}, axes),
-      " ranks, in boxes of ", least == most ? "" : detail::describe(least, axes) + " to ",
-      detail::describe(most, axes));
+      least == most ? "" : detail::describe(least, axes) + " to ", detail::describe(most, axes));
 }
 
 }  // namespace spillway::detail::plan

@@ -28,6 +28,9 @@ class Partition {
   /// The cells of `[0, extent)` that `rank` owns. Empty when there are more ranks than cells.
   [[nodiscard]] Box3 share(int rank, const Index3& extent) const;
 
+  /// What `rank` owns of an array of any extent: its share, with no end where the grid has none.
+  [[nodiscard]] Box3 territory(int rank) const;
+
   /// The extents of the widest share on each axis.
   [[nodiscard]] Index3 widest(const Index3& extent) const;
 
@@ -41,6 +44,11 @@ class Partition {
   std::array<std::vector<std::int64_t>, 3> starts_;
   Index3 widest_;  ///< Of the shares that have an upper end.
 };
+
+/// The cells of `[0, extent)` that the owner of `territory` has.
+[[nodiscard]] inline Box3 share_of(const Box3& territory, const Index3& extent) {
+  return intersect(territory, {{}, extent});
+}
 
 /// `8 x 8 cells on 2 x 1 ranks, in boxes of 4 x 8`.
 [[nodiscard]] std::string describe(const Partition& partition, const Index3& extent);

@@ -147,8 +147,8 @@ void Frame::include(const Frame& other) {
   aligned = aligned || other.aligned;
 }
 
-Box3 Frame::box(const Partition& partition, int rank) const {
-  const Box3 share = partition.share(rank, extent);
+Box3 Frame::box(const Partition& partition, const Box3& territory) const {
+  const Box3 share = share_of(territory, extent);
   return share.empty() ? Box3{} : stored_box(*this, partition, share);
 }
 
@@ -164,12 +164,12 @@ Index3 Frame::largest(const Partition& partition, const Index3& share) const {
   return widths;
 }
 
-Box3 Pass::needed(int v, int rank) const {
-  return versions[v].halo.around(partition().share(rank, frame.extent), version(v).extent);
+Box3 Pass::needed(int v, const Box3& territory) const {
+  return versions[v].halo.around(share_of(territory, frame.extent), version(v).extent);
 }
 
-Box3 Pass::region(int j, int rank) const {
-  return launches[j].halo.around(partition().share(rank, frame.extent), launches[j].extent);
+Box3 Pass::region(int j, const Box3& territory) const {
+  return launches[j].halo.around(share_of(territory, frame.extent), launches[j].extent);
 }
 
 PassBuilder::PassBuilder(const Chain& chain)

@@ -32,7 +32,7 @@ struct Frame {
   bool aligned = false;  ///< Long rows start and end on a multiple of a few cells, for wide loads.
 
   void include(const Frame& other);
-  [[nodiscard]] Box3 box(const Partition& partition, int rank) const;
+  [[nodiscard]] Box3 box(const Partition& partition, const Box3& territory) const;
 
   /// No rank's box has larger extents.
   [[nodiscard]] Index3 largest(const Partition& partition) const;
@@ -90,17 +90,19 @@ struct Pass {
 
   [[nodiscard]] int size() const { return static_cast<int>(launches.size()); }
   [[nodiscard]] const Launch& launch(int j) const { return chain->launches[first + j]; }
-  [[nodiscard]] const Version& version(int v) const { return chain->versions[versions[v].id]; }
+  [[nodiscard]] const ChainVersion& version(int v) const { return chain->versions[versions[v].id]; }
   [[nodiscard]] const Partition& partition() const { return *launch(0).partition; }
 
-  /// The cells of version `v` that `rank` must have. They may lie beyond the faces.
-  [[nodiscard]] Box3 needed(int v, int rank) const;
+  /// The cells of version `v` that the owner of `territory` must have. They may lie beyond the
+  /// faces.
+  [[nodiscard]] Box3 needed(int v, const Box3& territory) const;
 
-  /// The positions on which `rank` runs launch `j`, before its box is applied.
-  [[nodiscard]] Box3 region(int j, int rank) const;
+  /// The positions on which it runs launch `j`, before its box is applied.
+  [[nodiscard]] Box3 region(int j, const Box3& territory) const;
 };
 
-/// Makes passes from one chain, which must outlive it and them.
+/// Makes passes from one chain, which must outlive it and them. While a pass is alive, the chain
+/// must not change. Between passes, the origins of its versions may.
 class PassBuilder {
  public:
   explicit PassBuilder(const Chain& chain);

@@ -13,12 +13,12 @@ constexpr std::int64_t no_plane = std::numeric_limits<std::int64_t>::min() / 2;
 /// Planes are written in ascending order, so two marks say which planes of a version are intact.
 class Replay {
  public:
-  Replay(const Pass& pass, const Window& window, int rank)
+  Replay(const Pass& pass, const Window& window, const Box3& territory)
       : pass_(&pass),
         window_(&window),
-        rank_(rank),
-        sweep_(pass, rank, window.tile),
-        frame_(pass.storage.box(pass.partition(), rank)),
+        territory_(territory),
+        tiles_(pass, territory, window.tile),
+        frame_(pass.storage.box(pass.partition(), territory)),
         written_(pass.versions.size(), no_plane),
         overwritten_(pass.versions.size(), no_plane),
         tenants_(pass.slots.size()) {
@@ -35,7 +35,7 @@ class Replay {
     const std::int64_t ahead = eager_uploads ? upload_after_compute - 1 : 0;
     const std::int64_t behind =
         std::min<std::int64_t>(compute_after_download - 1, upload_after_download - 1 - ahead);
-    for (std::int64_t t = -ahead; t < sweep_.tiles() + behind && !hazard_; ++t) {
+    for (std::int64_t t = -ahead; t < tiles_.count() + behind && !hazard_; ++t) {
       upload(t + ahead);
       compute(t);
       download(t - behind);
@@ -47,14 +47,15 @@ class Replay {
   void upload(std::int64_t t) {
     for (int v = 0; v < std::ssize(pass_->versions); ++v) {
       const PassVersion& version = pass_->versions[v];
-      if (version.writer == none) write(v, sweep_.part(pass_->needed(v, rank_), t, version.lag));
+      if (version.writer == none)
+        write(v, tiles_.part(pass_->needed(v, territory_), t, version.lag));
     }
   }
 
   void compute(std::int64_t t) {
     for (int j = 0; j < pass_->size(); ++j) {
       const PassLaunch& launch = pass_->launches[j];
-      const Box3 part = sweep_.part(pass_->region(j, rank_), t, launch.lag);
+      const Box3 part = tiles_.part(pass_->region(j, territory_), t, launch.lag);
       if (part.empty() || pass_->launch(j).saves) continue;
       // A launch's writes may come before its reads, except for the cell that it updates.
       for (const bool updates : {false, true}) {
@@ -76,20 +77,20 @@ class Replay {
     for (int v = 0; v < std::ssize(pass_->versions); ++v) {
       const PassVersion& version = pass_->versions[v];
       if (!version.saved && (!version.kept || version.writer == none)) continue;
-      const Box3 share = pass_->partition().share(rank_, pass_->version(v).extent);
-      read(v, sweep_.part(share, t, version.lag), "the download");
+      const Box3 share = share_of(territory_, pass_->version(v).extent);
+      read(v, tiles_.part(share, t, version.lag), "the download");
     }
   }
 
   void write(int v, const Box3& box) {
     if (box.empty()) return;
-    if (!covers(frame_, box)) report(concat("version ", v, " is written outside its frame"));
+    if (!covers(frame_, box)) report(fmt::format("version {} is written outside its frame", v));
     written_[v] = box.hi[0];
     const int s = pass_->versions[v].slot;
     const SlotSize& size = window_->slots[s];
     const std::size_t pitch = frame_.extent(1) * frame_.extent(2) * pass_->slots[s].cell_bytes;
     const auto capacity = static_cast<std::int64_t>(size.bytes / std::max<std::size_t>(pitch, 1));
-    if (!size.ring && capacity < frame_.extent(0)) report(concat("slot ", s, " is too small"));
+    if (!size.ring && capacity < frame_.extent(0)) report(fmt::format("slot {} is too small", s));
     bool earlier = true;
     for (const int tenant : tenants_[s]) {
       earlier = earlier && tenant != v;
@@ -99,10 +100,10 @@ class Replay {
   }
 
   void read(int v, const Box3& wanted, std::string_view reader) {
-    const Box3 box = intersect(wanted, pass_->needed(v, rank_));
+    const Box3 box = intersect(wanted, pass_->needed(v, territory_));
     if (box.empty() || (box.hi[0] <= written_[v] && box.lo[0] >= overwritten_[v])) return;
-    report(concat(
-        reader, " reads planes ", box.lo[0], " to ", box.hi[0] - 1, " of version ", v,
+    report(fmt::format(
+        "{} reads planes {} to {} of version {}{}", reader, box.lo[0], box.hi[0] - 1, v,
         box.hi[0] > written_[v] ? " before they are written" : " after they are overwritten"));
   }
 
@@ -112,8 +113,8 @@ class Replay {
 
   const Pass* pass_;
   const Window* window_;
-  int rank_;
-  Sweep sweep_;
+  Box3 territory_;
+  Tiles tiles_;
   Box3 frame_;
   std::vector<std::int64_t> written_;
   std::vector<std::int64_t> overwritten_;
@@ -123,9 +124,10 @@ class Replay {
 
 }  // namespace
 
-std::optional<std::string> find_hazard(const Pass& pass, const Window& window, int rank) {
-  if (auto hazard = Replay(pass, window, rank).run(true)) return hazard;
-  return Replay(pass, window, rank).run(false);
+std::optional<std::string> find_hazard(const Pass& pass, const Window& window,
+                                       const Box3& territory) {
+  if (auto hazard = Replay(pass, window, territory).run(true)) return hazard;
+  return Replay(pass, window, territory).run(false);
 }
 
 }  // namespace spillway::detail::plan

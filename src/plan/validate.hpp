@@ -11,6 +11,6 @@ namespace spillway::detail::plan {
 /// order allows, and describes the first read of planes that are not yet written or already
 /// overwritten. Race detectors cannot see these, because a ring has two addresses.
 [[nodiscard]] std::optional<std::string> find_hazard(const Pass& pass, const Window& window,
-                                                     int rank);
+                                                     const Box3& territory);
 
 }  // namespace spillway::detail::plan

@@ -66,7 +66,7 @@ std::optional<Window> fit_window(const Pass& pass, const Index3& frame, const Ma
   return sized(tile);
 }
 
-Sweep::Sweep(const Pass& pass, int rank, std::int64_t tile) {
+Tiles::Tiles(const Pass& pass, const Box3& territory, std::int64_t tile) {
   origin_ = std::numeric_limits<std::int64_t>::max();
   std::int64_t end = std::numeric_limits<std::int64_t>::min();
   const auto include = [&](const Box3& box, std::int64_t lag) {
@@ -74,16 +74,16 @@ Sweep::Sweep(const Pass& pass, int rank, std::int64_t tile) {
     origin_ = std::min(origin_, box.lo[0] + lag);
     end = std::max(end, box.hi[0] + lag);
   };
-  for (int j = 0; j < pass.size(); ++j) include(pass.region(j, rank), pass.launches[j].lag);
+  for (int j = 0; j < pass.size(); ++j) include(pass.region(j, territory), pass.launches[j].lag);
   for (int v = 0; v < std::ssize(pass.versions); ++v) {
-    if (pass.versions[v].writer == none) include(pass.needed(v, rank), pass.versions[v].lag);
+    if (pass.versions[v].writer == none) include(pass.needed(v, territory), pass.versions[v].lag);
   }
   if (end <= origin_) {
     origin_ = 0;
     return;
   }
   tile_ = pass.streamed ? tile : end - origin_;
-  tiles_ = divide_up(end - origin_, tile_);
+  count_ = divide_up(end - origin_, tile_);
 }
 
 }  // namespace spillway::detail::plan

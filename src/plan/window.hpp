@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/slot_size.hpp"
 #include "plan/pass.hpp"
 
 namespace spillway::detail::plan {
@@ -30,6 +31,10 @@ struct Machine {
   bool free_files = false;  ///< For a forecast, which cannot know the speed of the files.
 };
 
+/// What `Machine::bus_rate` is of the measured rate. A burst flatters a link that others share, and
+/// a pass that is too short loses more than one that is too long.
+inline constexpr double sustained_bus_share = 0.75;
+
 /// Tables and accumulators start at multiples of this.
 inline constexpr std::size_t small_alignment = 256;
 
@@ -38,11 +43,6 @@ inline constexpr std::size_t small_alignment = 256;
 inline constexpr int upload_after_compute = 2;
 inline constexpr int upload_after_download = 3;
 inline constexpr int compute_after_download = 2;
-
-struct SlotSize {
-  std::size_t bytes = 0;
-  bool ring = false;  ///< Otherwise it holds the whole frame.
-};
 
 struct Window {
   /// Planes in a tile. In core there is one tile, and this bounds the calls that use workspace.
@@ -66,12 +66,12 @@ struct Window {
 [[nodiscard]] std::optional<Window> fit_window(const Pass& pass, const Index3& frame,
                                                const Machine& machine);
 
-/// The tiles of one rank.
-class Sweep {
+/// The tiles in which the owner of `territory` gets through a pass.
+class Tiles {
  public:
-  Sweep(const Pass& pass, int rank, std::int64_t tile);
+  Tiles(const Pass& pass, const Box3& territory, std::int64_t tile);
 
-  [[nodiscard]] std::int64_t tiles() const { return tiles_; }
+  [[nodiscard]] std::int64_t count() const { return count_; }
 
   /// The first plane that something with `lag` handles on tile `t`.
   [[nodiscard]] std::int64_t plane(std::int64_t t, std::int64_t lag) const {
@@ -85,7 +85,7 @@ class Sweep {
  private:
   std::int64_t origin_ = 0;
   std::int64_t tile_ = 1;
-  std::int64_t tiles_ = 0;
+  std::int64_t count_ = 0;
 };
 
 }  // namespace spillway::detail::plan

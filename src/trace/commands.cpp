@@ -15,10 +15,11 @@ void convert_trace(const std::filesystem::path& trace, const std::filesystem::pa
   namespace inner = detail::trace;
   std::error_code error;
   if (!inner::is_page(output) && std::filesystem::is_regular_file(trace, error)) {
-    throw UsageError(detail::concat("the page's name, ", output, ", must end in .html"));
+    throw UsageError(
+        fmt::format("the page's name, {}, must end in .html", detail::in_quotes(output)));
   }
   if (std::filesystem::equivalent(trace, output, error)) {
-    throw UsageError(detail::concat(output, " is the trace itself"));
+    throw UsageError(fmt::format("{} is the trace itself", detail::in_quotes(output)));
   }
   inner::Output file(output, replace);
   if (inner::is_page(output)) {

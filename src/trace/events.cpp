@@ -4,8 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "io/file.hpp"
+#include "spillway/files.hpp"
 #include "spillway/size.hpp"
-#include "storage/file.hpp"
 #include "trace/feed.hpp"
 
 namespace spillway::detail::trace {
@@ -25,8 +26,9 @@ class FeedBuffer final : public std::streambuf {
  protected:
   int_type underflow() override {
     if (bytes > limit) {
-      throw FileError(concat(path_, " is no Spillway trace: it goes on for more than ",
-                             format_bytes(longest_event), " without the end of an event"));
+      throw FileError(fmt::format(
+          "{} is no Spillway trace: it goes on for more than {} without the end of an event",
+          in_quotes(path_), format_bytes(longest_event)));
     }
     piece_ = feed_();
     if (bytes == 0) name_a_foreign_start();
@@ -38,12 +40,13 @@ class FeedBuffer final : public std::streambuf {
 
  private:
   void name_a_foreign_start() const {
-    if (piece_.empty()) throw FileError(concat(path_, " is empty"));
+    if (piece_.empty()) throw FileError(fmt::format("{} is empty", in_quotes(path_)));
     if (piece_.starts_with("<!DOCTYPE html>")) {
-      throw FileError(concat(path_, " is a page, not a trace. Open it in a browser."));
+      throw FileError(
+          fmt::format("{} is a page, not a trace. Open it in a browser.", in_quotes(path_)));
     }
-    if (piece_.starts_with("\xFF\xFE") || piece_.starts_with("\xFE\xFF")) {
-      throw FileError(concat(path_, " is UTF-16. Save it as UTF-8."));
+    if (ByteOrderMark::of(piece_).utf16) {
+      throw FileError(fmt::format("{} is UTF-16. Save it as UTF-8.", in_quotes(path_)));
     }
   }
 
@@ -104,10 +107,12 @@ class EventParser final : public nlohmann::json_sax<nlohmann::json> {
   bool parse_error(std::size_t at, const std::string& /*token*/,
                    const nlohmann::json::exception& /*error*/) override {
     if (buffer_.ended && depth_ > 0) {
-      throw FileError(concat(label_, " is cut off: its JSON stops after ", buffer_.bytes,
-                             " bytes. Was it copied whole?"));
+      throw FileError(
+          fmt::format("{} is cut off: its JSON stops after {} bytes. Was it copied whole?", label_,
+                      buffer_.bytes));
     }
-    if (marked_) throw FileError(concat(label_, " is damaged: its JSON is wrong at byte ", at));
+    if (marked_)
+      throw FileError(fmt::format("{} is damaged: its JSON is wrong at byte {}", label_, at));
     throw foreign("it is not JSON");
   }
 
@@ -118,7 +123,7 @@ class EventParser final : public nlohmann::json_sax<nlohmann::json> {
   }
 
   bool descend() {
-    if (++depth_ > deepest) throw foreign(concat("it nests more than ", deepest, " deep"));
+    if (++depth_ > deepest) throw foreign(fmt::format("it nests more than {} deep", deepest));
     return true;
   }
 
@@ -137,8 +142,9 @@ class EventParser final : public nlohmann::json_sax<nlohmann::json> {
     } else if (event_.fields.text("name") != "spillway_trace") {
       throw foreign("another tool has recorded it, and Perfetto may open it");
     } else if (event_.args.number("version") != format_version) {
-      throw FileError(concat(label_, " is a trace of version ", event_.args.number("version"),
-                             ", and this release reads version ", format_version));
+      throw FileError(
+          fmt::format("{} is a trace of version {:g}, and this release reads version {}", label_,
+                      event_.args.number("version"), format_version));
     }
     marked_ = true;
     event_ = {};

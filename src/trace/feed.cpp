@@ -10,8 +10,8 @@
 
 #include "base/recorder.hpp"
 #include "base/text.hpp"
+#include "io/file.hpp"
 #include "spillway/size.hpp"
-#include "storage/file.hpp"
 #include "trace/parts.hpp"
 
 namespace spillway::detail::trace {
@@ -61,14 +61,16 @@ class JoinedParts {
   void open(int rank) {
     part_ = std::ifstream(Recorder::part(folder_, rank, false));
     if (!part_) part_ = std::ifstream(Recorder::part(folder_, rank, true));
-    if (!part_) throw system_error("read", concat("part ", rank, " in ", folder_), errno);
+    if (!part_)
+      throw system_error("read", fmt::format("part {} in {}", rank, in_quotes(folder_)), errno);
   }
 
   std::filesystem::path folder_;
   std::set<int> ranks_;
-  std::string head_ = concat(R"({"traceEvents":[)", '\n',
-                             R"({"ph":"M","pid":0,"name":"spillway_trace","args":{"version":)",
-                             format_version, "}}");
+  std::string head_ = fmt::format(
+      "{{\"traceEvents\":[\n"
+      R"({{"ph":"M","pid":0,"name":"spillway_trace","args":{{"version":{}}}}})",
+      format_version);
   std::ifstream part_;
   bool ended_ = false;
 };

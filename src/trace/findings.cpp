@@ -50,7 +50,7 @@ class Detective {
     rank_ = &trace.ranks[critical - all_.begin()];
     left_ = states_->total();
     device_ = rank_->multiprocessors > 0 ? "GPU" : "device";
-    who_ = all_.size() > 1 ? concat("Rank ", rank_->number, "'s ", device_) : "The " + device_;
+    who_ = all_.size() > 1 ? fmt::format("Rank {}'s {}", rank_->number, device_) : "The " + device_;
   }
 
   std::vector<Finding> run() && {
@@ -126,14 +126,14 @@ class Detective {
     Finding finding{"starved-window", "The window on the data is too small to hide the transfers",
                     seconds, std::min(gain, seconds - stays)};
     if (finding.saves < least_share * run_seconds() / 2) return;
-    finding.detail = concat(
-        "The data streams through ", size_text(pass.number("budget")),
-        " of device memory, in tiles of ", counted(pass.number("tile_planes"), "plane"),
-        " and with ", counted(pass.number("launches"), "launch", "launches"),
-        " for each trip over the bus. In ", counted(passes.count, "such pass", "such passes"),
-        " the ", device_, " waits ", time_text(lost.copies()), " for copies and ",
-        time_text(lost[State::host]), " for the host, and spends ",
-        time_text(lost[State::computing]), " on the tiles' edges.");
+    finding.detail = fmt::format(
+        "The data streams through {} of device memory, in tiles of {} and with {} for each trip "
+        "over the bus. In {} the {} waits {} for copies and {} for the host, and spends {} on the "
+        "tiles' edges.",
+        size_text(pass.number("budget")), counted(pass.number("tile_planes"), "plane"),
+        counted(pass.number("launches"), "launch", "launches"),
+        counted(passes.count, "such pass", "such passes"), device_, time_text(lost.copies()),
+        time_text(lost[State::host]), time_text(lost[State::computing]));
     if (pass.number("better_budget") > pass.number("budget")) {
       finding.advice =
           fits ? "Give it enough device memory to hold the data."
@@ -141,8 +141,8 @@ class Detective {
       finding.flags = {budget_flag(pass.number("better_budget"))};
     }
     if (pass.has("forced")) {
-      finding.advice += concat(finding.advice.empty() ? "" : " ", "Leave out ", pass.text("forced"),
-                               ", and let the planner choose.");
+      finding.advice += fmt::format("{}Leave out {}, and let the planner choose.",
+                                    finding.advice.empty() ? "" : " ", pass.text("forced"));
     }
     if (finding.advice.empty()) return;
     if (rank_->multiprocessors == 0) allow_for_the_cache(finding);
@@ -186,11 +186,11 @@ class Detective {
     const Rank& rank = trace_->ranks[slowest];
     const double balanced = all_work / std::accumulate(speeds.begin(), speeds.end(), 0.0);
     Finding finding{"slow-rank",
-                    concat("Rank ", rank.number, " is slow, and the others wait for it"),
+                    fmt::format("Rank {} is slow, and the others wait for it", rank.number),
                     waits / others.count, computing[slowest] - balanced};
-    finding.detail =
-        concat("The device of ", rank.name, " computes for ", time_text(computing[slowest]),
-               ", and the others for ", time_text(others.seconds / others.count), " on average.");
+    finding.detail = fmt::format(
+        "The device of {} computes for {}, and the others for {} on average.", rank.name,
+        time_text(computing[slowest]), time_text(others.seconds / others.count));
     finding.advice = "Give it less of the work, or see whether its device is shared or throttled.";
     if (trace_->uses_library && speeds.size() <= 64 && std::ranges::min(speeds) > 0) {
       std::string weights;
@@ -217,20 +217,21 @@ class Detective {
       const GridFit& fit = *kernel.fit;
       const double seconds = real * kernel.unused_seconds;
       const bool ragged = fit.waves > 1;
-      report({ragged ? "last-wave" : "small-grid",
-              ragged ? concat("The last wave of \"", kernel.title(), "\" leaves the GPU part empty")
-                     : concat("The grid of \"", kernel.title(), "\" is too small for the GPU"),
-              seconds, std::min(seconds, kernel.seconds - kernel.calls * shortest_kernel),
-              concat("It has ", counted(fit.blocks(), "block"), " of ",
-                     counted(fit.block[0] * fit.block[1] * fit.block[2], "thread"), " for ",
-                     counted(fit.multiprocessors, "multiprocessor"), ", which keeps about ",
-                     percent_text(fit.use), " of the GPU busy in ", counted(kernel.calls, "call"),
-                     '.'),
-              ragged
-                  ? "Split the work into more and shorter blocks."
-                  : concat("Launch at least ", counted(fit.blocks() / fit.waves, "block"),
-                           ": give each thread less to do, or each launch more data. On a larger "
-                           "problem or fewer GPUs the grid may grow by itself.")});
+      report(
+          {ragged ? "last-wave" : "small-grid",
+           ragged ? fmt::format("The last wave of \"{}\" leaves the GPU part empty", kernel.title())
+                  : fmt::format("The grid of \"{}\" is too small for the GPU", kernel.title()),
+           seconds, std::min(seconds, kernel.seconds - kernel.calls * shortest_kernel),
+           fmt::format("It has {} of {} for {}, which keeps about {} of the GPU busy in {}.",
+                       counted(fit.blocks(), "block"),
+                       counted(fit.block[0] * fit.block[1] * fit.block[2], "thread"),
+                       counted(fit.multiprocessors, "multiprocessor"), percent_text(fit.use),
+                       counted(kernel.calls, "call")),
+           ragged
+               ? "Split the work into more and shorter blocks."
+               : fmt::format("Launch at least {}: give each thread less to do, or each launch more "
+                             "data. On a larger problem or fewer GPUs the grid may grow by itself.",
+                             counted(fit.blocks() / fit.waves, "block"))});
     }
   }
 
@@ -244,10 +245,9 @@ class Detective {
     if (!report(
             {"pageable-copies", who_ + " stands idle during copies of pageable memory", seconds,
              seconds - pageable.bytes / pinned_rate - pageable.count * copy_latency,
-             concat(size_text(pageable.bytes), " move in ",
-                    counted(pageable.count, "copy", "copies"),
-                    " from or to ordinary host memory. The driver passes each through a buffer of "
-                    "its own, and the calling thread waits meanwhile."),
+             fmt::format("{} move in {} from or to ordinary host memory. The driver passes each "
+                         "through a buffer of its own, and the calling thread waits meanwhile.",
+                         size_text(pageable.bytes), counted(pageable.count, "copy", "copies")),
              "Allocate these buffers with cudaMallocHost (in PyTorch, pin_memory=True). Then copy "
              "with cudaMemcpyAsync on a second stream, so that kernels run at the same time."})) {
       return;
@@ -257,9 +257,10 @@ class Detective {
 
   void copies() {
     report({"copies", who_ + " waits for copies to and from the host", left_.copies(), 0,
-            concat(size_text(work_of(*rank_, SpanKind::upload).bytes), " go up and ",
-                   size_text(work_of(*rank_, SpanKind::download).bytes),
-                   " come down, and there is too little computing beside them to hide that."),
+            fmt::format("{} go up and {} come down, and there is too little computing beside them "
+                        "to hide that.",
+                        size_text(work_of(*rank_, SpanKind::upload).bytes),
+                        size_text(work_of(*rank_, SpanKind::download).bytes)),
             trace_->uses_library
                 ? "Do more with the data for each trip: record more launches before you read a "
                   "result or save. On more ranks, each bus carries less."
@@ -274,12 +275,13 @@ class Detective {
     });
     Finding finding{"slow-disk", who_ + " waits for the disk", left_[State::disk]};
     if (finding.seconds == 0) return;
-    finding.detail = concat("It reads and writes ", size_text(all.bytes), ", which is ",
-                            rate_text(all.bytes / finding.seconds), " for the time that it waits.");
+    finding.detail = fmt::format("It reads and writes {}, which is {} for the time that it waits.",
+                                 size_text(all.bytes), rate_text(all.bytes / finding.seconds));
     finding.advice = "Put the files on a faster disk, or save less or less often.";
     if (scratch.seconds > all.seconds / 2) {
-      finding.detail += concat(' ', size_text(scratch.bytes),
-                               " of that is scratch, for data that does not fit host memory.");
+      finding.detail +=
+          fmt::format(" {} of that is scratch, for data that does not fit host memory.",
+                      size_text(scratch.bytes));
       finding.advice =
           "Raise --host-memory or run on more nodes, so that the data stays in memory. "
           "Failing that, point --scratch at a faster disk.";
@@ -291,10 +293,10 @@ class Detective {
     const Work messages = work_of(*rank_, SpanKind::message);
     report(
         {"network", "Every rank waits for the others", left_[State::neighbour], 0,
-         concat("Rank ", rank_->number, " waits the least. It has ",
-                counted(messages.count, "message"),
-                messages.bytes > 0 ? " of " + size_text(messages.bytes) + " in all" : "",
-                ". Either the network is slow, or the ranks take turns at being late."),
+         fmt::format("Rank {} waits the least. It has {}{}. Either the network is slow, or the "
+                     "ranks take turns at being late.",
+                     rank_->number, counted(messages.count, "message"),
+                     messages.bytes > 0 ? " of " + size_text(messages.bytes) + " in all" : ""),
          trace_->uses_library
              ? "Give each rank more cells, which hides the exchange better. See that "
                "spillway-info shows the transport that you expect, and that no ranks share cores."
@@ -319,9 +321,10 @@ class Detective {
     setup = std::min(setup, left_[State::host]);
     if (setup >= std::max(least_setup_seconds, least_setup_share * run_seconds())) {
       report({"setup", who_ + " is idle while the program starts and ends", setup, 0,
-              concat("Its first kernel comes after ", time_text(start * microsecond),
-                     ", and its last ", time_text((trace_->length - end) * microsecond),
-                     " before the end. Loading code and pinning memory count here too."),
+              fmt::format("Its first kernel comes after {}, and its last {} before the end. "
+                          "Loading code and pinning memory count here too.",
+                          time_text(start * microsecond),
+                          time_text((trace_->length - end) * microsecond)),
               "Do more in each run, or move the preparation of the data to the device."});
     }
     host_between_kernels(left_[State::host] - setup);
@@ -335,17 +338,18 @@ class Detective {
     });
     if (kernels.count == 0) return;
     Finding finding{"host", who_ + " waits for the host to give it work", seconds};
-    finding.detail = concat("It runs ", counted(kernels.count, "kernel"), " of ",
-                            time_text(kernels.seconds / kernels.count), " on average, with ",
-                            time_text(std::max(seconds, 0.0) / kernels.count), " between them.");
+    finding.detail =
+        fmt::format("It runs {} of {} on average, with {} between them.",
+                    counted(kernels.count, "kernel"), time_text(kernels.seconds / kernels.count),
+                    time_text(std::max(seconds, 0.0) / kernels.count));
     if (allocations.seconds > seconds / 2) {
       finding.detail +=
-          concat(" Allocating and freeing take ", time_text(allocations.seconds), '.');
+          fmt::format(" Allocating and freeing take {}.", time_text(allocations.seconds));
       finding.advice = "Allocate memory once, before the loop, and use it again.";
     } else if (seconds / kernels.count < 50e-6) {
-      finding.advice = concat("Launch fewer and larger kernels: join neighbouring ones",
-                              trace_->uses_library ? "" : ", capture them in a CUDA graph",
-                              ", or give each more data.");
+      finding.advice = fmt::format(
+          "Launch fewer and larger kernels: join neighbouring ones{}, or give each more data.",
+          trace_->uses_library ? "" : ", capture them in a CUDA graph");
     } else {
       finding.advice =
           "Launch the next work before you wait for a result, and move the host's own "

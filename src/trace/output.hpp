@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "storage/draft.hpp"
+#include "io/draft.hpp"
 
 namespace spillway::detail::trace {
 

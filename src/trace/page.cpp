@@ -93,7 +93,7 @@ std::string data_of(const Summary& summary, const std::vector<ShownLane>& lanes)
   }
   for (const std::string_view state : state_names) {
     data["labels"].push_back(
-        {{"name", state}, {"kind", concat("state-", state)}, {"args", Json::object()}});
+        {{"name", state}, {"kind", fmt::format("state-{}", state)}, {"args", Json::object()}});
   }
   for (const Rank& rank : summary.trace.ranks) {
     for (const BlockTable& table : rank.blocks) data["blocks"].push_back(blocks_json(rank, table));

@@ -9,7 +9,7 @@
 #include <set>
 #include <string_view>
 
-#include "storage/file.hpp"
+#include "io/file.hpp"
 
 namespace spillway::detail::trace {
 

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "base/text.hpp"
-#include "storage/file.hpp"
+#include "io/file.hpp"
 #include "trace/events.hpp"
 #include "trace/trace.hpp"
 #include "trace/words.hpp"
@@ -25,7 +25,7 @@ class Assembler {
 
   void take(Event& event) {
     if (++events_ > most_events) {
-      throw FileError(concat(label_, " has more than ", most_events, " events"));
+      throw FileError(fmt::format("{} has more than {} events", label_, most_events));
     }
     const std::string phase = event.fields.text("ph");
     const std::string name = event.fields.text("name");
@@ -49,7 +49,7 @@ class Assembler {
     for (auto& [number, process] : processes_) {
       Rank& rank = trace_.ranks.emplace_back(std::move(process.rank));
       rank.number = number;
-      if (rank.name.empty()) rank.name = concat("rank ", number);
+      if (rank.name.empty()) rank.name = fmt::format("rank {}", number);
       for (auto& [id, lane] : process.lanes) {
         settle(lane.spans);
         if (!lane.spans.empty()) rank.lanes.push_back(std::move(lane));
@@ -58,13 +58,14 @@ class Assembler {
       if (!process.ended) unfinished.push_back(number);
     }
     if (!unfinished.empty()) {
-      note(concat("The record of rank ", unfinished[0],
-                  unfinished.size() > 1 ? concat(" and ", unfinished.size() - 1, " more") : "",
-                  " was not closed, so its last half second may be missing."));
+      note(fmt::format(
+          "The record of rank {}{} was not closed, so its last half second may be missing.",
+          unfinished[0],
+          unfinished.size() > 1 ? fmt::format(" and {} more", unfinished.size() - 1) : ""));
     }
     if (full_at_ != never) {
-      note(concat("The trace filled up after ", time_text(trace_.length * microsecond),
-                  ", and shows no more of the run."));
+      note(fmt::format("The trace filled up after {}, and shows no more of the run.",
+                       time_text(trace_.length * microsecond)));
     }
     if (clock_error_ > 0) note("The hosts' clocks agree to " + time_text(clock_error_) + '.');
     return std::move(trace_);
@@ -78,13 +79,13 @@ class Assembler {
   };
 
   [[nodiscard]] FileError damaged(const std::string& what) const {
-    return FileError{concat(label_, " is damaged: event ", events_ + 1, ' ', what)};
+    return FileError{fmt::format("{} is damaged: event {} {}", label_, events_ + 1, what)};
   }
 
   [[nodiscard]] double field(const Event& event, const char* key, double least, double most) const {
     const double value = event.fields.number(key);
     if (value < least || value > most || !event.fields.text(key).empty()) {
-      throw damaged(concat("has an impossible \"", key, '"'));
+      throw damaged(fmt::format("has an impossible \"{}\"", key));
     }
     return value;
   }

@@ -26,9 +26,9 @@ fs::path parts_of_job(const fs::path& output, const Seat& seat) {
   std::string job;
   for (const char* name : {"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports", "PMI_KVSNAME",
                            "SLURM_JOB_ID", "SLURM_STEP_ID", "TORCHELASTIC_RUN_ID"}) {
-    job += concat(first_variable({name}), ' ');
+    job += fmt::format("{} ", first_variable({name}));
   }
-  return concat(parts_of(output).string(), '-', std::hex, Hash().add(job).value() >> 32U);
+  return fmt::format("{}-{:x}", parts_of(output).string(), Hash().add(job).value() >> 32U);
 }
 
 /// Keeps the signals that would end this process for `wait`, which hands them to the child.
@@ -97,8 +97,11 @@ void note_failure(const fs::path& parts, int rank, const std::string& text) {
     const fs::path part = Recorder::part(parts, rank, done);
     if (access(part.c_str(), F_OK) != 0) continue;
     std::ofstream(part, std::ios::app)
-        << concat('\n', R"({"ph":"i","pid":)", rank, R"(,"tid":0,"cat":"fact","name":"failure",)",
-                  R"("s":"p","ts":0,"args":{)", Details().text("text", text).json(), "}}\n");
+        << '\n'
+        << fmt::format(R"({{"ph":"i","pid":{},"tid":0,"cat":"fact","name":"failure",)"
+                       R"("s":"p","ts":0,"args":{{{}}}}})",
+                       rank, Details().text("text", text).json())
+        << '\n';
   }
 }
 
@@ -116,9 +119,9 @@ Recorded record_trace(const std::vector<std::string>& command,
   const fs::path parts = parts_of_job(fs::absolute(output), seat);
   make_parts(parts);
   const std::optional<File> claim = seat.ranks == 1 ? claim_parts(parts) : File();
-  if (!claim) throw FileError(concat("another run is recording ", output));
+  if (!claim) throw FileError(fmt::format("another run is recording {}", in_quotes(output)));
   const Child child(command, {"CUDA_INJECTION64_PATH=" + fs::absolute(injection).string(),
-                              concat(parts_variable, '=', parts.string())});
+                              fmt::format("{}={}", parts_variable, parts.string())});
   if (child.refusal != 0) {
     rmdir(parts.c_str());
     throw system_error("run", in_quotes(command[0]), child.refusal);
@@ -126,12 +129,13 @@ Recorded record_trace(const std::vector<std::string>& command,
   const int status = child.wait();
   Recorded result{WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status)};
   if (status != 0) {
-    note_failure(parts, seat.rank,
-                 WIFSIGNALED(status)
-                     ? concat(command[0], " was ended by a signal: ", strsignal(WTERMSIG(status)))
-                     : concat(command[0], " ended with status ", result.status));
+    note_failure(
+        parts, seat.rank,
+        WIFSIGNALED(status)
+            ? fmt::format("{} was ended by a signal: {}", command[0], strsignal(WTERMSIG(status)))
+            : fmt::format("{} ended with status {}", command[0], result.status));
   }
-  const std::ofstream mark(parts / concat(seat.rank, ".left"));
+  const std::ofstream mark(parts / fmt::format("{}.left", seat.rank));
   // The launcher ends the others once this one has failed, so there is no later chance.
   if (status != 0) await_parts(parts, ".left", seat.ranks, WIFSIGNALED(status) ? 0.5 : 2);
   if (status == 0 && std::ssize(ranks_in(parts, {".left"})) < seat.ranks) return result;

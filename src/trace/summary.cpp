@@ -76,9 +76,9 @@ std::string findings_words(const Summary& summary) {
   int number = 0;
   for (const Finding& finding : summary.findings) {
     const double share = finding.seconds / (summary.trace.length * microsecond);
-    text += '\n' + paragraph(concat(++number, ". "),
-                             concat(finding.title, ": ", time_text(finding.seconds), ", ",
-                                    percent_text(share), " of the run"));
+    text += '\n' + paragraph(fmt::format("{}. ", ++number),
+                             fmt::format("{}: {}, {} of the run", finding.title,
+                                         time_text(finding.seconds), percent_text(share)));
     text += paragraph("   ", finding.detail) + paragraph("   ", "Try this: " + finding.advice);
     for (const std::string& flag : finding.flags) text += "       " + flag + '\n';
     if (finding.saves > 0)
@@ -95,10 +95,11 @@ std::string shares_words(const Summary& summary) {
     text += '\n' + right_aligned(std::to_string(summary.trace.ranks[i].number), 5);
     for (const double seconds : summary.breakdowns[i].total().seconds) {
       const double percent = 100 * seconds / (summary.trace.length * microsecond);
-      text += right_aligned(concat(std::fixed, std::setprecision(1), percent, '%'), 11);
+      text += right_aligned(fmt::format("{:.1f}%", percent), 11);
     }
   }
-  if (ranks > most_rows) text += concat("\n and ", ranks - most_rows, " more, which --json lists");
+  if (ranks > most_rows)
+    text += fmt::format("\n and {} more, which --json lists", ranks - most_rows);
   return text + '\n';
 }
 
@@ -117,7 +118,7 @@ std::string kernels_words(const std::vector<KernelTotal>& kernels) {
             '\n';
   }
   if (kernels.size() <= most_rows) return text;
-  return text + concat(" and ", kernels.size() - most_rows, " more, which --json lists\n");
+  return text + fmt::format(" and {} more, which --json lists\n", kernels.size() - most_rows);
 }
 
 }  // namespace
@@ -163,10 +164,10 @@ std::string Summary::json() const {
 
 std::string Summary::words() const {
   const std::string device = trace.ranks.empty() ? "" : trace.ranks[0].device;
-  std::string text =
-      paragraph("", concat(trace.program, ": ", time_text(trace.length * microsecond), " on ",
-                           counted(static_cast<double>(trace.ranks.size()), "rank"),
-                           device.empty() ? "" : ", " + device));
+  std::string text = paragraph(
+      "", fmt::format("{}: {} on {}{}", trace.program, time_text(trace.length * microsecond),
+                      counted(static_cast<double>(trace.ranks.size()), "rank"),
+                      device.empty() ? "" : ", " + device));
   if (trace.failure) text += paragraph("", "The run failed: " + *trace.failure);
   for (const std::string& note : trace.notes) text += paragraph("", note);
   if (trace.length == 0) return text;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 #include <string>
 
 #include "base/text.hpp"
@@ -14,8 +13,7 @@ namespace spillway::detail::trace {
 
 /// Three significant digits, or all before the point.
 inline std::string number_text(double value) {
-  return value >= 100 ? concat(std::fixed, std::setprecision(0), value)
-                      : concat(std::setprecision(3), value);
+  return value >= 100 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
 }
 
 inline std::string time_text(double seconds) {

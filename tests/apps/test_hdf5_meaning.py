@@ -20,16 +20,16 @@ def copied(programs, name, *flags, ranks=1):
 @pytest.mark.parametrize(
     ("stored", "attributes", "meant"),
     [
-        (np.int16([685, -32767, 0]), {"scale_factor": 0.01, "add_offset": 273.15,
+        (np.array([685, -32767, 0], np.int16), {"scale_factor": 0.01, "add_offset": 273.15,
                                       "_FillValue": np.int16(-32767)}, [280, NAN, 273.15]),
         (np.array([1, -9999.9, 3], ">f4"), {"missing_value": [-9999.9, 3]}, [1, NAN, NAN]),
-        (np.int8([5, -2, -1]), {"_Unsigned": "true", "_FillValue": np.int8(-1)}, [5, 254, NAN]),
-        (np.int16([-1, 2, 3]), {"_Unsigned": np.bytes_("True"), "scale_factor": np.float32([2])},
+        (np.array([5, -2, -1], np.int8), {"_Unsigned": "true", "_FillValue": np.int8(-1)}, [5, 254, NAN]),
+        (np.array([-1, 2, 3], np.int16), {"_Unsigned": np.bytes_("True"), "scale_factor": np.array([2], np.float32)},
          [131070, 4, 6]),
-        (np.uint8([0, 7, 251]), {"valid_range": [1, 250], "add_offset": -1}, [NAN, 6, NAN]),
-        (np.int16([-2, 0, 9]), {"valid_range": [9.0, 10.0], "add_offset": 10, "scale_factor": 0.5},
+        (np.array([0, 7, 251], np.uint8), {"valid_range": [1, 250], "add_offset": -1}, [NAN, 6, NAN]),
+        (np.array([-2, 0, 9], np.int16), {"valid_range": [9.0, 10.0], "add_offset": 10, "scale_factor": 0.5},
          [9, 10, NAN]),
-        (np.float64([1, 2, NAN]), {"_FillValue": NAN, "_Unsigned": "false"}, [1, 2, NAN]),
+        (np.array([1, 2, NAN], np.float64), {"_FillValue": NAN, "_Unsigned": "false"}, [1, 2, NAN]),
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("compression", [None, "gzip"])
@@ -58,7 +58,9 @@ def test_a_scale_that_is_no_number_is_refused(programs):
 
 def test_a_flow_starts_from_unpacked_cells(programs):
     with h5py.File("in.nc", "w") as file:
-        file.create_dataset("rho", data=np.int16([[100, 300]])).attrs["scale_factor"] = 0.01
+        file.create_dataset("rho", data=np.array([[100, 300]], np.int16)).attrs["scale_factor"] = (
+            0.01
+        )
     Path("case.yaml").write_text(
         "{grid: {cells: [2], upper: [1]}, initial: {density: {file: in.nc}, pressure: 1},"
         " boundary: slip, time: {steps: 0}}"
@@ -99,7 +101,9 @@ def test_a_virtual_dataset_needs_all_its_sources(programs):
 def test_a_file_that_is_written_in_place_keeps_all_but_its_cells(programs):
     notes = {"units": "K", "names": ["a", "\u00e9"], "edges": np.eye(2), "none": h5py.Empty("f")}
     with h5py.File("a.h5", "w") as file:
-        cells = file.create_dataset("run/1/T", data=np.int16([[[[2, 4, 6]]]]), compression="gzip")
+        cells = file.create_dataset(
+            "run/1/T", data=np.array([[[[2, 4, 6]]]], np.int16), compression="gzip"
+        )
         cells.attrs.update(notes | {"scale_factor": 0.5})
         file.attrs["author"] = np.bytes_("me")
         file.create_group("empty").attrs["scale_factor"] = 7

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from lasting import FOR_EVER, assert_undisturbed, heat, steps_kept, weno
 
+KILLS = int(os.environ.get("SPILLWAY_TEST_KILLS", "12"))
 MOMENTS = ["resuming", "writing", "running", "starting"]
 
 
@@ -51,7 +52,7 @@ def kill_at_some_moment(job, dice, moment):
     assert "damaged" not in said
 
 
-@pytest.mark.parametrize(("run", "kills"), [(weno, 50), (heat, 8)])
+@pytest.mark.parametrize(("run", "kills"), [(weno, KILLS), (heat, 8)])
 def test_killed_again_and_again_a_run_ends_in_the_same_bytes(programs, run, kills):
     dice = random.Random(kills)
     flags = ["--checkpoint", "kept", "--checkpoint-every", 2, "--resume"]

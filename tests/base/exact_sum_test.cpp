@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "spillway/detail/reducers.hpp"
+#include "spillway/detail/kernel/reducers.hpp"
 #include "support/dice.hpp"
 
 namespace spillway::detail {

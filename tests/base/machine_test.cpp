@@ -1,9 +1,13 @@
 #include "base/machine.hpp"
 
 #include <gtest/gtest.h>
+#include <sched.h>
+
+#include <thread>
 
 #include <map>
 
+#include "base/topology.hpp"
 #include "support/folder.hpp"
 
 namespace spillway::detail {
@@ -65,6 +69,18 @@ TEST(Launcher, SaysHowManyRanksShareTheNode) {
 }
 
 TEST(Cores, AreDescribedAsRanges) { EXPECT_EQ(describe(CoreSet(0b1011001111)), "0-3,6-7,9"); }
+
+TEST(Cores, AreThoseThatTheKernelAllowsAThread) {
+  std::jthread([] {
+    const CoreSet all = allowed_cores();
+    cpu_set_t mask;
+    ASSERT_EQ(sched_getaffinity(0, sizeof(mask), &mask), 0);
+    EXPECT_EQ(all.count(), CPU_COUNT(&mask));
+    const CoreSet one = CoreSet().set(sched_getcpu());
+    bind_thread(one);
+    EXPECT_EQ(allowed_cores(), one);
+  }).join();
+}
 
 }  // namespace
 }  // namespace spillway::detail

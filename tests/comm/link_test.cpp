@@ -7,8 +7,9 @@
 #include <cstdlib>
 #include <thread>
 
+#include "api/engine.hpp"
 #include "base/text.hpp"
-#include "runtime/engine.hpp"
+#include "cluster/nccl_link.hpp"
 #include "support/world.hpp"
 
 namespace spillway::test {
@@ -33,18 +34,21 @@ class Links : public testing::TestWithParam<Transport> {
         GTEST_SKIP() << "NCCL is tested on a GPU, with 2 to 4 ranks";
       }
       // NCCL lets ranks share a GPU only if it takes them for different hosts.
-      setenv("NCCL_HOSTID", detail::concat("host-", rank).c_str(), 1);
+      setenv("NCCL_HOSTID", fmt::format("host-{}", rank).c_str(), 1);
       setenv("NCCL_SOCKET_IFNAME", "lo", 1);
     }
-    runtime_ = std::make_unique<Runtime>(MPI_COMM_WORLD, options);
+    runtime_ = std::make_unique<Runtime>(MPI_COMM_WORLD, quiet());
+    setup_ = detail::set_up(comm(), options, {.ranks = 0});
   }
 
   void TearDown() override {
     memory_.clear();
+    setup_.link.reset();
+    setup_.device.reset();
     runtime_.reset();
   }
 
-  [[nodiscard]] detail::Resources& resources() const { return runtime_->engine()->resources(); }
+  [[nodiscard]] detail::Communicator& comm() const { return runtime_->engine()->comm(); }
   [[nodiscard]] int rank_at(int distance) const {
     return (runtime_->rank() + distance + runtime_->ranks()) % runtime_->ranks();
   }
@@ -58,17 +62,16 @@ class Links : public testing::TestWithParam<Transport> {
   }
 
   void copy(const Parcel& parcel, std::vector<std::byte>& bytes, detail::Toward toward) const {
-    detail::Device& device = *resources().device;
+    detail::Device& device = *setup_.device;
     device.copy(detail::Queue::up, {.width = bytes.size()}, parcel.bytes.data(), bytes.data(),
                 toward);
-    detail::await(resources(), device.ticket(detail::Queue::up));
+    detail::await(device, device.ticket(detail::Queue::up));
   }
 
   Parcel parcel(int peer, std::vector<std::byte> bytes) {
     const Parcel made{
         peer,
-        {memory_.emplace_back(resources().device->allocate(bytes.size(), false)).get(),
-         bytes.size()}};
+        {memory_.emplace_back(setup_.device->allocate(bytes.size(), false)).get(), bytes.size()}};
     copy(made, bytes, detail::Toward::near);
     return made;
   }
@@ -81,8 +84,7 @@ class Links : public testing::TestWithParam<Transport> {
       sends.push_back(parcel(rank_at(distances[i]), content(rank_at(0), i, size + i)));
       receives.push_back(parcel(rank_at(-distances[i]), std::vector<std::byte>(size + i)));
     }
-    resources().comm.together_with_alarm(
-        "exchange", [&] { resources().link->exchange(sends, receives, [] {}); });
+    comm().together_with_alarm("exchange", [&] { setup_.link->exchange(sends, receives, [] {}); });
     for (int i = 0; i < std::ssize(distances); ++i) {
       std::vector<std::byte> arrived(size + i);
       copy(receives[i], arrived, detail::Toward::far);
@@ -91,6 +93,7 @@ class Links : public testing::TestWithParam<Transport> {
   }
 
   std::unique_ptr<Runtime> runtime_;
+  detail::Setup setup_;
   std::vector<detail::DeviceMemory> memory_;
 };
 
@@ -111,9 +114,9 @@ TEST_P(Links, LetRanksWithNothingToMoveGoOnAndKeepTheOthersWorking) {
   if (runtime_->rank() == 0) sends.push_back(parcel(last, content(0, 0, MiB)));
   if (runtime_->rank() == last) receives.push_back(parcel(0, std::vector<std::byte>(MiB)));
   int calls = 0;
-  resources().comm.together_with_alarm("exchange", [&] {
+  comm().together_with_alarm("exchange", [&] {
     if (runtime_->rank() == 0) std::this_thread::sleep_for(std::chrono::milliseconds(300));
-    resources().link->exchange(sends, receives, [&] { ++calls; });
+    setup_.link->exchange(sends, receives, [&] { ++calls; });
   });
   if (runtime_->rank() != last) return;
   std::vector<std::byte> arrived(MiB);

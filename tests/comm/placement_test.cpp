@@ -84,12 +84,9 @@ TEST(Placement, AHostCodesChoiceStandsAndARankMayHaveNoGpu) {
 TEST(Placement, LocalityComesFromThePciDevicesFolder) {
   const test::Folder root;
   const auto device = root.path / "sys/bus/pci/devices/0000:3b:00.0";
-  test::write_file(device / "local_cpulist", "0-3,32-35\n");
-  test::write_file(device / "numa_node", "1\n");
-  const Locality known = read_locality("0000:3B:00.0", root.path);
-  EXPECT_EQ(describe(known.cores), "0-3,32-35");
-  EXPECT_EQ(known.memory_node, 1);
-  EXPECT_EQ(read_locality("0000:00:01.0", root.path).memory_node, -1);
+  test::write_file(device / "local_cpus", "0000000f,0000000f\n");
+  EXPECT_EQ(describe(cores_near("0000:3B:00.0", root.path)), "0-3,32-35");
+  EXPECT_TRUE(cores_near("0000:00:01.0", root.path).none());
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "base/box.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "device/cuda/cuda_device.hpp"
-#include "storage/host_pool.hpp"
+#include "memory/host_pool.hpp"
 #include "support/dice.hpp"
 
 namespace spillway::detail {

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,7 +12,7 @@ def run(*command, cwd=None):
     words = [str(word) for word in command]
     result = subprocess.run(words, cwd=cwd, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+    return result
 
 
 def build_and_run_outside_project(programs, *settings):
@@ -20,7 +21,9 @@ def build_and_run_outside_project(programs, *settings):
     same_tools = [f"-D{line}" for line in cache if line.startswith(inherited)]
     run("cmake", "-S", HERE / "project", "-B", "outside", *same_tools, *settings)
     run("cmake", "--build", "outside", "--parallel", len(os.sched_getaffinity(0)))
-    assert run(os.environ["MPIEXEC"], "-n", 2, "outside/squares") == f"{999 * 1000 * 1999 // 6}\n"
+    result = run(os.environ["MPIEXEC"], "-n", 2, "outside/squares")
+    assert result.stdout == f"{999 * 1000 * 1999 // 6}\n"
+    assert result.stderr.count('warning: "whole" takes a floating-point cell as an integer') == 1
 
 
 def test_find_package_works_on_a_cpack_archive_unpacked_anywhere(programs):
@@ -28,7 +31,7 @@ def test_find_package_works_on_a_cpack_archive_unpacked_anywhere(programs):
     (archive,) = Path("made").glob("spillway-*.tar.gz")
     Path("prefix").mkdir()
     run("tar", "xf", archive, "-C", "prefix", "--strip-components=1")
-    assert "threads" in run("prefix/bin/spillway-info")
+    assert "threads" in run("prefix/bin/spillway-info").stdout
     build_and_run_outside_project(programs, f"-DCMAKE_PREFIX_PATH={programs.folder / 'prefix'}")
 
 
@@ -39,6 +42,14 @@ def test_cmake_install_gives_every_public_header(programs):
         return {path.relative_to(root) for path in (root / "include").rglob("*.hpp")}
 
     assert headers(Path("prefix")) == headers(SOURCE)
+
+
+def test_the_installed_tutorial_links_to_installed_examples(programs):
+    run("cmake", "--install", programs.build, "--prefix", "prefix")
+    (tutorial,) = Path("prefix").rglob("tutorial.md")
+    links = re.findall(r"\]\((\.\./[^)#]+)", tutorial.read_text())
+    assert links
+    assert [link for link in links if not (tutorial.parent / link).exists()] == []
 
 
 def test_fetch_content_works_from_a_git_url_without_the_applications_dependencies(programs):

@@ -63,11 +63,14 @@ void check_moves(const Pass& pass) {
     for (const Move& move : moves_from(pass, rank)) sent[{rank, move.to}].push_back(key(move));
     for (const Move& move : moves_to(pass, rank)) {
       if (move.from != rank) expected[{move.from, rank}].push_back(key(move));
-      EXPECT_TRUE(covers(pass.needed(move.version, rank), shift(move.box, move.shift)));
+      EXPECT_TRUE(covers(pass.needed(move.version, pass.partition().territory(rank)),
+                         shift(move.box, move.shift)));
       cells[move.version] += move.box.volume();
     }
     for (int v = 0; v < std::ssize(cells); ++v) {
-      EXPECT_EQ(cells[v], pass.versions[v].writer == none ? pass.needed(v, rank).volume() : 0);
+      EXPECT_EQ(cells[v], pass.versions[v].writer == none
+                              ? pass.needed(v, pass.partition().territory(rank)).volume()
+                              : 0);
     }
   }
   EXPECT_TRUE(sent == expected);
@@ -99,11 +102,12 @@ TEST(RandomPlans, FitTheirBudgetHaveNoHazardsAndAgreeOnGhosts) {
     for (const Pass& pass : passes) {
       check_moves(pass);
       for (int rank = 0; rank < ranks; ++rank) {
-        const auto window =
-            fit_window(pass, extents(pass.storage.box(maker.partition, rank)), machine);
+        const auto window = fit_window(
+            pass, extents(pass.storage.box(maker.partition, maker.partition.territory(rank))),
+            machine);
         if (!window) FAIL() << "rank " << rank << " has no window";
         EXPECT_LE(window->bytes(), machine.device_bytes);
-        EXPECT_EQ(find_hazard(pass, *window, rank), std::nullopt);
+        EXPECT_EQ(find_hazard(pass, *window, maker.partition.territory(rank)), std::nullopt);
         rings += window->slots[0].ring ? 1 : 0;
       }
     }

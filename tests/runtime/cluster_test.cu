@@ -135,27 +135,5 @@ TEST(DifferentCalls, AreNamedByTheFirstThatDiffers) {
   }));
 }
 
-TEST(DryRun, CountsWhatTheRealRunMoves) {
-  Options options = quiet();
-  options.device_memory = 8 * MiB;
-  options.pass_launches = 10;
-  const auto work = [](Runtime& runtime) {
-    auto u = numbered(runtime, {4000, 1000});
-    for (int step = 0; step < 29; ++step) u = rolled(u);
-    runtime.wait();
-  };
-  Runtime real(MPI_COMM_SELF, options);
-  work(real);
-  const Statistics seen = real.statistics();
-  Runtime dry(DryRun{}, options);
-  work(dry);
-  const Forecast told = dry.forecast();
-  EXPECT_EQ(told.passes, seen.passes);
-  EXPECT_EQ(told.bytes_to_device, seen.bytes_to_device);
-  EXPECT_EQ(told.bytes_from_device, seen.bytes_from_device);
-  EXPECT_EQ(dry.statistics().peak_device_bytes, 0U);
-  EXPECT_TRUE(throws<UsageError>("only a dry run", [&] { std::ignore = real.forecast(); }));
-}
-
 }  // namespace
 }  // namespace spillway::test

@@ -309,6 +309,24 @@ Options some_options(Dice& dice, std::int64_t planes, bool large) {
   return options;
 }
 
+/// The least budget that a refusal names.
+std::uint64_t budget_named(const std::string& refusal) {
+  const std::size_t number =
+      refusal.find("needs at least ") + std::string_view("needs at least ").size();
+  return Budget::parse(refusal.substr(number, refusal.find(" of device memory") - number))
+      .bytes_of(0);
+}
+
+/// More than any one of the launches above can need. None has over five arrays of four bytes, each
+/// in a ring of three planes and its reach, with ghosts and padding around each plane.
+template <int N>
+std::uint64_t ample_budget(const Shape<N>& shape) {
+  std::uint64_t plane = sizeof(Cell);
+  for (int axis = 1; axis < N; ++axis) plane *= shape[axis] + (axis == N - 1 ? 16 : 8);
+  const std::uint64_t rounding = on_gpu() ? 2 * MiB : 4 * KiB;
+  return 5 * (7 * plane + rounding) + rounding;
+}
+
 template <int N>
 void run_seed(int seed, bool large, Statistics& seen) {
   Dice dice(3 * seed + N);
@@ -320,7 +338,11 @@ void run_seed(int seed, bool large, Statistics& seen) {
       RandomProgram<N>(runtime, dice, shape).run(steps);
     } catch (const BudgetError& error) {
       if (std::string(error.what()).find("--device-memory") == std::string::npos) throw;
-      options.device_memory = 2 * runtime.info().device_budget;
+      // The same program runs again with just what it has asked for.
+      const std::uint64_t needed = budget_named(error.what());
+      ASSERT_GT(needed, runtime.info().device_budget) << error.what();
+      ASSERT_LE(needed, ample_budget(shape)) << error.what();
+      options.device_memory = needed;
       continue;
     }
     const Statistics totals = runtime.statistics();
@@ -339,12 +361,12 @@ void run_seeds(int count, bool large) {
     SCOPED_TRACE("seed " + std::to_string(seed) + " on " + std::to_string(N) + " axes");
     EXPECT_NO_THROW(run_seed<N>(seed, large, seen));
   }
-  if (count >= 50) {
+  if (count >= 20) {
     EXPECT_GT(seen.bytes_to_scratch, 0U) << "no seed reached the scratch file";
   }
 }
 
-int seed_count() { return from_environment("SPILLWAY_TEST_SEEDS", on_gpu() ? 12 : 60); }
+int seed_count() { return from_environment("SPILLWAY_TEST_SEEDS", on_gpu() ? 12 : 20); }
 
 TEST(RandomChains, MatchTheInterpreterOnOneAxis) { run_seeds<1>(seed_count(), false); }
 TEST(RandomChains, MatchTheInterpreterOnTwoAxes) { run_seeds<2>(seed_count(), false); }

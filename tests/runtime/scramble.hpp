@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "spillway/detail/reducers.hpp"
+#include "spillway/detail/kernel/reducers.hpp"
 #include "spillway/reach.hpp"
 #include "spillway/tile.hpp"
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "aes/files/descriptor.hpp"
+#include "spillway/files.hpp"
 
 namespace spillway::aes {
 namespace {
@@ -17,11 +18,12 @@ bool is_key_size(std::size_t bytes) { return bytes == 16 || bytes == 24 || bytes
 /// The characters of a file without its byte order mark. UTF-16 is narrowed, as hex digits can be.
 Secret without_encoding(const Secret& file) {
   const std::string_view text = file.text();
-  const bool little = text.starts_with("\xFF\xFE");
-  const bool wide = (little || text.starts_with("\xFE\xFF")) && text.size() % 2 == 0;
+  const ByteOrderMark mark = ByteOrderMark::of(text);
+  const bool little = !mark.big_endian;
+  const bool wide = mark.utf16 && text.size() % 2 == 0;
   Secret plain;
   if (!wide) {
-    for (std::size_t i = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; i < text.size(); ++i) {
+    for (std::size_t i = mark.utf16 ? 0 : mark.bytes; i < text.size(); ++i) {
       plain.bytes[plain.size++] = text[i];
     }
     return plain;

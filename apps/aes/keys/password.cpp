@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "aes/files/descriptor.hpp"
+#include "spillway/files.hpp"
 
 namespace spillway::aes {
 namespace {
@@ -65,7 +66,7 @@ Secret read_password(Runtime& runtime, const PasswordSource& source) {
 }
 
 std::optional<std::string> unseen_part_of(const Secret& password) {
-  const bool mark = password.text().starts_with("\xEF\xBB\xBF");
+  const bool mark = ByteOrderMark::of(password.text()).bytes > 0;
   const bool carriage = password.text().ends_with('\r');
   if (mark && carriage) return "a byte order mark and a carriage return";
   if (mark || carriage) return mark ? "a byte order mark" : "a carriage return";

@@ -1,17 +1,16 @@
 #include "weno/output/picture.hpp"
 
-#include <png.h>
-
 #include <algorithm>
 #include <cmath>
 #include <span>
 
+#include "common/png.hpp"
 #include "spillway/error.hpp"
 
 namespace spillway::weno {
 namespace {
 
-using Colour = std::array<std::uint8_t, 3>;
+using apps::Colour;
 
 constexpr double fewest_pixels = 800;  // Along the longer side.
 constexpr std::int64_t most_pixels = 4096;
@@ -41,21 +40,6 @@ Colour colour_of(Picture::Field field, double share) {
   if (field == Picture::Field::schlieren) return colour_at(shadow, std::exp(-12 * share));
   if (field == Picture::Field::vorticity) return colour_at(diverging, share);
   return colour_at(rising, share);
-}
-
-std::vector<std::byte> encode(const std::vector<Colour>& colours, std::int64_t width) {
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = static_cast<png_uint_32>(width);
-  image.height = static_cast<png_uint_32>(std::ssize(colours) / width);
-  image.format = PNG_FORMAT_RGB;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::vector<std::byte> file(size);
-  if (png_image_write_to_memory(&image, file.data(), &size, 0, colours.data(), 0, nullptr) == 0) {
-    throw Error(std::string("cannot encode a picture: ") + image.message);
-  }
-  file.resize(size);
-  return file;
 }
 
 }  // namespace
@@ -100,7 +84,7 @@ std::vector<std::byte> Painter::paint(const std::vector<float>& values) const {
           colour_of(picture_.field, high > low ? (value - low) / (high - low) : uniform));
     }
   }
-  return encode(colours, pixels_[0]);
+  return apps::encode_png(colours, pixels_[0]);
 }
 
 }  // namespace spillway::weno

@@ -1,4 +1,4 @@
-#include "spillway/detail/cpu_loop.hpp"
+#include "spillway/detail/host/cpu_loop.hpp"
 
 #include <algorithm>
 

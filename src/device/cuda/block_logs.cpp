@@ -34,8 +34,11 @@ BlockLog GpuBlockLogs::take(std::uint64_t blocks, int threads) {
 
 void GpuBlockLogs::write_to(Recorder& recorder) const {
   if (kept_.empty()) {
-    recorder.fact("note", Details().text("text", concat("No launch called \"", wanted_,
-                                                        "\" has a kernel that logs its blocks.")));
+    recorder.fact(
+        "note",
+        Details().text(
+            "text",
+            fmt::format("No launch called \"{}\" has a kernel that logs its blocks.", wanted_)));
   }
   for (const Kept& log : kept_) {
     std::vector<BlockEntry> entries(log.count);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/recorder.hpp"
-#include "spillway/detail/call.hpp"
+#include "spillway/detail/host/call.hpp"
 
 namespace spillway::detail {
 

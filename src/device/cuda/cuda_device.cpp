@@ -30,10 +30,10 @@ int attribute(cudaDeviceAttr which, int ordinal) {
   return value;
 }
 
-Locality locality_of(int ordinal) {
+CoreSet cores_near_gpu(int ordinal) {
   std::array<char, 32> address{};
   check(cudaDeviceGetPCIBusId(address.data(), address.size(), ordinal), "to describe the GPU");
-  return read_locality(address.data());
+  return cores_near(address.data());
 }
 
 class CudaDevice final : public Device {
@@ -49,7 +49,7 @@ class CudaDevice final : public Device {
                                    attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal);
     facts_ = gpu_facts(properties.name, peak_rate, peak_operations);
     facts_.granularity = rings_.granularity();
-    facts_.memory_node = locality_of(ordinal).memory_node;
+    facts_.near = cores_near_gpu(ordinal);
     kernels_reach_host_ = attribute(cudaDevAttrCanUseHostPointerForRegisteredMem, ordinal) != 0;
     int lowest = 0;
     int highest = 0;
@@ -239,7 +239,7 @@ class CudaDevice final : public Device {
       activity_ = record_gpu_activity(recorder, false);
     } catch (const DeviceError& error) {
       recorder.fact("blind", {});
-      return concat("The trace has no kernels or copies of the GPU: ", error.what(), '.');
+      return fmt::format("The trace has no kernels or copies of the GPU: {}.", error.what());
     }
     return std::nullopt;
   }
@@ -309,14 +309,14 @@ GpuCensus count_gpus() {
     check(cudaGetDeviceProperties(&properties, ordinal), "to describe the GPU");
     GpuCensus::Gpu& gpu = census.gpus.emplace_back();
     std::ranges::copy(properties.uuid.bytes, gpu.uuid.begin());
-    gpu.near = locality_of(ordinal).cores;
+    gpu.near = cores_near_gpu(ordinal);
   }
   return census;
 }
 
 OpenGpu open_gpu(int ordinal) {
   if (current_context() == nullptr)
-    check(cudaSetDevice(ordinal), concat("to open GPU ", ordinal).c_str());
+    check(cudaSetDevice(ordinal), fmt::format("to open GPU {}", ordinal).c_str());
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, ordinal), "to describe the GPU");
   OpenGpu gpu{std::make_unique<CudaDevice>(ordinal, properties)};

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "base/machine.hpp"
+#include "base/topology.hpp"
 #include "device/device.hpp"
 
 namespace spillway::detail {

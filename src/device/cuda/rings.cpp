@@ -17,7 +17,7 @@ Function* driver_function(const char* name) {
   check(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, &found), "to reach the driver");
 #endif
   if (found != cudaDriverEntryPointSuccess) {
-    throw DeviceError(concat("the NVIDIA driver has no ", name, "; it is too old"));
+    throw DeviceError(fmt::format("the NVIDIA driver has no {}; it is too old", name));
   }
   return reinterpret_cast<Function*>(address);
 }
@@ -26,8 +26,10 @@ Function* driver_function(const char* name) {
 
 void check_mapping(CUresult status) {
   if (status == CUDA_SUCCESS) return;
-  throw DeviceError(concat("this GPU refuses to map memory twice (driver error ", status,
-                           "), as some virtual GPUs do.\nUse a whole GPU, or --device cpu."));
+  throw DeviceError(
+      fmt::format("this GPU refuses to map memory twice (driver error {}), as some virtual GPUs "
+                  "do.\nUse a whole GPU, or --device cpu.",
+                  static_cast<int>(status)));
 }
 
 }  // namespace

@@ -1,0 +1,140 @@
+#pragma once
+
+// What the public templates hand to the compiled library, and what it hands back to run a launch.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spillway/block_log.hpp"
+#include "spillway/detail/host/handle.hpp"
+#include "spillway/detail/kernel/fold.hpp"
+#include "spillway/detail/kernel/geometry.hpp"
+#include "spillway/detail/kernel/stray.hpp"
+#include "spillway/shape.hpp"
+
+struct CUstream_st;
+
+namespace spillway::detail {
+
+class ThreadPool;
+
+/// A number of cells below and above, on each axis.
+struct Margin {
+  Index3 below;
+  Index3 above;
+  friend bool operator==(const Margin&, const Margin&) = default;
+};
+
+/// How a launch reads around each cell.
+struct Stencil {
+  Margin reach;
+  std::array<AxisRules, 3> rules;
+  bool corners = true;
+};
+
+/// Device memory that a callback wants for a tile.
+struct WorkspaceSize {
+  std::size_t per_cell = 0;
+  int margin = 0;  ///< Cells added to every side of the tile before counting.
+  std::size_t fixed = 0;
+};
+
+struct Access {
+  const Handle* array = nullptr;
+  Handle* target = nullptr;  ///< The same handle, unless the mode is `read`.
+  Mode mode = Mode::read;
+  int argument = 0;  ///< Which of the launch's accesses it is part of, from 1.
+  std::optional<Stencil> stencil;
+  std::vector<std::byte> constants;  ///< Six cells, by axis and side, for `Rule::constant`.
+};
+
+class BlockLogs {
+ public:
+  virtual ~BlockLogs() = default;
+  virtual BlockLog take(std::uint64_t blocks, int threads) = 0;
+};
+
+/// Where a launch runs: a CUDA stream, or else the CPU device's threads.
+struct Processor {
+  CUstream_st* stream = nullptr;
+  int multiprocessors = 0;
+  std::size_t shared_bytes = 0;  ///< The most that a block may have.
+  ThreadPool* threads = nullptr;
+  BlockLogs* block_logs = nullptr;  ///< Set if the trace is to see inside this launch.
+
+  [[nodiscard]] BlockLog block_log(std::uint64_t blocks, int block_threads) const {
+    return block_logs != nullptr ? block_logs->take(blocks, block_threads) : BlockLog{};
+  }
+};
+
+/// Calls `work(0)` to `work(count - 1)` on the threads and on the caller, and waits for them.
+void parallel_for(ThreadPool& threads, std::int64_t count,
+                  const std::function<void(std::int64_t)>& work);
+[[nodiscard]] int thread_count(const ThreadPool& threads);
+
+/// One array of a running launch.
+struct Located {
+  std::byte* data = nullptr;  ///< The cell `box.lo`.
+  Index3 extent;
+  std::array<AxisRules, 3> rules;
+};
+
+/// A part of a launch, ready to run. Its box lies inside the domain.
+struct Piece {
+  Geometry geometry;
+  Box3 owned;
+  std::vector<Located> arrays;
+  std::vector<const std::byte*> tables;
+  Word* words = nullptr;
+  std::byte* workspace = nullptr;
+  std::size_t workspace_bytes = 0;
+  std::int64_t start = 0;  ///< How many cells of each buffer come before `box.lo`.
+  bool direct = false;     ///< Staging is off.
+  Stray* stray = nullptr;  ///< Set if reads are checked, which they are only when `direct`.
+};
+
+/// One launch, as recorded.
+struct Call {
+  std::string name;
+  std::vector<Access> arrays;
+  std::optional<Box3> box;
+  std::vector<std::vector<std::byte>> tables;
+  std::size_t words = 0;
+  Combine combine = Combine::add;
+  WorkspaceSize workspace;
+  double operations = 0;
+  int swept_axis = 0;        ///< If not 0, a piece must hold whole lines along it.
+  bool fills_edges = false;  ///< The cells beyond the faces must be there in memory.
+  bool aligns_rows = false;  ///< It is faster if all rows start on a multiple of a few cells.
+  bool runs_on_gpu = false;
+  bool truncates = false;  ///< Its kernel takes a floating-point cell as an integer.
+  std::function<void(const Piece&, const Processor&)> run;
+};
+
+/// What a future waits for.
+struct Outcome {
+  bool ready = false;
+  std::vector<Word> words;
+};
+
+struct Promise {
+  std::shared_ptr<Engine> engine;
+  std::shared_ptr<Outcome> outcome;
+
+  /// Runs recorded work until the outcome is there.
+  [[nodiscard]] const std::vector<Word>& await() const;
+};
+
+/// Checks `call`, gives the arrays that it writes their new versions and appends it to the chain.
+Promise record(Call call);
+
+/// Records the reading of `cells`. Each takes a whole number of words in the outcome.
+Promise record_sample(const Handle& array, const std::vector<Index3>& cells);
+
+}  // namespace spillway::detail

@@ -1,0 +1,120 @@
+#pragma once
+
+// `declare` adds an argument of a launch to the call and returns its operand, if it has one.
+// `point_at` later aims a copy of that operand at one piece.
+
+#include <cstring>
+#include <span>
+#include <tuple>
+#include <type_traits>
+
+#include "spillway/access.hpp"
+#include "spillway/detail/host/call.hpp"
+#include "spillway/detail/kernel/operands.hpp"
+
+namespace spillway::detail {
+
+template <int N, class Arrays>
+int add_arrays(Call& call, Arrays& arrays, Access access) {
+  using F = Field<std::remove_const_t<Arrays>>;
+  static_assert(F::axes == N, "All the arrays of a launch have the same number of axes.");
+  const int first = static_cast<int>(call.arrays.size());
+  access.argument = first > 0 ? call.arrays.back().argument + 1 : 1;
+  for (int k = 0; k < F::count; ++k) {
+    access.array = &F::at(arrays, k).handle();
+    if constexpr (!std::is_const_v<Arrays>) access.target = &F::at(arrays, k).handle();
+    if (k > 0 && access.array->extent() != call.arrays[first].array->extent()) {
+      throw UsageError('"' + call.name + "\" has a list of arrays whose shapes differ");
+    }
+    call.arrays.push_back(access);
+  }
+  return first;
+}
+
+template <int N, class Arrays, Mode M>
+auto declare(Call& call, const CellAccess<Arrays, M>& access) {
+  using F = Field<Arrays>;
+  CellOperand<typename F::Value, F::count, F::list, M> operand{};
+  Access cells;
+  cells.mode = M;
+  operand.first = add_arrays<N>(call, *access.arrays, cells);
+  return std::make_tuple(operand);
+}
+
+template <int N, class Arrays, class ReachType, bool Constants>
+auto declare(Call& call, const StencilAccess<Arrays, ReachType, Constants>& access) {
+  using F = Field<Arrays>;
+  using T = typename F::Value;
+  StencilOperand<T, N, F::count, F::list, ReachType, Constants> operand{};
+  Access cells;
+  Stencil& stencil = cells.stencil.emplace();
+  stencil.corners = ReachType::corners;
+  if (Constants && call.fills_edges) cells.constants.resize(6 * sizeof(T));
+  for (int axis = 0; axis < N; ++axis) {
+    stencil.reach.below[axis] = ReachType::below(axis);
+    stencil.reach.above[axis] = ReachType::above(axis);
+    for (int side = 0; side < 2; ++side) {
+      const Face<T>& face = access.edges.face(axis, side);
+      (side == 0 ? stencil.rules[axis].low : stencil.rules[axis].high) =
+          face.edge ? static_cast<Rule>(*face.edge) : Rule::constant;
+      if constexpr (Constants) operand.constants[axis][side] = face.value;
+    }
+  }
+  if (!cells.constants.empty()) {
+    std::memcpy(cells.constants.data(), &operand.constants, sizeof(operand.constants));
+  }
+  operand.first = add_arrays<N>(call, *access.arrays, cells);
+  return std::make_tuple(operand);
+}
+
+template <int N>
+std::tuple<PositionOperand<N>> declare(Call& /*call*/, const PositionAccess& /*access*/) {
+  return {};
+}
+
+template <int N, class T>
+std::tuple<TableOperand<T>> declare(Call& call, const TableAccess<T>& access) {
+  const auto bytes = std::as_bytes(access.values);
+  call.tables.emplace_back(bytes.begin(), bytes.end());
+  return {{{}, nullptr, access.values.size(), static_cast<int>(call.tables.size()) - 1}};
+}
+
+template <int N>
+std::tuple<> declare(Call& call, const Operations& operations) {
+  call.operations = operations.per_cell;
+  return {};
+}
+
+template <int N>
+std::tuple<> declare(Call& call, const Box<N>& box) {
+  call.box = with_axes<3>(box);
+  return {};
+}
+
+template <class T, int Count, bool List, Mode M>
+void point_at(CellOperand<T, Count, List, M>& operand, const Piece& piece) {
+  for (int k = 0; k < Count; ++k) {
+    operand.data[k] = reinterpret_cast<T*>(piece.arrays[operand.first + k].data);
+  }
+}
+
+template <StencilRead Operand>
+void point_at(Operand& operand, const Piece& piece) {
+  const Located* arrays = &piece.arrays[operand.first];
+  for (int k = 0; k < Operand::count; ++k) {
+    operand.data[k] = reinterpret_cast<const typename Operand::Value*>(arrays[k].data);
+  }
+  operand.extent = arrays->extent;
+  operand.stray = piece.stray;
+  for (int axis = 0; axis < 3; ++axis) operand.rules[axis] = arrays->rules[axis];
+}
+
+template <int N>
+void point_at(PositionOperand<N>& /*operand*/, const Piece& /*piece*/) {}
+
+template <class T>
+void point_at(TableOperand<T>& operand, const Piece& piece) {
+  operand.data = reinterpret_cast<const T*>(piece.tables[operand.slot]);
+}
+
+}  // namespace spillway::detail

@@ -1,0 +1,148 @@
+#include "spillway/save.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "api/engine.hpp"
+#include "base/text.hpp"
+#include "io/hdf5.hpp"
+#include "io/hdf5_layout.hpp"
+#include "io/npy.hpp"
+#include "io/shared_output.hpp"
+
+namespace spillway {
+namespace detail {
+namespace {
+
+Format format_of(const std::filesystem::path& path, const SaveOptions& options) {
+  if (options.format != Format::by_name) return options.format;
+  const std::string ending = lower_case(path.extension().string());
+  if (ending == ".npy") return Format::npy;
+  if (ending == ".h5" || ending == ".hdf5" || ending == ".hdf") return Format::hdf5;
+  if (ending == ".raw" || ending == ".bin" || ending == ".dat") return Format::raw;
+  throw UsageError(
+      fmt::format("the name {} does not say what format to write. End it in .npy, .h5 or .raw.",
+                  in_quotes(path)));
+}
+
+std::uint64_t bytes_of(const Version& version) {
+  return Dense{{{}, version.extent}, version.cell_bytes}.bytes();
+}
+
+/// Writes all of an HDF5 file but the cells of `dataset`, and returns where they go. If the runtime
+/// has loaded an array of that shape from `path`, the new file keeps all else that the old one has.
+std::uint64_t frame_dataset(const Engine& engine, const Draft& draft,
+                            const std::filesystem::path& path, Hdf5Contents::Dataset dataset) {
+  const std::optional<std::string> old_name = only_dataset_in(path);
+  const auto input = engine.hdf5_inputs.find(resolved(path));
+  const auto proper_axes = [](const std::vector<std::int64_t>& shape) {
+    return shape | std::views::drop_while([](std::int64_t extent) { return extent == 1; });
+  };
+  const auto is_its_name = [&](const std::filesystem::path& name) {
+    return name == SaveOptions{}.dataset || name == input->second.dataset ||
+           name.lexically_normal().relative_path() == old_name;
+  };
+  if (!old_name || input == engine.hdf5_inputs.end() || !is_its_name(dataset.name) ||
+      !std::ranges::equal(proper_axes(input->second.shape), proper_axes(dataset.shape))) {
+    return frame_hdf5(draft, path, {.datasets = {dataset}})[0];
+  }
+  return frame_hdf5(draft, path, {.datasets = {{*old_name, dataset.element, input->second.shape}}},
+                    input->second.unpacked ? Inheritance::without_packing : Inheritance::whole)[0];
+}
+
+}  // namespace
+
+Promise record_sink(const Handle& array, Sink sink) {
+  Record save = make_reading(Record::Kind::save, "save", array.version());
+  save.sink = std::move(sink);
+  return {array.engine(), array.engine()->append(std::move(save))};
+}
+
+Promise record_save(const Handle& array, const Element& element, const Numbers& numbers,
+                    const std::filesystem::path& path, const SaveOptions& options) {
+  const Version& version = *array.version();
+  FileInfo info{element, {}};
+  for (int axis = 0; axis < version.family->partition.axes(); ++axis) {
+    info.shape.push_back(version.extent[axis]);
+  }
+  if (numbers.element != element && numbers.element.kind != Element::Kind::bytes) {
+    info.element = numbers.element;
+    info.shape.push_back(static_cast<std::int64_t>(numbers.count));
+  }
+  const Format format = format_of(path, options);
+  const auto header = [&](const Draft& draft) -> std::uint64_t {
+    if (format == Format::hdf5) {
+      return frame_dataset(*array.engine(), draft, path,
+                           {options.dataset, info.element, info.shape});
+    }
+    const std::string text = format == Format::npy ? make_npy_header(info) : "";
+    draft.file().grow(text.size());
+    draft.file().write(0, reinterpret_cast<const std::byte*>(text.data()), text.size());
+    return text.size();
+  };
+  array.engine()->prepare_for_file(path);
+  array.engine()->make_room_to_record();
+  const auto file =
+      array.engine()->executor().create_output({path, options, bytes_of(version), header});
+  return record_sink(array, {file, file->data_offset(), file->data_bytes(), file});
+}
+
+}  // namespace detail
+
+void check_output(Runtime& runtime, const std::filesystem::path& path, const SaveOptions& options,
+                  std::uint64_t bytes) {
+  runtime.engine()->require_usable();
+  const auto trial = runtime.engine()->executor().create_output({path, options, bytes});
+  if (detail::format_of(path, options) != Format::hdf5) return;
+  runtime.agree([&] {
+    if (runtime.rank() == 0) detail::only_dataset_in(path);
+  });
+}
+
+OutputFile::OutputFile(Runtime& runtime, const std::filesystem::path& path, std::uint64_t bytes,
+                       const SaveOptions& options)
+    : engine_(runtime.engine()), bytes_(bytes) {
+  engine_->prepare_for_file(path);
+  file_ = engine_->executor().create_output({path, options, bytes});
+}
+
+void OutputFile::check_range(std::uint64_t offset, std::uint64_t bytes) const {
+  if (!file_) throw UsageError("an OutputFile is used after its commit");
+  if (offset > bytes_ || bytes > bytes_ - offset) {
+    throw UsageError(
+        fmt::format("{} bytes at offset {} do not fit a file of {} bytes", bytes, offset, bytes_));
+  }
+}
+
+void OutputFile::write(std::uint64_t offset, std::span<const std::byte> bytes) {
+  check_range(offset, bytes.size());
+  engine_->require_usable();
+  file_->write(offset, bytes);
+}
+
+void OutputFile::write_own(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  check_range(offset, bytes.size());
+  file_->write_own(offset, bytes);
+}
+
+void OutputFile::write_cells(std::uint64_t offset, const detail::Handle& array,
+                             std::optional<std::uint64_t> bytes) {
+  const std::uint64_t all = detail::bytes_of(*array.version());
+  check_range(offset, bytes.value_or(all));
+  if (array.engine() != engine_) {
+    throw UsageError("an OutputFile is given an array of another runtime");
+  }
+  if (bytes > all) throw UsageError(fmt::format("the array has only {} bytes to write", all));
+  engine_->make_room_to_record();
+  writes_.push_back(detail::record_sink(array, {file_, offset, bytes.value_or(all)}));
+}
+
+void OutputFile::commit() {
+  check_range(0, 0);
+  engine_->require_usable();
+  for (const detail::Promise& write : writes_) static_cast<void>(write.await());
+  std::exchange(file_, nullptr)->commit();
+}
+
+}  // namespace spillway

@@ -1,0 +1,201 @@
+#include "exec/launcher.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "base/text.hpp"
+#include "exec/bounds.hpp"
+
+namespace spillway::detail {
+namespace {
+
+std::size_t aligned(std::size_t bytes) { return round_up(bytes, plan::small_alignment); }
+
+/// The cells that a stencil touches and that neither the array nor its ghosts have.
+std::vector<Box3> missing_cells(const Box3& box, const Stencil& stencil, const Located& array) {
+  const Box3 touched = grow(box, stencil.reach);
+  Box3 present{{}, array.extent};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (array.rules[axis].low != Rule::open) continue;
+    present.lo[axis] = touched.lo[axis];
+    present.hi[axis] = touched.hi[axis];
+  }
+  return subtract(touched, present);
+}
+
+bool fill_alike(const Record::Use& a, const Record::Use& b) {
+  return a.stencil && b.stencil && a.stencil->reach == b.stencil->reach &&
+         a.stencil->rules == b.stencil->rules && a.constants == b.constants &&
+         a.input->extent == b.input->extent && a.input->cell_bytes == b.input->cell_bytes;
+}
+
+}  // namespace
+
+Launcher::Launcher(Device& device, const Job& job, const WindowMemory& memory, bool staging)
+    : device_(&device), job_(&job), memory_(&memory), staging_(staging) {
+  std::size_t at = 0;
+  for (const Record& record : job.records) {
+    words_at_.push_back(at);
+    at += aligned(record.call.words * sizeof(Word));
+    strays_at_.push_back(at);
+    if (record.checked) at += aligned(sizeof(Stray));
+  }
+  words_.resize(at / sizeof(Word));
+  for (const Record& record : job.records) {
+    tables_at_.push_back(at);
+    for (const auto& table : record.call.tables) at += aligned(table.size());
+  }
+}
+
+void Launcher::upload_small_data(Lane& up) const {
+  if (!words_.empty()) up.add_zeros({memory_->extra(), words_.size() * sizeof(Word)});
+  for (std::size_t j = 0; j < job_->records.size(); ++j) {
+    std::size_t at = tables_at_[j];
+    for (auto& table : job_->records[j].call.tables) {
+      up.add_small(memory_->extra() + at, table);
+      at += aligned(table.size());
+    }
+  }
+}
+
+void Launcher::download_words(Lane& down) {
+  down.add_small(memory_->extra(), std::as_writable_bytes(std::span(words_)));
+}
+
+void Launcher::check_reads() const {
+  for (std::size_t j = 0; j < job_->records.size(); ++j) {
+    if (!job_->records[j].checked) continue;
+    Stray stray{};
+    std::memcpy(static_cast<void*>(&stray), &words_[strays_at_[j] / sizeof(Word)], sizeof(Stray));
+    if (stray.seen != 0) throw out_of_reach(job_->records[j], stray);
+  }
+}
+
+std::span<Word> Launcher::words(int j) {
+  return std::span(words_).subspan(words_at_[j] / sizeof(Word), job_->records[j].call.words);
+}
+
+void Launcher::launch(int j, const Box3& positions) const {
+  const Record& record = job_->records[j];
+  if (record.kind == Record::Kind::save) return;
+  const std::int64_t most_planes = record.call.workspace.per_cell > 0
+                                       ? memory_->window().tile
+                                       : std::numeric_limits<std::int32_t>::max();
+  for (const Image& image : images(positions, job_->pass.launches[j].extent)) {
+    const Box3 box = intersect(image.box, job_->pass.launch(j).box);
+    if (box.empty()) continue;
+    for (std::int64_t first = box.lo[0]; first < box.hi[0]; first += most_planes) {
+      Piece piece = make_piece(j, planes(box, first, first + most_planes), image.shift);
+      if (record.call.fills_edges) fill_edges(record, piece);
+      run(record, std::move(piece));
+    }
+  }
+}
+
+Piece Launcher::make_piece(int j, const Box3& box, const Index3& by) const {
+  const plan::Pass& pass = job_->pass;
+  const Record& record = job_->records[j];
+  Piece piece;
+  piece.geometry = {box, memory_->strides()};
+  const Box3 owned = intersect(box, plan::share_of(job_->territory, pass.frame.extent));
+  piece.owned = by == Index3{} && !owned.empty() ? owned : Box3{box.lo, box.lo};
+
+  piece.arrays.reserve(record.uses.size());
+  for (std::size_t k = 0; k < record.uses.size(); ++k) {
+    const plan::PassOperand& operand = pass.launches[j].operands[k];
+    const Record::Use& use = record.uses[k];
+    const int v = std::max(operand.input, operand.output);
+    Located& array = piece.arrays.emplace_back();
+    array.data = memory_->address(v, shift(box, by).lo, operand.reach.below[0]);
+    array.extent = use.version().extent;
+    if (use.stencil) array.rules = use.stencil->rules;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (pass.ghosted[axis] && array.rules[axis].low == Rule::periodic) {
+        array.rules[axis] = {Rule::open, Rule::open};
+      }
+    }
+  }
+
+  std::byte* extra = memory_->extra();
+  std::size_t at = tables_at_[j];
+  for (const auto& table : record.call.tables) {
+    piece.tables.push_back(extra + at);
+    at += aligned(table.size());
+  }
+  piece.words = reinterpret_cast<Word*>(extra + words_at_[j]);
+  if (record.checked) piece.stray = reinterpret_cast<Stray*>(extra + strays_at_[j]);
+  piece.direct = record.checked || !staging_;
+  piece.start = memory_->cells_before(shift(box, by).lo);
+  piece.workspace = extra + pass.small_bytes;
+  piece.workspace_bytes =
+      plan::workspace_bytes(record.call.workspace, extents(box), pass.partition().axes());
+  return piece;
+}
+
+void Launcher::fill_edges(const Record& record, const Piece& piece) const {
+  for (std::size_t k = 0; k < record.uses.size();) {
+    const Record::Use& use = record.uses[k];
+    const Located& array = piece.arrays[k];
+    if (!use.stencil) {
+      ++k;
+      continue;
+    }
+    EdgeFill fill;
+    for (; k < record.uses.size() && fill.arrays < EdgeFill::most_arrays &&
+           fill_alike(use, record.uses[k]);
+         ++k) {
+      fill.data[fill.arrays++] = piece.arrays[k].data;
+    }
+    for (const Box3& slab : missing_cells(piece.geometry.box, *use.stencil, array)) {
+      fill.slabs[fill.slab_count++] = slab;
+    }
+    fill.geometry = piece.geometry;
+    fill.cell_bytes = use.input->cell_bytes;
+    fill.extent = array.extent;
+    std::ranges::copy(array.rules, fill.rules);
+    if (use.constants != plan::none) fill.constants = piece.tables[use.constants];
+    if (fill.slab_count > 0) device_->fill_edges(fill);
+  }
+}
+
+void Launcher::run(const Record& record, Piece piece) const {
+  Device& device = *device_;
+  const std::size_t cell_bytes = record.uses[0].version().cell_bytes;
+  if (record.kind == Record::Kind::copy) {
+    const Index3& stride = piece.geometry.stride;
+    const Dense layout{{{}, {1, stride[0] / stride[1], stride[1]}}, cell_bytes};
+    return device.copy(Queue::compute, block_of(piece.geometry.box, layout, layout),
+                       piece.arrays[1].data, piece.arrays[0].data, Toward::near);
+  }
+  if (record.kind == Record::Kind::sample) {
+    return device.gather(
+        {.geometry = piece.geometry,
+         .data = piece.arrays[0].data,
+         .cell_bytes = cell_bytes,
+         .cells = reinterpret_cast<const Index3*>(piece.tables[0]),
+         .count = static_cast<std::int64_t>(record.call.tables[0].size() / sizeof(Index3)),
+         .list = piece.words});
+  }
+  LaunchLabel label{&record.call.name};
+  for (const Record::Use& use : record.uses) {
+    label.bytes +=
+        piece.geometry.box.volume() * use.version().cell_bytes * (use.input && use.output ? 2 : 1);
+  }
+  try {
+    device.launch(label, [&record, piece = std::move(piece)](const Processor& processor) {
+      try {
+        record.call.run(piece, processor);
+      } catch (const UsageError& error) {
+        throw UsageError(fmt::format("\"{}\" failed: {}", record.call.name, error.what()));
+      } catch (...) {
+        throw Error(
+            fmt::format("\"{}\" failed: {}", record.call.name, describe(std::current_exception())));
+      }
+    });
+  } catch (const DeviceError& error) {
+    throw DeviceError(fmt::format("\"{}\" failed: {}", record.call.name, error.what()));
+  }
+}
+
+}  // namespace spillway::detail

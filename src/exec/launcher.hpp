@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "exec/window_memory.hpp"
+
+namespace spillway::detail {
+
+/// Puts the launches of a pass on the compute queue, and looks after their tables and accumulators.
+class Launcher {
+ public:
+  /// Without `staging`, kernels read global memory directly. The others must outlive it.
+  Launcher(Device& device, const Job& job, const WindowMemory& memory, bool staging);
+
+  /// Adds the upload of the tables, and of zeros for the accumulators.
+  void upload_small_data(Lane& up) const;
+
+  /// Runs launch `j` on `positions`, which may lie beyond the faces of a periodic axis.
+  void launch(int j, const Box3& positions) const;
+
+  /// Adds the download of the accumulators to `words`.
+  void download_words(Lane& down);
+
+  /// Throws BoundsError if a checked launch has left its reach. It follows that download.
+  void check_reads() const;
+
+  /// This rank's accumulators for launch `j`.
+  [[nodiscard]] std::span<Word> words(int j);
+
+ private:
+  [[nodiscard]] Piece make_piece(int j, const Box3& box, const Index3& by) const;
+  void fill_edges(const Record& record, const Piece& piece) const;
+  void run(const Record& record, Piece piece) const;
+
+  Device* device_;
+  const Job* job_;
+  const WindowMemory* memory_;
+  bool staging_;
+  // The extra buffer holds all the accumulators and checks, then all the tables, then the
+  // workspace.
+  std::vector<std::size_t> words_at_;
+  std::vector<std::size_t> strays_at_;
+  std::vector<std::size_t> tables_at_;
+  std::vector<Word> words_;
+};
+
+}  // namespace spillway::detail

@@ -1,0 +1,184 @@
+#include "exec/live_executor.hpp"
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "exec/pipeline.hpp"
+#include "spillway/error.hpp"
+
+namespace spillway::detail {
+namespace {
+
+std::string names_of(const Job& job) {
+  constexpr std::size_t most_names = 6;
+  std::vector<std::string_view> names;
+  for (const Record& record : job.records) {
+    if (std::ranges::find(names, record.call.name) == names.end()) {
+      names.emplace_back(record.call.name);
+    }
+  }
+  std::string text;
+  for (std::size_t i = 0; i < std::min<std::size_t>(names.size(), most_names); ++i) {
+    text += fmt::format("{}{}\"", i > 0 ? ", \"" : "\"", names[i]);
+  }
+  return names.size() > most_names ? text + ", ..." : text;
+}
+
+/// What all ranks must have alike.
+std::uint64_t digest_of(const Job& job) {
+  Hash hash;
+  hash.add(plan::fingerprint(*job.pass.chain, job.pass.first, job.pass.size()));
+  for (const Record& record : job.records) {
+    if (record.sink.hyperslab) hash.add(record.sink.hyperslab->digest());
+    if (record.kind != Record::Kind::sample) continue;  // Other tables may have padding bytes.
+    for (const auto& table : record.call.tables) {
+      hash.add(std::hash<std::string_view>()(
+          {reinterpret_cast<const char*>(table.data()), table.size()}));
+    }
+  }
+  return hash.value();
+}
+
+std::string words_for(const Job& job) {
+  return plan::describe_launches(*job.pass.chain, job.pass.first) +
+         fmt::format(
+             "a pass of {} launches whose sampled cells, workspace and operations have the digest "
+             "{:x}",
+             job.pass.size(), digest_of(job));
+}
+
+}  // namespace
+
+/// One rank's state during a pass. Its steps are called in the order that they stand in.
+class LiveExecutor::RunningPass {
+ public:
+  RunningPass(const LiveExecutor& executor, const Job& job)
+      : executor_(&executor),
+        comm_(executor.comm_),
+        tiers_(executor.tiers_),
+        job_(&job),
+        up_(*tiers_, Toward::near),
+        down_(*tiers_, Toward::far) {}
+
+  /// Nothing may still use the pages and buffers when the members let go of them.
+  ~RunningPass() { tiers_->device.abandon(); }
+  RunningPass(const RunningPass&) = delete;
+  RunningPass& operator=(const RunningPass&) = delete;
+
+  /// This and `prepare` do all that can fail before the ranks depend on each other's messages.
+  void allocate() {
+    memory_ = std::make_unique<WindowMemory>(*job_, *executor_->machine_, *executor_->residents_,
+                                             executor_->options_->shuffle.has_value());
+    exchange_ = std::make_unique<Exchange>(*comm_, *tiers_, *job_);
+  }
+
+  /// Collective, after an agreement.
+  [[nodiscard]] bool all_have_room_for_parcels() const {
+    return !comm_->any(exchange_->device_bytes() > tiers_->device_pool.room());
+  }
+
+  void prepare(Link* link) {
+    const plan::Pass& pass = job_->pass;
+    const plan::Window& window = memory_->window();
+    tiles_ = std::make_unique<plan::Tiles>(pass, job_->territory, window.tile);
+    exchange_->pack(link, up_, down_);
+    launcher_ = std::make_unique<Launcher>(tiers_->device, *job_, *memory_,
+                                           executor_->options_->staging.value_or(true));
+    transfers_ = std::make_unique<TileTransfers>(*tiers_, *job_, *memory_, *exchange_, *tiles_);
+    pipeline_ = std::make_unique<Pipeline>(*job_, *tiles_, *transfers_, *launcher_, up_, down_,
+                                           comm_->timeout() > 0);
+    if (!pass.streamed && exchange_->receives()) pipeline_->start_interior();
+    if (!executor_->log_->debugging()) return;
+    executor_->log_->debug(fmt::format(
+        "pass {}: {} launches ({}), {}, {}", job_->number, pass.size(), names_of(*job_),
+        pass.streamed ? fmt::format("{} tiles of {} planes", tiles_->count(), window.tile)
+                      : "in core",
+        format_bytes(window.bytes())));
+  }
+
+  /// Stops early, without an error of its own, if another rank has failed.
+  void run_tiles(const Progress& progress) {
+    const auto place = [this] { return "a pass of " + names_of(*job_); };
+    try {
+      exchange_->transmit([this] { pipeline_->continue_interior(); });
+      const auto stepped = [&] {
+        if (progress) progress(pipeline_->progress());
+      };
+      if (!drive(*pipeline_, *comm_, comm_->timeout(), place, stepped)) return;
+      launcher_->check_reads();
+      for (const auto& version : job_->versions) version->home.check_unchanged();
+    } catch (const DeviceError& error) {
+      throw DeviceError(fmt::format("{} (in {})", error.what(), place()));
+    }
+  }
+
+  /// Collective, after an agreement.
+  void collect_results() {
+    if (!job_->pass.streamed) memory_->hand_over(*executor_->residents_);
+    for (int j = 0; j < job_->pass.size(); ++j) {
+      const Record& record = job_->records[j];
+      const std::span<Word> words =
+          record.sink.hyperslab ? record.sink.hyperslab->words() : launcher_->words(j);
+      if (!words.empty()) comm_->combine(words, record.call.combine);
+      if (const auto outcome = record.outcome.lock()) {
+        outcome->words.assign(words.begin(), words.end());
+      }
+    }
+  }
+
+ private:
+  const LiveExecutor* executor_;
+  Communicator* comm_;
+  Tiers* tiers_;
+  const Job* job_;
+  std::unique_ptr<Exchange> exchange_;
+  std::unique_ptr<WindowMemory> memory_;
+  std::unique_ptr<plan::Tiles> tiles_;
+  std::unique_ptr<Launcher> launcher_;
+  std::unique_ptr<TileTransfers> transfers_;
+  std::unique_ptr<Pipeline> pipeline_;
+  Lane up_;  // Last, so that their file work ends before what it uses.
+  Lane down_;
+};
+
+void LiveExecutor::execute(const Job& job, const Progress& progress) {
+  RunningPass pass(*this, job);
+  const Topic topic{comm_->size() > 1 ? digest_of(job) : 0, [&] { return words_for(job); }};
+  const bool linked = link_ != nullptr && !job.pass.streamed && job.pass.partition().ranks() > 1;
+  if (linked) comm_->together(topic, [&] { pass.allocate(); });
+  Link* link = linked && pass.all_have_room_for_parcels() ? link_ : nullptr;
+  comm_->together(topic, [&] {
+    if (!linked) pass.allocate();
+    pass.prepare(link);
+  });
+  comm_->together_with_alarm("finish a pass", [&] { pass.run_tiles(progress); });
+  pass.collect_results();
+}
+
+std::shared_ptr<SharedOutput> LiveExecutor::create_output(const SharedOutput::Request& request) {
+  return std::make_shared<SharedOutput>(*comm_, *options_, request);
+}
+
+void LiveExecutor::load(const std::shared_ptr<Version>& version, const std::string& topic,
+                        const std::function<void(const Home&)>& fill) {
+  comm_->together_with_alarm(topic, [&] {
+    const Dense share = version->share(comm_->rank());
+    version->home = Home(*tiers_, share, version->may_spill);
+    const Spanning span(comm_->recorder.get(), SpanKind::file, "read", share.bytes());
+    version->home.reserve(share.box);
+    fill(version->home);
+  });
+}
+
+bool LiveExecutor::can_read_back(const Version& version) {
+  if (version.pending) return false;
+  comm_->together("sample or fetch");
+  return !comm_->any(version.home.on_device());
+}
+
+bool LiveExecutor::runs_on_gpu() const { return tiers_->device.facts().kind == DeviceKind::cuda; }
+
+Forecast LiveExecutor::forecast() const { throw UsageError("only a dry run has a forecast"); }
+
+}  // namespace spillway::detail

@@ -1,0 +1,134 @@
+#include "graph/backlog.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "plan/cut.hpp"
+
+namespace spillway::detail {
+namespace {
+
+constexpr std::size_t most_records = std::size_t{2} * plan::longest_pass;
+constexpr std::size_t most_small_bytes = 64 * MiB;
+constexpr std::size_t most_open_files = 16;
+
+}  // namespace
+
+void Backlog::append(Record record) {
+  small_bytes_ += record.small_bytes();
+  open_files_ += record.sink.to_commit ? 1 : 0;
+  records_.push_back(std::move(record));
+}
+
+bool Backlog::full() const {
+  return records_.size() >= most_records || small_bytes_ >= most_small_bytes ||
+         open_files_ >= most_open_files;
+}
+
+void Backlog::prune() {
+  std::unordered_set<const Version*> read_later;
+  std::vector<Record> live;
+  live.reserve(records_.size());
+  for (std::size_t i = records_.size(); i-- > 0;) {
+    Record& record = records_[i];
+    const bool seen =
+        !record.sink.file.expired() ||
+        ((record.kind != Record::Kind::save || record.sink.hyperslab) &&
+         !record.outcome.expired()) ||
+        std::ranges::any_of(record.uses, [&](const Record::Use& use) {
+          return use.output && (use.output->held || read_later.contains(use.output.get()));
+        });
+    if (!seen) continue;
+    for (const Record::Use& use : record.uses) read_later.insert(use.input.get());
+    live.push_back(std::move(record));
+  }
+  std::ranges::reverse(live);
+  records_ = std::move(live);
+  recount();
+}
+
+void Backlog::group(const Outcome* wanted) {
+  const auto family_of = [](const Record& record) { return record.uses[0].version().family.get(); };
+  std::unordered_map<const Family*, std::size_t> order;
+  for (const Record& record : records_) {
+    order.try_emplace(family_of(record), order.size() + 1);
+    if (wanted != nullptr && record.outcome.lock().get() == wanted) order[family_of(record)] = 0;
+  }
+  if (order.size() < 2) return;
+  std::ranges::stable_sort(records_, {},
+                           [&](const Record& record) { return order[family_of(record)]; });
+}
+
+std::shared_ptr<Outcome> Backlog::save_to(const std::filesystem::path& path) {
+  for (Record& record : records_) {
+    if (!record.sink.to_commit || record.sink.to_commit->path().filename() != path.filename()) {
+      continue;
+    }
+    std::shared_ptr<Outcome> outcome = record.outcome.lock();
+    if (!outcome) record.outcome = outcome = std::make_shared<Outcome>();
+    return outcome;
+  }
+  return nullptr;
+}
+
+void Backlog::pop(std::size_t count) {
+  records_.erase(records_.begin(), records_.begin() + static_cast<std::ptrdiff_t>(count));
+  recount();
+}
+
+void Backlog::recount() {
+  small_bytes_ = open_files_ = 0;
+  for (const Record& record : records_) {
+    small_bytes_ += record.small_bytes();
+    open_files_ += record.sink.to_commit ? 1 : 0;
+  }
+}
+
+Backlog::Snapshot Backlog::snapshot() const {
+  Snapshot snapshot;
+  std::unordered_map<const Version*, int> numbers;
+  const auto number = [&](const std::shared_ptr<Version>& version) {
+    if (!version) return plan::none;
+    const auto [known, added] =
+        numbers.try_emplace(version.get(), static_cast<int>(numbers.size()));
+    if (added) {
+      snapshot.versions.push_back(version);
+      snapshot.chain.versions.push_back(
+          {version->extent, version->cell_bytes, version->origin, version->held});
+    }
+    return known->second;
+  };
+  std::unordered_map<const Family*, const plan::Partition*> partitions;
+  const auto partition_of = [&](const Family& family) {
+    const auto [known, added] = partitions.try_emplace(&family);
+    if (added) {
+      known->second = snapshot.chain.partitions
+                          .emplace_back(std::make_shared<plan::Partition>(family.partition))
+                          .get();
+    }
+    return known->second;
+  };
+  snapshot.chain.launches.reserve(records_.size());
+  for (const Record& record : records_) {
+    plan::Launch launch{.name = record.call.name,
+                        .partition = partition_of(*record.uses[0].version().family),
+                        .box = record.call.box.value_or(Box3{}),
+                        .operands = {},
+                        .workspace = record.call.workspace,
+                        .small_bytes = record.small_bytes(),
+                        .fills_edges = record.call.fills_edges,
+                        .aligns_rows = record.call.aligns_rows,
+                        .saves = record.kind == Record::Kind::save,
+                        .sparse = record.kind == Record::Kind::sample,
+                        .operations = record.call.operations};
+    launch.operands.reserve(record.uses.size());
+    for (const Record::Use& use : record.uses) {
+      launch.operands.push_back({number(use.input), number(use.output), use.stencil});
+    }
+    snapshot.chain.launches.push_back(std::move(launch));
+  }
+  return snapshot;
+}
+
+}  // namespace spillway::detail

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "io/source.hpp"
+#include "memory/lane.hpp"
+#include "memory/store.hpp"
+
+namespace spillway::detail {
+
+/// Where a rank's cells of one array are, and how to copy a box of them to or from there.
+/// No other class knows which tier holds a cell. A default Home is nowhere, and reads as zeros.
+///
+/// A Home keeps its buffer, store or file alive. It must stay where it is, unchanged, until the
+/// lanes that it has added transfers to have finished them.
+class Home {
+ public:
+  Home() = default;
+
+  /// In a device buffer that stores `layout`.
+  Home(std::shared_ptr<DeviceBuffer> buffer, const Dense& layout);
+
+  /// In a store that holds `layout` from its byte `base` on.
+  Home(std::shared_ptr<Store> store, const Dense& layout, std::size_t base = 0);
+
+  /// In a store of its own, which has no pages yet. Throws BudgetError if they could never fit.
+  Home(Tiers& tiers, const Dense& layout, bool may_spill);
+
+  /// In a file, or behind the program's reader. Any cell of the array can be read, and none
+  /// written.
+  explicit Home(Source source);
+
+  /// In memory that somebody else owns, which stores `layout` from `first` on.
+  Home(std::byte* first, const Dense& layout, bool on_device);
+
+  [[nodiscard]] bool on_device() const { return on_device_; }
+  [[nodiscard]] bool in_file() const { return source_ != nullptr; }
+
+  /// What it takes of host memory and scratch once it is written.
+  [[nodiscard]] std::size_t stored_bytes() const { return store_ ? layout_.bytes() : 0; }
+
+  /// Its device buffer, if that stores exactly `box`, so that a pass can work on it in place.
+  [[nodiscard]] std::shared_ptr<DeviceBuffer> buffer_storing(const Box3& box) const;
+
+  /// True while a pass holds its device buffer too.
+  [[nodiscard]] bool lent() const;
+
+  /// Where the cells `box` are. It must be `on_device`.
+  [[nodiscard]] OnDevice cells(const Box3& box) const;
+
+  // These two add transfers to a lane and return at once. A download takes the pages that it needs.
+  void upload(Lane& up, const OnDevice& to) const;
+  void download(Lane& down, const OnDevice& from) const;
+
+  /// Takes the pages for the cells `box`, which `write` needs. Throws BudgetError.
+  void reserve(const Box3& box) const;
+
+  /// Gives back the pages that hold nothing but the planes from `begin` up to `end`. Returns the
+  /// plane that the next call should begin with, since a page may be only partly in that range.
+  std::int64_t release_planes(std::int64_t begin, std::int64_t end) const;
+
+  // The next three copy on the calling thread, which may be any, and not to or from a device.
+  // Reading the scratch file needs a `spare_page`; if there is none, it is taken from the heap.
+
+  /// Stores the cells of `part` at `to`, in C order.
+  void read(const Dense& part, std::byte* to, std::byte* spare_page = nullptr) const;
+  void write(const Dense& part, std::byte* from) const;
+
+  /// `page` has room for `part`, and is not touched if either side is plain memory.
+  void copy_to(const Home& to, const Dense& part, std::byte* page, std::byte* spare_page) const;
+
+  /// Throws FileError if it is in a file that has been written to since it was opened.
+  void check_unchanged() const;
+
+ private:
+  [[nodiscard]] std::size_t offset(const Index3& cell) const {
+    return base_ + layout_.offset(cell);
+  }
+  void write(const Box3& box, const Dense& layout, std::byte* first) const;
+  void transfer_pages(Lane& lane, const OnDevice& cells) const;
+
+  Dense layout_{};
+  std::byte* memory_ = nullptr;  ///< Set if the cells are in one piece.
+  bool on_device_ = false;
+  std::shared_ptr<DeviceBuffer> buffer_;
+  std::shared_ptr<Store> store_;
+  std::size_t base_ = 0;
+  std::unique_ptr<Source> source_;
+};
+
+}  // namespace spillway::detail
