@@ -1,6 +1,7 @@
 #include <iostream>
 #include <limits>
 #include <map>
+#include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "common/program.hpp"

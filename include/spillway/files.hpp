@@ -16,7 +16,7 @@
 #include "spillway/runtime.hpp"
 #include "spillway/save.hpp"
 
-struct stat;
+struct stat;  // NOLINT(readability-identifier-naming)
 
 namespace spillway {
 

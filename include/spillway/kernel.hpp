@@ -49,8 +49,10 @@ LambdaPair<Host, Device> pair_lambdas(const Host& host, const Device& device) {
 template <class Functor>
 struct KernelSides {
   using Host = Functor;
+  // NOLINTBEGIN(bugprone-return-const-ref-from-parameter)
   static const Functor& host(const Functor& kernel) { return kernel; }
   static const Functor& device(const Functor& kernel) { return kernel; }
+  // NOLINTEND(bugprone-return-const-ref-from-parameter)
 };
 
 template <class HostLambda, class DeviceLambda>

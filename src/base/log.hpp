@@ -6,7 +6,7 @@
 #include "spillway/options.hpp"
 
 namespace spdlog {
-class logger;
+class logger;  // NOLINT(readability-identifier-naming)
 }
 
 namespace spillway::detail {

@@ -131,7 +131,8 @@ void Recorder::fact(std::string_view name, const Details& details, std::int64_t 
 
 void Recorder::write_out() {
   if (failure_.empty()) {
-    if ((written_ += lines_.size()) > file_size_limit()) {
+    written_ += lines_.size();
+    if (written_ > file_size_limit()) {
       failure_ = "it is past the limit on a file's size (ulimit -f)";
     } else if (std::fwrite(lines_.data(), 1, lines_.size(), file_.get()) != lines_.size() ||
                std::fflush(file_.get()) != 0) {

@@ -40,7 +40,8 @@ std::vector<fs::path> places_of(fs::path name, const fs::path& parent) {
 std::string without_escapes(const std::string& name) {
   std::string plain;
   for (std::size_t at = 0; at < name.size(); ++at) {
-    if (name[at] == '%' && name[++at] == 'b') return {};
+    if (name.compare(at, 2, "%b") == 0) return {};
+    if (name[at] == '%') ++at;
     plain += name[at];
   }
   return plain;

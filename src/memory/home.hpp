@@ -59,7 +59,7 @@ class Home {
 
   /// Gives back the pages that hold nothing but the planes from `begin` up to `end`. Returns the
   /// plane that the next call should begin with, since a page may be only partly in that range.
-  std::int64_t release_planes(std::int64_t begin, std::int64_t end) const;
+  [[nodiscard]] std::int64_t release_planes(std::int64_t begin, std::int64_t end) const;
 
   // The next three copy on the calling thread, which may be any, and not to or from a device.
   // Reading the scratch file needs a `spare_page`; if there is none, it is taken from the heap.

@@ -46,6 +46,7 @@ class ChainMaker {
 
   /// All the launches as one pass.
   [[nodiscard]] Pass whole(bool streamed) const {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it throws, which fails the test.
     return PassBuilder(chain).build(0, static_cast<int>(chain.launches.size()), streamed).value();
   }
 

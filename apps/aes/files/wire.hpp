@@ -29,7 +29,7 @@ template <class T>
     value = message.substr(0, size);
     message.remove_prefix(size);
   } else {
-    std::memcpy(&value, message.data(), sizeof(T));
+    message.copy(reinterpret_cast<char*>(&value), sizeof(T));
     message.remove_prefix(sizeof(T));
   }
   return value;

@@ -12,6 +12,7 @@
 #include <immintrin.h>
 #endif
 
+// NOLINTNEXTLINE(modernize-concat-nested-namespaces): the inner one is named by a macro.
 namespace spillway::weno::cpu {
 // Each build of this header has a namespace of its own, so the linker cannot mix them up.
 inline namespace WENO_VECTORS {

@@ -125,7 +125,7 @@ struct GhostFill {
     const bool high = ghost[axis] > end;
     LastCells last{};
     for (int n = 0; n < 3; ++n) {
-      const std::int64_t depth = smaller<std::int64_t>(n, end);
+      const auto depth = smaller<std::int64_t>(n, end);
       Cell cell = source;
       cell[axis] = high ? end - depth : depth;
       const State<T> q = state_in_domain(cell);

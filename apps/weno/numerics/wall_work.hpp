@@ -37,7 +37,7 @@ class WallWork {
   }
 
  private:
-  [[gnu::noinline]] SPILLWAY_HOST_DEVICE T field_at(int field, std::int64_t at) const {
+  [[nodiscard, gnu::noinline]] SPILLWAY_HOST_DEVICE T field_at(int field, std::int64_t at) const {
     return diffusion_.fields_of(diffusion_.block.state(at))[field];
   }
 

@@ -83,5 +83,6 @@ Future<std::vector<float>> slice_of(const Fields<T, N>& q, const Physics& physic
   template Future<std::vector<float>> slice_of<T, N>(const Fields<T, N>&, const Physics&, \
                                                      const Picture&, const Cell&);
 WENO_FOR_EVERY_FLOW(INSTANCE)
+#undef INSTANCE
 
 }  // namespace spillway::weno

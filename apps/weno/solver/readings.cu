@@ -179,5 +179,6 @@ Future<Health::Words> health_of(const Fields<T, N>& q, const Physics& physics,
   template Future<Health::Words> health_of<T, N>(const Fields<T, N>&, const Physics&, \
                                                  const std::array<double, 2>&);
 WENO_FOR_EVERY_FLOW(INSTANCE)
+#undef INSTANCE
 
 }  // namespace spillway::weno

@@ -81,5 +81,6 @@ Fields<T, N> initial_fields(Runtime& runtime, const Case& flow, double time) {
 
 #define INSTANCE(T, N) template Fields<T, N> initial_fields<T, N>(Runtime&, const Case&, double);
 WENO_FOR_EVERY_FLOW(INSTANCE)
+#undef INSTANCE
 
 }  // namespace spillway::weno

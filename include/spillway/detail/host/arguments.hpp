@@ -26,7 +26,8 @@ inline constexpr int axes_named<GhostedAccess<Arrays>> = Field<Arrays>::axes;
 template <class Argument>
 inline constexpr bool is_output = false;
 template <class Arrays, Mode M>
-inline constexpr bool is_output<CellAccess<Arrays, M>> = M != Mode::read;
+inline constexpr bool is_output<CellAccess<Arrays, M>> =
+    M != Mode::read;  // NOLINT(*-c-style-cast): there is none.
 
 template <class Argument>
 inline constexpr bool is_stencil = false;
@@ -52,14 +53,14 @@ struct InBraces {
     template <class... Values>
     Part(const Values&... /*values*/) {}  // NOLINT(google-explicit-constructor)
   };
-  InBraces(Part /*first*/, Part /*second*/ = {}, Part /*third*/ = {}) {
-  }  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  InBraces(Part /*first*/, Part /*second*/ = {}, Part /*third*/ = {}) {}
 };
 
 template <class... Arguments>
 auto refuse_braces() {
   static_assert(
-      sizeof...(Arguments) == std::size_t(-1),
+      ((sizeof(Arguments) == 0) || ...),
       "A box or a shape in braces needs its type: write Box<2>{{0, 0}, {4, 4}} or Shape<2>{4, 4}.");
 }
 

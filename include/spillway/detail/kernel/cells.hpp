@@ -18,7 +18,7 @@ __device__ __forceinline__ std::byte* shared_memory() {
 
 template <class Operand>
 __device__ const Operand& staged(const Operand& operand) {
-  return operand;
+  return operand;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 /// All the threads of a block call it.
@@ -43,6 +43,7 @@ struct Numbered {
 template <class Indices, class... Operands>
 struct Bundle;
 template <std::size_t... I, class... Operands>
+// NOLINTNEXTLINE(misc-multiple-inheritance): it is a tuple.
 struct Bundle<std::index_sequence<I...>, Operands...> : Numbered<I, Operands>... {};
 
 template <class... Operands>

@@ -18,7 +18,7 @@ __host__ __device__ std::size_t shared_words(const Reducer& reducer) {
 
 template <class Local>
 __device__ Local from_lane_above(const Local& local, unsigned distance) {
-  Word words[sizeof(Local) / sizeof(Word)];
+  Word words[sizeof(Local) / sizeof(Word)];  // NOLINT(bugprone-sizeof-expression)
   std::memcpy(words, &local, sizeof(Local));
   for (Word& word : words) word = __shfl_down_sync(whole_warp, word, distance);
   return same_bits<Local>(words);

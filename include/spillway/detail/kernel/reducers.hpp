@@ -136,6 +136,7 @@ struct OneWord : Combining<How> {
       local += other;
     }
   }
+  // NOLINTNEXTLINE(readability-non-const-parameter): deposit writes it.
   SPILLWAY_HOST_DEVICE static void flush(Word local, Word* shared) { deposit<How>(*shared, local); }
 };
 
@@ -239,6 +240,7 @@ struct Counter : Combining<Combine::add> {
   [[nodiscard]] SPILLWAY_HOST_DEVICE std::size_t words() const { return bins; }
 
   SPILLWAY_HOST_DEVICE void add(Local& local, std::int64_t bin, Word* shared) const {
+    // NOLINTNEXTLINE(modernize-use-integer-sign-comparison): a negative bin is to wrap.
     if (static_cast<Word>(bin) < bins) merge(local, {static_cast<Word>(bin), 1}, shared);
   }
   SPILLWAY_HOST_DEVICE static void merge(Local& local, const Local& other, Word* shared) {

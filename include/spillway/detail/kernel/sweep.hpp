@@ -261,6 +261,7 @@ class StagedSweep {
       const Stretch now = stretch(i);
       await_copies<0>();
       __syncwarp();
+      // NOLINTNEXTLINE(modernize-use-integer-sign-comparison): both are ints.
       const int cells = static_cast<int>(threadIdx.x) < now.rows ? now.columns : 0;
 #pragma unroll 4
       for (int visited = 0; visited < cells; ++visited) {
