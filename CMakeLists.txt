@@ -25,6 +25,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/scripts/cmake)
 include(GNUInstallDirs)
 include(scripts/cmake/SpillwayKernels.cmake)
+include(scripts/cmake/Batches.cmake)
 include(scripts/cmake/FindCudaCompiler.cmake)
 include(scripts/cmake/Warnings.cmake)
 

@@ -4,11 +4,12 @@ find_package(PNG 1.6 REQUIRED)
 
 add_library(app-common STATIC common/endings.cpp common/keeper.cpp common/png.cpp
             common/prediction.cpp common/program.cpp common/progress.cpp common/run_status.cpp)
-spillway_kernel_sources(app-common common/digest.cu)
+spillway_kernel_batch(app-common digest common/digest.cu)
 target_include_directories(app-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(app-common PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(app-common PUBLIC spillway::spillway PRIVATE CLI11::CLI11 PNG::PNG)
 spillway_warnings(app-common)
+set_target_properties(app-common PROPERTIES UNITY_BUILD ON)
 
 function(add_program name)
   add_executable(spillway-${name} ${ARGN})
@@ -64,13 +65,14 @@ add_program(bench
   bench/footprint.cpp bench/forecast.cpp bench/images.cpp bench/main.cpp bench/parsec.cpp
   bench/plain_files.cpp bench/plain_heat.cpp
   bench/ranks.cpp bench/stencil.cpp bench/tracing.cpp)
-spillway_kernel_sources(spillway-bench bench/ceilings.cu bench/cipher.cu
-                        bench/patterns/patterns.cu bench/streaming.cu)
-spillway_forbid_spills(spillway-bench)
+spillway_kernel_batch(spillway-bench measures bench/ceilings.cu bench/cipher.cu bench/streaming.cu)
+spillway_kernel_batch(spillway-bench patterns bench/patterns/patterns.cu)
 if(SPILLWAY_HAS_CUDA)
-  target_sources(spillway-bench PRIVATE
+  spillway_kernel_batch(spillway-bench tuned
     bench/patterns/tuned_rows.cu bench/patterns/tuned_stencils.cu bench/patterns/tuned_sums.cu)
 endif()
+spillway_forbid_spills(spillway-bench)
+set_target_properties(spillway-bench PROPERTIES UNITY_BUILD ON)
 target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels weno-kernels corners-kernels
                                              parsec-kernels nlohmann_json::nlohmann_json)
 if(NOT SPILLWAY_BENCH AND NOT SPILLWAY_TESTS)

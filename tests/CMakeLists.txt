@@ -34,11 +34,12 @@ add_test_program(unit-tests
   io/conversion_test.cpp memory/store_test.cpp)
 target_link_libraries(unit-tests PRIVATE GTest::gtest_main)
 set_target_properties(unit-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+target_compile_options(unit-tests PRIVATE -O0) # The code under test is in the library.
 add_test(NAME unit COMMAND unit-tests)
 
 add_test_program(driver-tests device/drivers_test.cpp)
 target_link_libraries(driver-tests PRIVATE GTest::gtest_main)
-target_compile_options(driver-tests PRIVATE -O1 -fno-strict-aliasing -Wno-unknown-pragmas)
+target_compile_options(driver-tests PRIVATE -O0 -fno-strict-aliasing -Wno-unknown-pragmas)
 add_test(NAME unit-drivers COMMAND driver-tests)
 
 if(SPILLWAY_HAS_CUDA)
@@ -56,11 +57,16 @@ endif()
 
 add_test_program(runtime-tests comm/link_test.cpp
   runtime/checkpoint_test.cpp runtime/host_only_test.cpp runtime/main.cpp)
-spillway_kernel_sources(runtime-tests
-  runtime/batches_test.cu runtime/bounds_test.cu runtime/callback_test.cu runtime/cluster_test.cu
-  runtime/dry_run_test.cu runtime/fetch_test.cu runtime/file_test.cu runtime/host_code_test.cu
-  runtime/launch_test.cu runtime/memory_test.cu runtime/random_chain_test.cu runtime/reduce_test.cu
-  runtime/select_test.cu runtime/staging_test.cu runtime/sweep_test.cu)
+set_target_properties(runtime-tests PROPERTIES UNITY_BUILD ON)
+
+function(add_runtime_tests batch)
+  list(TRANSFORM ARGN REPLACE ".+" "runtime/\\0_test.cu")
+  spillway_kernel_batch(runtime-tests ${batch} ${ARGN})
+endfunction()
+add_runtime_tests(chains random_chain)
+add_runtime_tests(kernels staging sweep bounds)
+add_runtime_tests(launches launch reduce select)
+add_runtime_tests(data batches callback cluster dry_run fetch file host_code memory)
 if(SPILLWAY_C)
   target_sources(runtime-tests PRIVATE c/interface_test.cpp)
   target_link_libraries(runtime-tests PRIVATE spillway::spillway_c)

@@ -93,16 +93,16 @@ std::unique_ptr<Runtime> make_inspector() {
 Prediction predict(Options options, const DryRun& dry_run, const Work& work) {
   if (options.log != LogLevel::debug) options.log = LogLevel::quiet;
   Prediction prediction{.ranks = dry_run.ranks, .steps = work.steps, .rank = {}, .forecast = {}};
-  const auto rehearse = [&](std::int64_t steps) {
+  const auto plan_steps = [&](std::int64_t steps) {
     Runtime runtime(dry_run, options);
     prediction.rank = runtime.info();
     work.record(runtime, steps);
     return runtime.forecast();
   };
   Forecast& all = prediction.forecast;
-  all = rehearse(work.steps <= 3 * work.batch ? work.steps : 2 * work.batch);
+  all = plan_steps(work.steps <= 3 * work.batch ? work.steps : 2 * work.batch);
   if (work.steps > 3 * work.batch) {
-    const Forecast shorter = rehearse(work.batch);
+    const Forecast shorter = plan_steps(work.batch);
     const double batches = static_cast<double>(work.steps) / static_cast<double>(work.batch) - 2;
     for (double Forecast::* total :
          {&Forecast::passes, &Forecast::streamed_passes, &Forecast::bytes_to_device,

@@ -2,8 +2,9 @@
 
 #include <hwloc.h>
 #include <hwloc/linux.h>
+#include <sched.h>
+#include <unistd.h>
 
-#include <cstdlib>
 #include <memory>
 
 #include "base/text.hpp"
@@ -35,7 +36,8 @@ class Bitmap {
                                                                   hwloc_bitmap_free};
 };
 
-/// Only the cores and the NUMA nodes, which are quick to find. It lasts as long as the process.
+/// The cores and the NUMA nodes, for as long as the process lasts. Finding them reads hundreds of
+/// files, so it waits until there is a choice of memory to make.
 hwloc_topology_t topology() {
   static hwloc_topology* const loaded = [] {
     hwloc_topology_t found = nullptr;
@@ -51,12 +53,17 @@ hwloc_topology_t topology() {
 
 }  // namespace
 
+std::size_t online_cores() { return static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN)); }
+
 CoreSet allowed_cores() {
-  const Bitmap bound;
-  if (hwloc_get_cpubind(topology(), bound.get(), HWLOC_CPUBIND_THREAD) != 0) {
-    hwloc_bitmap_copy(bound.get(), hwloc_topology_get_allowed_cpuset(topology()));
+  cpu_set_t mask;
+  const bool known = sched_getaffinity(0, sizeof(mask), &mask) == 0;
+  const std::size_t online = online_cores();
+  CoreSet cores;
+  for (std::size_t core = 0; core < cores.size(); ++core) {
+    cores[core] = known ? CPU_ISSET(core, &mask) : core < online;
   }
-  return bound.cores();
+  return cores;
 }
 
 std::string describe(const CoreSet& cores) {
@@ -72,7 +79,12 @@ CoreSet parse_cores(const std::string& list) {
 }
 
 void bind_thread(const CoreSet& cores) {
-  hwloc_set_cpubind(topology(), Bitmap(cores).get(), HWLOC_CPUBIND_THREAD);
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  for (std::size_t core = 0; core < cores.size(); ++core) {
+    if (cores[core]) CPU_SET(core, &mask);
+  }
+  sched_setaffinity(0, sizeof(mask), &mask);
 }
 
 CoreSet cores_near(const std::string& address, const std::filesystem::path& root) {
@@ -82,9 +94,8 @@ CoreSet cores_near(const std::string& address, const std::filesystem::path& root
 }
 
 void prefer_memory_near(const CoreSet& cores, void* start, std::size_t bytes) {
+  if (cores.none() || cores.count() >= online_cores()) return;
   const Bitmap near(cores);
-  const hwloc_const_cpuset_t all = hwloc_topology_get_complete_cpuset(topology());
-  if (cores.none() || hwloc_bitmap_isincluded(all, near.get()) != 0) return;
   // One node: others that share its cores are a GPU's memory, or slower. Unless it is asked to be
   // strict, hwloc binds by preference.
   for (hwloc_obj_t node = hwloc_get_obj_by_type(topology(), HWLOC_OBJ_NUMANODE, 0); node != nullptr;

@@ -12,6 +12,8 @@ namespace spillway::detail {
 /// Cores by the operating system's numbers. It is plain bytes, so that ranks can send it.
 using CoreSet = std::bitset<1024>;
 
+[[nodiscard]] std::size_t online_cores();
+
 /// Those that the calling thread may run on.
 [[nodiscard]] CoreSet allowed_cores();
 

@@ -14,6 +14,9 @@ target_link_libraries(spillway_c PUBLIC MPI::MPI_C PRIVATE spillway::spillway fm
 target_link_options(spillway_c PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(spillway_c PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 spillway_warnings(spillway_c)
+if(SPILLWAY_SANITIZE)
+  target_compile_options(spillway_c PRIVATE -O0)
+endif()
 
 file(RELATIVE_PATH from_pkg_config ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(spillway.pc.in spillway.pc @ONLY)

@@ -1,7 +1,5 @@
 #include "cluster/setup.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -243,7 +241,7 @@ class Startup {
       used |= other.cores;
       sharers += (other.cores & own).any() ? 1 : 0;
     }
-    const auto online = static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN));
+    const std::size_t online = online_cores();
     if (has_outsiders() && me_.cores.count() == online) {
       sharers = static_cast<int>(divide_up(place_.ranks * own.count(), online));
     }

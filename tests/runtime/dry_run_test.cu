@@ -34,13 +34,13 @@ void steps(Runtime& runtime, const Shape<2>& shape, int count) {
 }
 
 TEST(DryRun, CountsWhatTheRealRunMoves) {
-  Options options = with_budget(8 * MiB);
+  Options options = with_budget(MiB);
   options.pass_launches = 10;
   Runtime real(MPI_COMM_SELF, options);
-  steps(real, {4000, 1000}, 29);
+  steps(real, {4000, 125}, 29);
   const Statistics seen = real.statistics();
   Runtime dry(DryRun{}, options);
-  steps(dry, {4000, 1000}, 29);
+  steps(dry, {4000, 125}, 29);
   const Forecast told = dry.forecast();
   EXPECT_EQ(told.passes, seen.passes);
   EXPECT_EQ(told.bytes_to_device, seen.bytes_to_device);
