@@ -110,7 +110,7 @@ set_target_properties(spillway PROPERTIES
   EXPORT_PROPERTIES SPILLWAY_HAS_CUDA
   # Most of a file's compile time is the standard headers.
   UNITY_BUILD ON
-  UNITY_BUILD_BATCH_SIZE 8)
+  UNITY_BUILD_BATCH_SIZE 14)
 target_compile_features(spillway PUBLIC cxx_std_20)
 target_compile_definitions(spillway PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_include_directories(spillway

@@ -78,7 +78,8 @@ void check_moves(const Pass& pass) {
 
 TEST(RandomPlans, FitTheirBudgetHaveNoHazardsAndAgreeOnGhosts) {
   int rings = 0;
-  for (int seed = 0; seed < 1500; ++seed) {
+  const int seeds = 25 * test::from_environment("SPILLWAY_TEST_SEEDS", 60);
+  for (int seed = 0; seed < seeds; ++seed) {
     SCOPED_TRACE(seed);
     test::Dice dice(seed);
     const int across = dice.one_in(4) ? 6 : 400;
