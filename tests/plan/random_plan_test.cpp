@@ -113,7 +113,7 @@ TEST(RandomPlans, FitTheirBudgetHaveNoHazardsAndAgreeOnGhosts) {
       }
     }
   }
-  EXPECT_GT(rings, 1000);
+  EXPECT_GT(rings, 2 * seeds / 3);
 }
 
 }  // namespace
