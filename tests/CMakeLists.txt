@@ -121,7 +121,7 @@ if(SPILLWAY_APPS)
 
   set(python_tests apps/aes/aes_cobblestone apps/aes/aes_folders apps/aes/aes_keys apps/aes/aes_large
                    apps/aes/aes_openssl apps/aes/aes_pipes apps/aes/aes_refusals
-                   apps/bench apps/checkpoints apps/failures apps/formats apps/guest
+                   apps/checkpoints apps/failures apps/formats apps/guest
                    apps/hdf5_meaning apps/heat apps/heat_same_bytes apps/info apps/large
                    apps/ownership apps/ranks apps/released_files apps/usage
                    apps/images/corners apps/images/image_files apps/images/image_jobs apps/images/srm
@@ -131,7 +131,7 @@ if(SPILLWAY_APPS)
                    apps/weno/weno_continued apps/weno/weno_files apps/weno/weno_refusals
                    apps/weno/weno_same_bytes apps/weno/weno_scheme)
   if(NOT SPILLWAY_SANITIZE) # Instrumented, the flow solver is some fifty times slower.
-    list(APPEND python_tests apps/dry_run apps/kills apps/nccl slurm/slurm
+    list(APPEND python_tests apps/bench apps/dry_run apps/kills apps/nccl slurm/slurm
                              apps/trace/trace_faults apps/trace/trace_record
                              package/examples package/layers package/misuse package/package
                              package/released_programs apps/weno/weno_forces apps/weno/weno_memory

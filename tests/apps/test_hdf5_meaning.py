@@ -163,7 +163,9 @@ def test_tiny_chunks_take_no_more_memory_than_none(programs):
             for first in range(0, len(cells), 2000):
                 dataset[first : first + 2000] = cells[first : first + 2000]
         command = programs.command("heat", name, "out.npy", "--steps", 0, "--force")
-        with subprocess.Popen(command) as process:
+        # AddressSanitizer would otherwise keep freed memory.
+        keep_none = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0:quarantine_size_mb=0"}
+        with subprocess.Popen(command, env=keep_none) as process:
             peaks.append(os.wait4(process.pid, 0)[2].ru_maxrss / 1024)
         assert np.array_equal(np.load("out.npy"), cells)
         os.remove("out.npy")
