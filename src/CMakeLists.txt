@@ -161,7 +161,8 @@ if(SPILLWAY_SANITIZE)
   target_compile_options(spillway PUBLIC -fsanitize=${SPILLWAY_SANITIZE} -fno-sanitize-recover=all
                                          -fno-omit-frame-pointer)
   target_compile_definitions(spillway PUBLIC SPILLWAY_NO_WIDE_VECTORS _GLIBCXX_ASSERTIONS)
-  # Optimising instrumented code takes longer than running it, but for kernels.
-  target_compile_options(spillway PRIVATE -O0)
+  if(NOT SPILLWAY_APPS) # For the library's own tests, optimising would take longer than it saves.
+    target_compile_options(spillway PRIVATE -O0)
+  endif()
   target_link_options(spillway PUBLIC -fsanitize=${SPILLWAY_SANITIZE})
 endif()
