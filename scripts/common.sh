@@ -11,6 +11,9 @@ build_jobs() {
   echo $((by_memory < 1 ? 1 : by_memory < $(nproc) ? by_memory : $(nproc)))
 }
 
+# Runs a command whose compilers take their memory in huge pages, which makes them faster.
+with_huge_pages() { GLIBC_TUNABLES=${GLIBC_TUNABLES:-glibc.malloc.hugetlb=1} "$@"; }
+
 has_nvcc() { command -v nvcc >/dev/null || [[ -x /usr/local/cuda/bin/nvcc ]]; }
 
 has_gpu() { nvidia-smi -L 2>/dev/null | grep -q '^GPU'; }

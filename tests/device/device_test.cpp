@@ -2,8 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
+#include <cstring>
 #include <set>
+#include <string>
 
 #include "base/box.hpp"
 #include "device/cpu/cpu_device.hpp"
@@ -66,11 +67,11 @@ TEST_P(EveryDevice, StridedCopiesMoveTheirBoxAndNothingElse) {
                    source, Toward::near);
       device->copy(Queue::up, {.width = layout.bytes()}, memory.get(), result, Toward::far);
       finish(*device, Queue::up);
-      std::vector<std::byte> expected(layout.bytes());
+      std::string expected(layout.bytes(), '\0');
       test::each_cell(box, [&](const Index3& cell) {
-        std::copy_n(source + packed.offset(cell), cell_bytes, &expected[layout.offset(cell)]);
+        std::memcpy(&expected[layout.offset(cell)], source + packed.offset(cell), cell_bytes);
       });
-      EXPECT_TRUE(std::ranges::equal(expected, std::span(result, layout.bytes())));
+      EXPECT_EQ(std::memcmp(expected.data(), result, layout.bytes()), 0);
     }
   }
 }

@@ -74,12 +74,10 @@ def test_braces_get_one_sentence_in_every_call_and_no_other_error(programs):
     ],
 )
 def test_a_float_cell_that_is_taken_as_an_integer_gets_a_warning(programs, compiler):
-    def warnings(*parameters):
-        kernels = [f"SPILLWAY_KERNEL((float&, {each}, Index<2>) {{}})" for each in parameters]
-        write_program(*[f'for_each("", write(u), read(u), position, {each})' for each in kernels])
-        result = compiled(programs, *compiler, "user.cu")
-        assert result.returncode == 0, result.stderr
-        return "takes a floating-point cell as an integer" in result.stderr
-
-    assert warnings("int")
-    assert not warnings("float", "const double&", "auto")
+    parameters = ["float", "const double&", "auto", "int"]  # On lines 4 to 7. Line 1 includes.
+    kernels = [f"SPILLWAY_KERNEL((float&, {each}, Index<2>) {{}})" for each in parameters]
+    write_program(*[f'for_each("", write(u), read(u), position, {each})' for each in kernels])
+    result = compiled(programs, *compiler, "user.cu")
+    assert result.returncode == 0, result.stderr
+    assert "takes a floating-point cell as an integer" in result.stderr
+    assert set(re.findall(r"user\.cu[:(](\d+)", result.stderr)) - {"1"} == {"7"}, result.stderr

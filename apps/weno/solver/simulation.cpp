@@ -143,26 +143,29 @@ class Simulation {
 
   /// Reports the steps that have run, and runs more until at most `most` wait.
   void settle(std::size_t most) {
-    for (; pending_.size() > most || (!pending_.empty() && pending_.front().health.ready());
-         pending_.pop_front()) {
-      const Pending& step = pending_.front();
-      const Health health{step.health.get()};
-      if (const auto cell = health.broken_cell()) {
-        const Error error = health.blames_a_face() ? bad_face(step, *cell) : blown_up(step, *cell);
-        flow_.reset();  // What is recorded is then dropped.
-        pending_.clear();
-        throw Error(error);
-      }
-      watch_mach_number(step.moment, health.mach());
-      rate_ = course_->assumed_rate.value_or(health.rate());
-      if (step.totals) {
-        Totals means = step.totals->get();
-        for (double& mean : means) mean /= static_cast<double>(case_->physics.grid.size());
-        observer_->add_row(step.moment, step.dt, means);
-      }
-      for (const auto& finish : step.snapshots) finish();
-      if (course_->progress) course_->progress((step.progress - done_before_) / (1 - done_before_));
+    while (pending_.size() > most || (!pending_.empty() && pending_.front().health.ready())) {
+      report(pending_.front());
+      pending_.pop_front();
     }
+  }
+
+  void report(const Pending& step) {
+    const Health health{step.health.get()};
+    if (const auto cell = health.broken_cell()) {
+      const Error error = health.blames_a_face() ? bad_face(step, *cell) : blown_up(step, *cell);
+      flow_.reset();  // What is recorded is then dropped.
+      pending_.clear();
+      throw Error(error);
+    }
+    watch_mach_number(step.moment, health.mach());
+    rate_ = course_->assumed_rate.value_or(health.rate());
+    if (step.totals) {
+      Totals means = step.totals->get();
+      for (double& mean : means) mean /= static_cast<double>(case_->physics.grid.size());
+      observer_->add_row(step.moment, step.dt, means);
+    }
+    for (const auto& finish : step.snapshots) finish();
+    if (course_->progress) course_->progress((step.progress - done_before_) / (1 - done_before_));
   }
 
   void watch_mach_number(const Moment& moment, double mach) {
