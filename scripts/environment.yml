@@ -21,7 +21,6 @@ dependencies:
   - zlib
   - libhwloc
   - fmt
-  - spdlog
   - nlohmann_json
   - cli11
   - openssl

@@ -4,7 +4,6 @@ find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
 find_package(ZLIB 1.2.9 REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(hwloc REQUIRED)
-find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
 add_library(spillway STATIC
@@ -119,7 +118,7 @@ target_include_directories(spillway
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(spillway
   PUBLIC MPI::MPI_C
-  PRIVATE Threads::Threads HDF5::HDF5 ZLIB::ZLIB fmt::fmt hwloc::hwloc spdlog::spdlog
+  PRIVATE Threads::Threads HDF5::HDF5 ZLIB::ZLIB fmt::fmt hwloc::hwloc
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 spillway_warnings(spillway)
 
