@@ -35,7 +35,8 @@ struct OneCell<Operand, true> {
 
   __device__ OneCell(const Operand& stencil, const Geometry& cells, const Place& place)
       : operand(stencil), geometry(cells), offset(place.offset) {}
-  [[nodiscard]] __device__ auto argument() const { return Operand::argument(*this, 0); }
+  // NOLINTNEXTLINE(modernize-use-nodiscard): nvcc 12 would warn of the attribute.
+  __device__ auto argument() const { return Operand::argument(*this, 0); }
   __device__ void store() const {}
 
   [[nodiscard]] __host__ __device__ typename Operand::Value neighbour(int component, int /*cell*/,
@@ -62,7 +63,8 @@ struct OneCell<Operand, false> {
     operand.template terms<1>(geometry, cell[1], terms1);
     operand.template terms<2>(geometry, cell[2], terms2);
   }
-  [[nodiscard]] __device__ auto argument() const { return Operand::argument(*this, 0); }
+  // NOLINTNEXTLINE(modernize-use-nodiscard): nvcc 12 would warn of the attribute.
+  __device__ auto argument() const { return Operand::argument(*this, 0); }
   __device__ void store() const {}
 
   [[nodiscard]] __host__ __device__ typename Operand::Value neighbour(int component, int /*cell*/,

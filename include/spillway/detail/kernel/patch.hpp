@@ -34,7 +34,8 @@ struct PatchCursor : Passive {
                          const BlockTile& /*tile*/, std::byte* /*shared*/)
       : operand(plain) {}
 
-  [[nodiscard]] __device__ auto argument(const Patch& patch, int row, int column) const {
+  // NOLINTNEXTLINE(modernize-use-nodiscard): nvcc 12 would warn of the attribute.
+  __device__ auto argument(const Patch& patch, int row, int column) const {
     const Index3& first = patch.place.cell;
     return plain_argument(operand, {first[0], first[1] + row, first[2] + column});
   }
@@ -133,7 +134,8 @@ class PatchCursor<Operand, Shape> : public Passive {
     }
   }
 
-  [[nodiscard]] __device__ auto argument(const Patch& /*patch*/, int row, int column) const {
+  // NOLINTNEXTLINE(modernize-use-nodiscard): nvcc 12 would warn of the attribute.
+  __device__ auto argument(const Patch& /*patch*/, int row, int column) const {
     return Operand::argument(*this, row * Shape::width + column);
   }
 

@@ -54,7 +54,8 @@ struct StripCursor {
   __device__ void load(int /*pack*/, const Strip& /*strip*/) const {}
   __device__ void settle(int /*pack*/, const Strip& /*strip*/, std::byte* /*shared*/) const {}
   __device__ void store(int /*pack*/, const Strip& /*strip*/, std::byte* /*shared*/) const {}
-  [[nodiscard]] __device__ auto argument(int /*pack*/, int cell, const Strip& strip) const {
+  // NOLINTNEXTLINE(modernize-use-nodiscard): nvcc 12 would warn of the attribute.
+  __device__ auto argument(int /*pack*/, int cell, const Strip& strip) const {
     const Index3& first = strip.place.cell;
     return plain_argument(operand, {first[0], first[1], first[2] + cell});
   }
