@@ -121,7 +121,7 @@ int Program::run_with_options(int argc, char** argv,
                               const std::function<void(const Options&)>& body) {
   for (const Options::Flag& flag : Options::flags()) {
     const std::string name = "--" + std::string(flag.name);
-    const auto set = [this, flag](const std::string& text) { options_.set(flag.name, text); };
+    const auto set = [this, &flag](const std::string& text) { options_.set(flag.name, text); };
     CLI::Option* option = flag.value.empty()
                               ? parser_->add_flag_callback(name, [set] { set("true"); })
                               : parser_->add_option_function<std::string>(name, set);
