@@ -65,7 +65,9 @@ add_program(bench
   bench/footprint.cpp bench/forecast.cpp bench/images.cpp bench/main.cpp bench/parsec.cpp
   bench/plain_files.cpp bench/plain_heat.cpp
   bench/ranks.cpp bench/stencil.cpp bench/tracing.cpp)
-spillway_kernel_batch(spillway-bench measures bench/ceilings.cu bench/cipher.cu bench/streaming.cu)
+spillway_kernel_batch(spillway-bench measures bench/ceilings.cu bench/cipher.cu bench/solvers.cu
+                      bench/streaming.cu)
+spillway_kernel_batch(spillway-bench fusion bench/fusion.cu)
 spillway_kernel_batch(spillway-bench patterns bench/patterns/patterns.cu)
 if(SPILLWAY_HAS_CUDA)
   spillway_kernel_batch(spillway-bench tuned

@@ -45,13 +45,16 @@ add_library(spillway STATIC
   comm/pulse.cpp
   device/cpu/cpu_device.cpp
   device/cpu/cpu_loop.cpp
+  device/cpu/fused_steps.cpp
   device/cpu/queues.cpp
+  device/fused_plan.cpp
   exec/batch_pipeline.cpp
   exec/bounds.cpp
   exec/drive.cpp
   exec/dry_executor.cpp
   exec/exchange.cpp
   exec/executor.cpp
+  exec/fusions.cpp
   exec/launcher.cpp
   exec/live_executor.cpp
   exec/pipeline.cpp
@@ -93,6 +96,7 @@ add_library(spillway STATIC
   plan/cost.cpp
   plan/cut.cpp
   plan/fit.cpp
+  plan/fuse.cpp
   plan/ghosts.cpp
   plan/interior.cpp
   plan/partition.cpp

@@ -30,14 +30,14 @@ add_test_program(unit-tests
   base/box_test.cpp base/exact_sum_test.cpp base/machine_test.cpp base/options_test.cpp
   base/patience_test.cpp base/strided_test.cpp base/thread_pool_test.cpp
   comm/placement_test.cpp device/device_test.cpp
-  plan/balance_test.cpp plan/cut_test.cpp plan/partition_test.cpp plan/pass_test.cpp plan/random_plan_test.cpp
+  plan/balance_test.cpp plan/cut_test.cpp plan/fuse_test.cpp plan/partition_test.cpp plan/pass_test.cpp plan/random_plan_test.cpp
   io/conversion_test.cpp memory/store_test.cpp)
 target_link_libraries(unit-tests PRIVATE GTest::gtest_main)
 set_target_properties(unit-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 target_compile_options(unit-tests PRIVATE -O0) # The code under test is in the library.
 add_test(NAME unit COMMAND unit-tests)
 
-add_test_program(driver-tests device/drivers_test.cpp)
+add_test_program(driver-tests device/drivers_test.cpp device/fused_driver_test.cpp)
 target_link_libraries(driver-tests PRIVATE GTest::gtest_main)
 target_compile_options(driver-tests PRIVATE -O0 -fno-strict-aliasing -Wno-unknown-pragmas)
 add_test(NAME unit-drivers COMMAND driver-tests)
@@ -64,6 +64,7 @@ function(add_runtime_tests batch)
   spillway_kernel_batch(runtime-tests ${batch} ${ARGN})
 endfunction()
 add_runtime_tests(chains random_chain)
+add_runtime_tests(steps fuse)
 add_runtime_tests(kernels staging sweep bounds)
 add_runtime_tests(launches launch reduce select)
 add_runtime_tests(data batches callback cluster dry_run fetch file host_code memory)

@@ -17,6 +17,7 @@ constexpr double alpha = 0.1;
 struct HeatRun {
   double rate = 0;  ///< Gcell/s.
   std::string note;
+  std::uint64_t bytes_up = 0;
 };
 
 std::string text_of(const Shape<3>& shape) {
@@ -55,7 +56,13 @@ HeatRun run_heat(const Options& options, const Shape<3>& shape, int steps, int r
             format_bytes(after.peak_host_bytes) + " on the host, " +
             format_bytes(after.bytes_to_scratch) + " to scratch";
   }
-  return {static_cast<double>(u.size()) * steps / seconds / 1e9, note};
+  return {static_cast<double>(u.size()) * steps / seconds / 1e9, note,
+          after.bytes_to_device - before.bytes_to_device};
+}
+
+Options unfused(Options options) {
+  options.fuse = Fuse::off;
+  return options;
 }
 
 Shape<3> cube(const Bench& bench, std::int64_t side) {
@@ -66,7 +73,13 @@ void compare_with_in_core(Bench& bench, const std::string& name, const Options& 
                           const Shape<3>& shape, std::optional<Target> target) {
   bench.require_host_memory(bytes_of(shape) + bytes_of(shape) / 16);
   if (!bench.heat_in_core) measure_heat_in_core(bench);
-  const HeatRun run = run_heat(options, shape, static_cast<int>(512 / bench.shrink));
+  const double bus = two_way_bus_rate(bench);
+  const auto steps = static_cast<int>(512 / bench.shrink);
+  HeatRun run = run_heat(options, shape, steps);
+  if (run.bytes_up > 0) {
+    const double cells = static_cast<double>(Box<3>{{}, shape}.volume()) * steps;
+    run.note += "; the bus allows " + rounded(bus * cells / static_cast<double>(run.bytes_up));
+  }
   bench.figures.add({"heat " + text_of(shape) + ' ' + name, run.rate, "Gcell/s", "best in core",
                      bench.heat_in_core, target, run.note});
 }
@@ -86,19 +99,26 @@ void measure_heat_in_core(Bench& bench) {
     if (2 * bytes_of(shape) > bench.machine.device_budget) {
       throw Skip("it needs 16 GiB of device memory");
     }
-    const HeatRun run = run_heat(bench.options, shape, static_cast<int>(32 / bench.shrink), 5);
+    const auto steps = static_cast<int>(32 / bench.shrink);
+    const HeatRun plain = run_heat(unfused(bench.options), shape, steps, 5);
+    bench.figures.add({"heat " + text_of(shape) + " in core, unfused", 16 * plain.rate, "GB/s",
+                       "device copy", ceiling, bench.target(0.8),
+                       rounded(plain.rate) + " Gcell/s, " + plain.note});
+    const HeatRun run = run_heat(bench.options, shape, steps, 5);
     bench.heat_in_core = std::max(bench.heat_in_core.value_or(0), run.rate);
-    bench.figures.add({"heat " + text_of(shape) + " in core", 16 * run.rate, "GB/s", "device copy",
-                       ceiling, bench.target(0.8), rounded(run.rate) + " Gcell/s, " + run.note});
+    bench.figures.add({"heat " + text_of(shape) + " in core", run.rate, "Gcell/s", "one step's roof",
+                       ceiling / 16, std::nullopt, run.note});
   }
 }
 
 void measure_heat_out_of_core(Bench& bench) {
   Options options = bench.options;
-  const std::uint64_t budget = std::max(bench.sized(8 * GiB), 8 * MiB);
-  options.device_memory = budget;
-  compare_with_in_core(bench, "under " + format_bytes(budget), options, cube(bench, 2048),
-                       bench.target(0.9));
+  for (const std::uint64_t full : {16 * GiB, 8 * GiB}) {
+    const std::uint64_t budget = std::max(bench.sized(full), full / 1024);
+    options.device_memory = budget;
+    compare_with_in_core(bench, "under " + format_bytes(budget), options, cube(bench, 2048),
+                         full == 16 * GiB ? bench.target(0.75) : std::nullopt);
+  }
 }
 
 void measure_heat_oversize(Bench& bench) {

@@ -107,7 +107,7 @@ Prediction predict(Options options, const DryRun& dry_run, const Work& work) {
     for (double Forecast::* total :
          {&Forecast::passes, &Forecast::streamed_passes, &Forecast::bytes_to_device,
           &Forecast::bytes_from_device, &Forecast::bytes_to_other_ranks, &Forecast::bytes_of_files,
-          &Forecast::seconds}) {
+          &Forecast::seconds, &Forecast::fused_steps, &Forecast::fused_groups}) {
       all.*total += batches * std::max(all.*total - shorter.*total, 0.0);
     }
   }
@@ -133,6 +133,10 @@ void print_prediction(std::ostream& out, const Prediction& prediction) {
                           (forecast.streamed_passes > 0
                                ? count_text(forecast.streamed_passes) + " of them streamed"
                                : "in core")},
+            {"Fused", forecast.fused_groups > 0
+                          ? count_text(forecast.fused_steps) + " launches in " +
+                                count_text(forecast.fused_groups) + " groups"
+                          : "none"},
             {"Device memory", of(forecast.device_bytes, rank.device_budget)},
             {"Host memory", of(forecast.host_bytes, rank.host_budget)},
             {"Scratch", format_bytes(forecast.scratch_bytes)},

@@ -130,7 +130,7 @@ struct Run {
             runtime.any(std::chrono::steady_clock::now() - began > std::chrono::milliseconds(500));
         const bool streamed =
             runtime.statistics().bytes_from_device - before >= u.size() * sizeof(T);
-        stretch = std::max<std::int64_t>(slow ? stretch : 2 * stretch, streamed ? 128 : 1);
+        stretch = std::max<std::int64_t>(slow ? stretch : 2 * stretch, streamed ? 512 : 1);
       }
       if (keeper.wants(step)) keeper.keep(step, {{"u", u}});
     }

@@ -10,12 +10,28 @@
 // host side behind an indirect call that stops vectorisation.
 #define SPILLWAY_KERNEL(...) \
   ::spillway::detail::pair_lambdas([=] __VA_ARGS__, [=] __device__ __VA_ARGS__)
-#define SPILLWAY_COMPILED_AS with_cuda
 #else
 #define SPILLWAY_CUDA_SOURCE 0
 #define SPILLWAY_HOST_DEVICE
 #define SPILLWAY_KERNEL(...) [=] __VA_ARGS__
+#endif
+
+/// A file that defines `SPILLWAY_NO_FUSION` before it includes Spillway compiles no kernels for
+/// fused steps. It compiles sooner, and its steps run one by one.
+#ifdef SPILLWAY_NO_FUSION
+#define SPILLWAY_FUSES 0
+#else
+#define SPILLWAY_FUSES 1
+#endif
+
+#if SPILLWAY_CUDA_SOURCE && SPILLWAY_FUSES
+#define SPILLWAY_COMPILED_AS with_cuda
+#elif SPILLWAY_CUDA_SOURCE
+#define SPILLWAY_COMPILED_AS with_cuda_unfused
+#elif SPILLWAY_FUSES
 #define SPILLWAY_COMPILED_AS host_only
+#else
+#define SPILLWAY_COMPILED_AS host_only_unfused
 #endif
 
 // Before a host-and-device template that wraps a kernel meant for only one of the two.

@@ -12,6 +12,7 @@
 #include "spillway/array.hpp"
 #include "spillway/detail/host/arguments.hpp"
 #include "spillway/detail/host/cpu_loop.hpp"
+#include "spillway/detail/host/fusion.hpp"
 #include "spillway/detail/host/signature.hpp"
 
 #if SPILLWAY_CUDA_SOURCE
@@ -38,7 +39,7 @@ Assigning<Kernel> assigning(const Kernel& kernel) {
   return {kernel};
 }
 
-// One program may hold both forms of what follows, from its .cu and its .cpp files.
+// One program may hold several forms of what follows, as from its .cu and its .cpp files.
 inline namespace SPILLWAY_COMPILED_AS {
 
 /// Tells the runtime what the loops for the tuple `Operands` need.
@@ -50,20 +51,31 @@ void describe_loops(Call& call) {
 #endif
 }
 
+/// Runs a kernel on each cell of a piece.
 template <int N, class Operands, class Host, class Device>
-void record_cells(Call call, const Operands& operands, const Host& host,
-                  [[maybe_unused]] const Device& device) {
-  describe_loops<N, Operands>(call);
-  call.run = [=](const Piece& piece, const Processor& processor) {
+struct CellLoop {
+  Operands operands;
+  Host host;
+  Device device;
+
+  void operator()(const Piece& piece, const Processor& processor) const {
     with_bound(operands, piece, [&](const auto&... bound) {
 #if SPILLWAY_CUDA_SOURCE
       if (processor.threads == nullptr) {
         return cuda::run_cells<N>(piece, processor, device, bound...);
       }
 #endif
-      cpu::run_cells<N>(piece.geometry, *processor.threads, host, bound...);
+      cpu::run_cells<N>(piece, *processor.threads, host, bound...);
     });
-  };
+  }
+};
+
+template <int N, class Operands, class Host, class Device>
+void record_cells(Call call, const Operands& operands, const Host& host, const Device& device) {
+  using Loop = CellLoop<N, Operands, Host, Device>;
+  describe_loops<N, Operands>(call);
+  call.run = Loop{operands, host, device};
+  call.fusion = FusionOf<Loop>::get(operands);
   record(std::move(call));
 }
 

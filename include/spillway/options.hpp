@@ -14,6 +14,8 @@ namespace spillway {
 
 enum class DeviceKind : std::uint8_t { automatic, cuda, cpu };
 enum class Transport : std::uint8_t { automatic, nccl, mpi };
+/// `automatic` fuses steps where that pays, and `on` wherever it can.
+enum class Fuse : std::uint8_t { automatic, on, off };
 enum class LogLevel : std::uint8_t { quiet, warning, info, debug };
 
 /// How a Runtime uses the machine. A field left empty comes from the environment
@@ -50,6 +52,9 @@ struct Options {
   std::optional<std::filesystem::path> trace;
   /// The name of a launch, or `all`, whose kernels' blocks the trace is to show.
   std::optional<std::string> trace_blocks;
+
+  /// Whether repeated steps of a stencil share a kernel.
+  std::optional<Fuse> fuse;
 
   /// One field as a command-line flag.
   struct Flag {

@@ -1,7 +1,8 @@
 #pragma once
 
 // Reductions. Their bits do not depend on ranks, tiles or budgets. Each takes an array, or else
-// `(name, [box,] reads..., kernel)` and reduces what the kernel returns without storing it.
+// `(name, [box,] accesses..., kernel)` and reduces what the kernel returns without storing it.
+// The accesses may write and update, as those of `for_each` do.
 // `sum`, `min` and `max` of a `std::array` give a `std::array`, in one sweep.
 
 #include <algorithm>
@@ -118,7 +119,6 @@ inline namespace SPILLWAY_COMPILED_AS {
 template <class Reducer, class... Arguments>
 Promise record_reduction(std::string_view name, const Reducer& reducer,
                          const Arguments&... arguments) {
-  static_assert(!(is_output<Arguments> || ...), "A reduction only reads.");
   constexpr int axes = axes_of<Arguments...>();
   Call call;
   call.name = name;

@@ -83,7 +83,7 @@ void record_sweep(Call call, const Course<Axis, Backward, State>& course, const 
       }
 #endif
       cpu::sweep_cells<N, Axis, Backward>(
-          piece.geometry, *processor.threads,
+          piece, *processor.threads,
           recurrence<Assigns>(KernelSides<Kernel>::host(kernel), course.start), bound...);
     });
   };

@@ -58,7 +58,8 @@ Engine::Engine(MPI_Comm ranks, Options options, const std::function<void(Options
       log_(comm_.rank() == 0 ? setup_.options.log.value_or(LogLevel::warning) : LogLevel::quiet),
       tiers_(*setup_.device, setup_.tier_settings()),
       residents_(tiers_, comm_.rank()),
-      balancer_(setup_.planned_ranks, setup_.options.weights, setup_.weakest, comm_, tiers_, log_) {
+      balancer_(setup_.planned_ranks, setup_.options.weights, setup_.weakest, comm_, tiers_, log_),
+      fusions_(comm_, dry_run.ranks > 0 ? nullptr : &tiers_.device, setup_.mine, setup_.options, log_) {
   log_.info(greeting(setup_, comm_.size()));
   for (const std::string& warning : setup_.warnings) log_.warning(warning);
   Options& settled = setup_.options;
@@ -189,10 +190,11 @@ void Engine::run(const std::function<bool(std::size_t)>& enough, const Outcome* 
   backlog_.prune();
   backlog_.group(wanted);
   kernels_done_ = kernels_recorded_ - count_kernels(backlog_.records());
-  Backlog::Snapshot snapshot = backlog_.snapshot();
-  plan::PassBuilder builder(snapshot.chain);
   std::size_t done = 0;
   try {
+    fusions_.look_up(backlog_.records());
+    Backlog::Snapshot snapshot = backlog_.snapshot();
+    plan::PassBuilder builder(snapshot.chain);
     while (done < backlog_.records().size() && !enough(done)) {
       Family& family = *backlog_.records()[done].uses[0].version().family;
       const auto first = static_cast<int>(done);
@@ -201,7 +203,7 @@ void Engine::run(const std::function<bool(std::size_t)>& enough, const Outcome* 
         builder = plan::PassBuilder(snapshot.chain);
       }
       plan::Pass pass = plan_pass(builder, first, family);
-      done += pass.size();
+      done += pass.length;
       Spanning span(comm_.recorder.get(), SpanKind::pass, pass.streamed ? "streamed pass" : "pass");
       if (comm_.recorder)
         span.details =
@@ -229,7 +231,7 @@ plan::Pass Engine::plan_pass(const plan::PassBuilder& builder, int first, const 
 }
 
 void Engine::run_pass(Backlog::Snapshot& snapshot, plan::Pass pass) {
-  const auto records = std::span(backlog_.records()).subspan(pass.first, pass.size());
+  const auto records = std::span(backlog_.records()).subspan(pass.first, pass.length);
   const Box3 territory = pass.partition().territory(comm_.rank());
   Job job{std::move(pass),     records, {}, comm_.rank(), territory, count_pass(),
           balancer_.measures()};
@@ -244,6 +246,7 @@ void Engine::run_pass(Backlog::Snapshot& snapshot, plan::Pass pass) {
   if (listener_) progress = [&](double share) { listener_(before + share * (after - before)); };
   executor_->run(job, progress);
   balancer_.after_pass(job);
+  fusions_.after_pass(job);
   if (listener_) listener_(after);
 
   for (std::size_t v = 0; v < job.versions.size(); ++v) {

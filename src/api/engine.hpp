@@ -15,6 +15,7 @@
 #include "cluster/setup.hpp"
 #include "comm/finalize_hook.hpp"
 #include "exec/executor.hpp"
+#include "exec/fusions.hpp"
 #include "exec/residents.hpp"
 #include "graph/backlog.hpp"
 
@@ -119,6 +120,7 @@ class Engine {
   Tiers tiers_;
   Residents residents_;
   Balancer balancer_;
+  Fusions fusions_;
   std::unique_ptr<Executor> executor_;
   std::optional<Tracing> tracing_;
   PassNotes pass_notes_;

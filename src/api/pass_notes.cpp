@@ -9,7 +9,11 @@ namespace spillway::detail {
 Details PassNotes::describe(const plan::Machine& machine, std::uint64_t most_bytes,
                             const plan::PassBuilder& builder, const plan::Pass& pass) {
   Details details;
-  details.number("launches", pass.size());
+  details.number("launches", pass.length);
+  if (!pass.fused.empty()) {
+    details.number("fused_steps", pass.fused_steps())
+        .number("fused_groups", static_cast<double>(pass.fused.size()));
+  }
   const auto window = plan::fit_window(pass, pass.frame.largest(pass.partition()), machine);
   if (!pass.streamed || !window) return details;
   // Planning several times over is not free, so it grows rarer.

@@ -112,6 +112,11 @@ bool parse_switch(std::string_view text) {
                                    {"no", false}});
 }
 
+Fuse parse_fuse(std::string_view text) {
+  using enum Fuse;
+  return parse_choice<Fuse>(text, {{"auto", automatic}, {"on", on}, {"off", off}});
+}
+
 struct Setting {
   Options::Flag flag;
   void (*assign)(Options&, std::string_view);
@@ -156,6 +161,8 @@ constexpr std::array settings{
         {"log", "quiet|warning|info|debug", "What rank 0 says; debug shows each pass", false}),
     setting<&Options::check_bounds, parse_switch>(
         {"check-bounds", "", "Fail if a kernel reads outside its declared reach; slower", false}),
+    setting<&Options::fuse, parse_fuse>(
+        {"fuse", "auto|on|off", "Run repeated steps in one kernel; auto does where that pays", true}),
     setting<&Options::staging, parse_switch>(
         {"staging", "on|off", "With off, GPU kernels load each cell from global memory", true}),
     setting<&Options::tile_planes, parse_number<std::int64_t, 1, std::int64_t{1} << 40U>>(

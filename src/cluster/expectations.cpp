@@ -29,7 +29,9 @@ plan::Machine machine_of(const Setup& setup, const DeviceFacts& facts) {
           .disk_rate = disk_rate,
           .launch_seconds = facts.launch_seconds,
           .tile_planes = setup.options.tile_planes,
-          .pass_launches = setup.options.pass_launches};
+          .pass_launches = setup.options.pass_launches,
+          .shared_rate = facts.shared_rate,
+          .shared_bytes = facts.shared_bytes};
 }
 
 double network_rate(const Setup& setup) {
@@ -72,7 +74,7 @@ Setup set_up_for_card(const Options& given, const DryRun& dry_run) {
   HostPool::check_budget(info.host_budget);
 
   setup.device = make_cpu_device(1, std::nullopt);
-  setup.mine = machine_of(setup, gpu_facts({}, card->peak_bytes, card->peak_operations));
+  setup.mine = machine_of(setup, gpu_facts({}, card->peaks));
   setup.mine.bus_rate = plan::sustained_bus_share * card->bus_rate;
   setup.mine.network_rate = network_rate(setup);
   setup.weakest = setup.mine;

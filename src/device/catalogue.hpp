@@ -14,16 +14,24 @@
 
 namespace spillway::detail {
 
-/// The peaks are of bytes and of FP64 instructions, in a second.
-[[nodiscard]] inline DeviceFacts gpu_facts(std::string name, double peak_bytes,
-                                           double peak_operations) {
+struct GpuPeaks {
+  double memory_bytes;  ///< In a second.
+  double cycles;        ///< In a second, of all multiprocessors together.
+  int fp64_lanes;       ///< Of each.
+  int shared_bytes;     ///< The most that a block can have.
+};
+
+[[nodiscard]] inline DeviceFacts gpu_facts(std::string name, const GpuPeaks& peaks) {
+  constexpr int shared_bytes_a_cycle = 128;
   return {.kind = DeviceKind::cuda,
           .name = std::move(name),
           .granularity = 2 * MiB,
-          .memory_rate = std::max(0.82 * peak_bytes, 1e11),
-          .operation_rate = 0.55 * peak_operations,
+          .memory_rate = std::max(0.82 * peaks.memory_bytes, 1e11),
+          .operation_rate = 0.55 * peaks.cycles * peaks.fp64_lanes,
           .bus_rate = 20e9,
-          .launch_seconds = 4e-6};
+          .launch_seconds = 4e-6,
+          .shared_rate = shared_bytes_a_cycle * peaks.cycles,
+          .shared_bytes = peaks.shared_bytes};
 }
 
 /// A card that a dry run can plan for where there is none.
@@ -31,14 +39,13 @@ struct KnownGpu {
   std::string_view key;
   std::string_view name;
   std::uint64_t free_bytes;
-  double peak_bytes;
-  double peak_operations;
+  GpuPeaks peaks;
   double bus_rate;  ///< Each way, with both ways busy.
 };
 
 inline constexpr std::array known_gpus{
-    KnownGpu{"a100", "A100 SXM 80GB", 78 * GiB, 2.039e12, 108 * 32 * 1.41e9, 18e9},
-    KnownGpu{"h100", "H100 SXM 80GB", 78 * GiB, 3.352e12, 132 * 64 * 1.98e9, 30e9},
-    KnownGpu{"h200", "H200 SXM 141GB", 139 * GiB, 4.8e12, 132 * 64 * 1.98e9, 30e9}};
+    KnownGpu{"a100", "A100 SXM 80GB", 78 * GiB, {2.039e12, 108 * 1.41e9, 32, medium_shared_bytes}, 18e9},
+    KnownGpu{"h100", "H100 SXM 80GB", 78 * GiB, {3.352e12, 132 * 1.98e9, 64, large_shared_bytes}, 30e9},
+    KnownGpu{"h200", "H200 SXM 141GB", 139 * GiB, {4.8e12, 132 * 1.98e9, 64, large_shared_bytes}, 30e9}};
 
 }  // namespace spillway::detail

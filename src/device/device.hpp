@@ -31,6 +31,12 @@ inline constexpr std::array queue_spans{SpanKind::upload, SpanKind::copy, SpanKi
 struct LaunchLabel {
   const std::string* name = nullptr;  ///< It must outlive the launch.
   std::uint64_t bytes = 0;            ///< Of its arrays, each counted once for each direction.
+  int steps = 1;
+
+  /// `heat`, or `heat (4 steps)`.
+  [[nodiscard]] std::string text() const {
+    return steps > 1 ? *name + " (" + std::to_string(steps) + " steps)" : *name;
+  }
 };
 
 /// Stands for all the work that was on a queue when it was taken. The default stands for none.
@@ -47,6 +53,8 @@ struct DeviceFacts {
   double operation_rate = 1;    ///< FP64 instructions a second, in a real kernel.
   double bus_rate = 1;          ///< Bytes a second each way, until it is measured.
   double launch_seconds = 0;
+  double shared_rate = 1;  ///< Bytes a second of shared memory, or what stands for it.
+  int shared_bytes = large_shared_bytes;  ///< The most that a block can have.
   CoreSet near{};  ///< The cores that are nearest, if that is known.
 };
 

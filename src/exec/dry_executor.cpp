@@ -137,6 +137,8 @@ void DryExecutor::execute(const Job& job, const Progress& /*progress*/) {
                                              (up_first + down_first) / expected.bus_rate +
                                              spilled / expected.disk_rate);
   forecast_.passes += 1;
+  forecast_.fused_steps += pass.fused_steps();
+  forecast_.fused_groups += static_cast<double>(pass.fused.size());
   forecast_.streamed_passes += pass.streamed ? 1 : 0;
   forecast_.bytes_to_device +=
       bytes.up + (pass.streamed ? -static_cast<double>(on_device) : up_first + parcels);

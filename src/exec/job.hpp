@@ -21,6 +21,9 @@ struct Job {
   std::uint64_t number = 0;  ///< Counts passes from 1.
   bool timed = false;        ///< The device counts its busy time.
 
+  /// The record of the pass's launch `j`, or of the first of its steps.
+  [[nodiscard]] Record& record(int j) const { return records[pass.launches[j].first]; }
+
   /// The cells of version `v` that the rank owns.
   [[nodiscard]] Dense share(int v) const { return versions[v]->share(rank); }
 };

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
 
 #include "base/text.hpp"
+#include "device/cpu/fused_steps.hpp"
 #include "exec/bounds.hpp"
+#include "exec/fusions.hpp"
+#include "plan/fuse.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -30,19 +32,34 @@ bool fill_alike(const Record::Use& a, const Record::Use& b) {
          a.input->extent == b.input->extent && a.input->cell_bytes == b.input->cell_bytes;
 }
 
+void naming_failures(const Record& record, const auto& work) {
+  try {
+    work();
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("\"{}\" failed: {}", record.call.name, error.what()));
+  } catch (...) {
+    throw Error(
+        fmt::format("\"{}\" failed: {}", record.call.name, describe(std::current_exception())));
+  }
+}
+
 }  // namespace
 
-Launcher::Launcher(Device& device, const Job& job, const WindowMemory& memory, bool staging)
-    : device_(&device), job_(&job), memory_(&memory), staging_(staging) {
+Launcher::Launcher(Device& device, const Job& job, const WindowMemory& memory,
+                   const plan::Machine& machine, bool staging)
+    : device_(&device), job_(&job), memory_(&memory), machine_(&machine), staging_(staging) {
   std::size_t at = 0;
-  for (const Record& record : job.records) {
+  for (int j = 0; j < job.pass.size(); ++j) {
     words_at_.push_back(at);
-    at += aligned(record.call.words * sizeof(Word));
+    at += aligned(job.record(j).call.words * sizeof(Word));
     strays_at_.push_back(at);
-    if (record.checked) at += aligned(sizeof(Stray));
+    if (job.record(j).checked) at += aligned(sizeof(Stray));
   }
   words_.resize(at / sizeof(Word));
-  for (const Record& record : job.records) {
+  for (int j = 0; j < job.pass.size(); ++j) {
+    const Record& record = job.record(j);
+    spares_at_.push_back(at);
+    if (record.has_spare_words()) at += aligned(record.call.words * sizeof(Word));
     tables_at_.push_back(at);
     for (const auto& table : record.call.tables) at += aligned(table.size());
   }
@@ -50,9 +67,10 @@ Launcher::Launcher(Device& device, const Job& job, const WindowMemory& memory, b
 
 void Launcher::upload_small_data(Lane& up) const {
   if (!words_.empty()) up.add_zeros({memory_->extra(), words_.size() * sizeof(Word)});
-  for (std::size_t j = 0; j < job_->records.size(); ++j) {
+  for (int j = 0; j < job_->pass.size(); ++j) {
     std::size_t at = tables_at_[j];
-    for (auto& table : job_->records[j].call.tables) {
+    if (at > spares_at_[j]) up.add_zeros({memory_->extra() + spares_at_[j], at - spares_at_[j]});
+    for (auto& table : job_->record(j).call.tables) {
       up.add_small(memory_->extra() + at, table);
       at += aligned(table.size());
     }
@@ -64,52 +82,65 @@ void Launcher::download_words(Lane& down) {
 }
 
 void Launcher::check_reads() const {
-  for (std::size_t j = 0; j < job_->records.size(); ++j) {
-    if (!job_->records[j].checked) continue;
+  for (int j = 0; j < job_->pass.size(); ++j) {
+    if (!job_->record(j).checked) continue;
     Stray stray{};
     std::memcpy(static_cast<void*>(&stray), &words_[strays_at_[j] / sizeof(Word)], sizeof(Stray));
-    if (stray.seen != 0) throw out_of_reach(job_->records[j], stray);
+    if (stray.seen != 0) throw out_of_reach(job_->record(j), stray);
   }
 }
 
 std::span<Word> Launcher::words(int j) {
-  return std::span(words_).subspan(words_at_[j] / sizeof(Word), job_->records[j].call.words);
+  return std::span(words_).subspan(words_at_[j] / sizeof(Word), job_->record(j).call.words);
 }
 
 void Launcher::launch(int j, const Box3& positions) const {
-  const Record& record = job_->records[j];
+  const Record& record = job_->record(j);
   if (record.kind == Record::Kind::save) return;
-  const std::int64_t most_planes = record.call.workspace.per_cell > 0
-                                       ? memory_->window().tile
-                                       : std::numeric_limits<std::int32_t>::max();
+  const std::int64_t most_planes =
+      record.call.workspace.per_cell > 0 ? memory_->window().tile : plan::most_piece_cells;
   for (const Image& image : images(positions, job_->pass.launches[j].extent)) {
     const Box3 box = intersect(image.box, job_->pass.launch(j).box);
     if (box.empty()) continue;
     for (std::int64_t first = box.lo[0]; first < box.hi[0]; first += most_planes) {
-      Piece piece = make_piece(j, planes(box, first, first + most_planes), image.shift);
-      if (record.call.fills_edges) fill_edges(record, piece);
-      run(record, std::move(piece));
+      launch_piece(j, planes(box, first, first + most_planes), image.shift);
     }
   }
 }
 
+void Launcher::launch_piece(int j, const Box3& box, const Index3& by) const {
+  const Record& record = job_->record(j);
+  Piece piece = make_piece(j, box, by);
+  if (job_->pass.launch(j).steps > 1) return run_steps(j, std::move(piece));
+  if (record.has_spare_words() && piece.owned != box) {
+    if (!piece.owned.empty()) {
+      for (const Box3& rim : subtract(box, piece.owned)) launch_piece(j, rim, by);
+      return launch_piece(j, piece.owned, by);
+    }
+    piece.words = reinterpret_cast<Word*>(memory_->extra() + spares_at_[j]);
+  }
+  if (record.call.fills_edges) fill_edges(record, piece);
+  run(record, std::move(piece));
+}
+
 Piece Launcher::make_piece(int j, const Box3& box, const Index3& by) const {
   const plan::Pass& pass = job_->pass;
-  const Record& record = job_->records[j];
+  const Record& record = job_->record(j);
   Piece piece;
   piece.geometry = {box, memory_->strides()};
   const Box3 owned = intersect(box, plan::share_of(job_->territory, pass.frame.extent));
   piece.owned = by == Index3{} && !owned.empty() ? owned : Box3{box.lo, box.lo};
 
-  piece.arrays.reserve(record.uses.size());
-  for (std::size_t k = 0; k < record.uses.size(); ++k) {
+  const std::vector<plan::Operand>& declared = pass.launch(j).operands;
+  piece.arrays.reserve(declared.size());
+  for (std::size_t k = 0; k < declared.size(); ++k) {
     const plan::PassOperand& operand = pass.launches[j].operands[k];
-    const Record::Use& use = record.uses[k];
     const int v = std::max(operand.input, operand.output);
     Located& array = piece.arrays.emplace_back();
     array.data = memory_->address(v, shift(box, by).lo, operand.reach.below[0]);
-    array.extent = use.version().extent;
-    if (use.stencil) array.rules = use.stencil->rules;
+    array.extent = pass.version(v).extent;
+    array.cell_bytes = pass.version(v).cell_bytes;
+    if (const auto& stencil = declared[k].stencil) array.rules = stencil->rules;
     for (int axis = 0; axis < 3; ++axis) {
       if (pass.ghosted[axis] && array.rules[axis].low == Rule::periodic) {
         array.rules[axis] = {Rule::open, Rule::open};
@@ -182,19 +213,35 @@ void Launcher::run(const Record& record, Piece piece) const {
     label.bytes +=
         piece.geometry.box.volume() * use.version().cell_bytes * (use.input && use.output ? 2 : 1);
   }
-  try {
-    device.launch(label, [&record, piece = std::move(piece)](const Processor& processor) {
-      try {
-        record.call.run(piece, processor);
-      } catch (const UsageError& error) {
-        throw UsageError(fmt::format("\"{}\" failed: {}", record.call.name, error.what()));
-      } catch (...) {
-        throw Error(
-            fmt::format("\"{}\" failed: {}", record.call.name, describe(std::current_exception())));
-      }
+  enqueue(label, [&record, piece = std::move(piece)](const Processor& processor) {
+    naming_failures(record, [&] { record.call.run(piece, processor); });
+  });
+}
+
+void Launcher::run_steps(int j, Piece piece) const {
+  const plan::Launch& launch = job_->pass.launch(j);
+  const Record& first = job_->record(j);
+  LaunchLabel label{.name = &first.call.name, .steps = launch.steps};
+  for (const Located& array : piece.arrays) label.bytes += piece.geometry.box.volume() * array.cell_bytes;
+  std::vector<const Call*> steps;
+  for (const Record& record : job_->records.subspan(job_->pass.launches[j].first, launch.steps)) {
+    steps.push_back(&record.call);
+  }
+  const Trial trial(*device_, *first.fusion, launch, piece.geometry.box);
+  enqueue(label, [&first, steps = std::move(steps), piece = std::move(piece)](const Processor& processor) {
+    naming_failures(first, [&] {
+      if (processor.threads != nullptr) return cpu::run_steps(steps, piece, *processor.threads);
+      first.call.fusion->launch(steps, piece, first.fusion->own, processor);
     });
+  });
+  trial.finish(*machine_);
+}
+
+void Launcher::enqueue(const LaunchLabel& label, std::function<void(const Processor&)> work) const {
+  try {
+    device_->launch(label, std::move(work));
   } catch (const DeviceError& error) {
-    throw DeviceError(fmt::format("\"{}\" failed: {}", record.call.name, error.what()));
+    throw DeviceError(fmt::format("\"{}\" failed: {}", *label.name, error.what()));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -11,7 +12,8 @@ namespace spillway::detail {
 class Launcher {
  public:
   /// Without `staging`, kernels read global memory directly. The others must outlive it.
-  Launcher(Device& device, const Job& job, const WindowMemory& memory, bool staging);
+  Launcher(Device& device, const Job& job, const WindowMemory& memory,
+           const plan::Machine& machine, bool staging);
 
   /// Adds the upload of the tables, and of zeros for the accumulators.
   void upload_small_data(Lane& up) const;
@@ -29,18 +31,23 @@ class Launcher {
   [[nodiscard]] std::span<Word> words(int j);
 
  private:
+  void launch_piece(int j, const Box3& box, const Index3& by) const;
   [[nodiscard]] Piece make_piece(int j, const Box3& box, const Index3& by) const;
   void fill_edges(const Record& record, const Piece& piece) const;
   void run(const Record& record, Piece piece) const;
+  void run_steps(int j, Piece piece) const;
+  void enqueue(const LaunchLabel& label, std::function<void(const Processor&)> work) const;
 
   Device* device_;
   const Job* job_;
   const WindowMemory* memory_;
+  const plan::Machine* machine_;
   bool staging_;
-  // The extra buffer holds all the accumulators and checks, then all the tables, then the
-  // workspace.
+  // The extra buffer holds all the accumulators and checks, then all the tables and spare
+  // accumulators, then the workspace. These have the place of each for each launch of the pass.
   std::vector<std::size_t> words_at_;
   std::vector<std::size_t> strays_at_;
+  std::vector<std::size_t> spares_at_;
   std::vector<std::size_t> tables_at_;
   std::vector<Word> words_;
 };

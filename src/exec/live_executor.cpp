@@ -28,7 +28,8 @@ std::string names_of(const Job& job) {
 /// What all ranks must have alike.
 std::uint64_t digest_of(const Job& job) {
   Hash hash;
-  hash.add(plan::fingerprint(*job.pass.chain, job.pass.first, job.pass.size()));
+  hash.add(plan::fingerprint(*job.pass.chain, job.pass.first, job.pass.length));
+  hash.add(job.pass.size());
   for (const Record& record : job.records) {
     if (record.sink.hyperslab) hash.add(record.sink.hyperslab->digest());
     if (record.kind != Record::Kind::sample) continue;  // Other tables may have padding bytes.
@@ -45,7 +46,7 @@ std::string words_for(const Job& job) {
          fmt::format(
              "a pass of {} launches whose sampled cells, workspace and operations have the digest "
              "{:x}",
-             job.pass.size(), digest_of(job));
+             job.pass.length, digest_of(job));
 }
 
 }  // namespace
@@ -83,7 +84,7 @@ class LiveExecutor::RunningPass {
     const plan::Window& window = memory_->window();
     tiles_ = std::make_unique<plan::Tiles>(pass, job_->territory, window.tile);
     exchange_->pack(link, up_, down_);
-    launcher_ = std::make_unique<Launcher>(tiers_->device, *job_, *memory_,
+    launcher_ = std::make_unique<Launcher>(tiers_->device, *job_, *memory_, *executor_->machine_,
                                            executor_->options_->staging.value_or(true));
     transfers_ = std::make_unique<TileTransfers>(*tiers_, *job_, *memory_, *exchange_, *tiles_);
     pipeline_ = std::make_unique<Pipeline>(*job_, *tiles_, *transfers_, *launcher_, up_, down_,
@@ -91,10 +92,14 @@ class LiveExecutor::RunningPass {
     if (!pass.streamed && exchange_->receives()) pipeline_->start_interior();
     if (!executor_->log_->debugging()) return;
     executor_->log_->debug(fmt::format(
-        "pass {}: {} launches ({}), {}, {}", job_->number, pass.size(), names_of(*job_),
+        "pass {}: {} launches ({}), {}, {}{}", job_->number, pass.length, names_of(*job_),
         pass.streamed ? fmt::format("{} tiles of {} planes", tiles_->count(), window.tile)
                       : "in core",
-        format_bytes(window.bytes())));
+        format_bytes(window.bytes()),
+        pass.fused.empty() ? ""
+                           : fmt::format(", {} steps fused in {} {}", pass.fused_steps(),
+                                         pass.fused.size(),
+                                         pass.fused.size() == 1 ? "group" : "groups")));
   }
 
   /// Stops early, without an error of its own, if another rank has failed.
@@ -117,7 +122,7 @@ class LiveExecutor::RunningPass {
   void collect_results() {
     if (!job_->pass.streamed) memory_->hand_over(*executor_->residents_);
     for (int j = 0; j < job_->pass.size(); ++j) {
-      const Record& record = job_->records[j];
+      const Record& record = job_->record(j);
       const std::span<Word> words =
           record.sink.hyperslab ? record.sink.hyperslab->words() : launcher_->words(j);
       if (!words.empty()) comm_->combine(words, record.call.combine);

@@ -94,7 +94,7 @@ void TileTransfers::add_download(Lane& down, std::int64_t t) const {
     if (!pass.launch(j).saves) continue;
     const int v = pass.launches[j].operands[0].input;
     if (const Box3 box = intersect(part_of(v), pass.launch(j).box); !box.empty()) {
-      download_to_sink(down, memory_->cells(v, box), job_->records[j].sink,
+      download_to_sink(down, memory_->cells(v, box), job_->record(j).sink,
                        job_->versions[v]->extent);
     }
   }

@@ -121,7 +121,8 @@ Backlog::Snapshot Backlog::snapshot() const {
                         .aligns_rows = record.call.aligns_rows,
                         .saves = record.kind == Record::Kind::save,
                         .sparse = record.kind == Record::Kind::sample,
-                        .operations = record.call.operations};
+                        .operations = record.call.operations,
+                        .fusable = record.fusion != nullptr ? &record.fusion->agreed : nullptr};
     launch.operands.reserve(record.uses.size());
     for (const Record::Use& use : record.uses) {
       launch.operands.push_back({number(use.input), number(use.output), use.stencil});

@@ -6,6 +6,7 @@ namespace spillway::detail {
 
 std::size_t Record::small_bytes() const {
   std::size_t bytes = round_up(call.words * sizeof(Word), plan::small_alignment);
+  if (has_spare_words()) bytes *= 2;
   if (checked) bytes += plan::small_alignment;
   for (const auto& table : call.tables) bytes += round_up(table.size(), plan::small_alignment);
   return bytes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -7,9 +8,19 @@
 
 #include "graph/version.hpp"
 #include "io/sink.hpp"
+#include "plan/chain.hpp"
 #include "spillway/detail/host/call.hpp"
 
 namespace spillway::detail {
+
+/// What a runtime has learnt of a kernel whose repetitions can be fused.
+struct KnownFusion {
+  plan::Fusable agreed;  ///< The same on all ranks.
+  FusedSizes own;        ///< Of this rank's kernel.
+  bool on_trial = false;
+  int trials = 0;
+  bool paid = false;  ///< In one of this rank's trials.
+};
 
 /// A launch that waits for its pass.
 struct Record {
@@ -31,6 +42,14 @@ struct Record {
   std::weak_ptr<Outcome> outcome;  ///< Expired if nobody can ask for it.
   Sink sink;
   bool checked = false;  ///< Its reads are compared with their reach.
+  KnownFusion* fusion = nullptr;  ///< Set once it is seen to repeat.
+
+  /// True for a kernel that stores and reduces at once. It may run on cells of other ranks, and
+  /// reduces those into a second set of accumulators, which is ignored.
+  [[nodiscard]] bool has_spare_words() const {
+    return call.words > 0 && !call.fills_edges &&
+           std::ranges::any_of(uses, [](const Use& use) { return use.output != nullptr; });
+  }
 
   /// What its tables, accumulators and check take on the device.
   [[nodiscard]] std::size_t small_bytes() const;

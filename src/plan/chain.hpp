@@ -40,6 +40,13 @@ struct Operand {
   std::optional<Stencil> stencil{};
 };
 
+/// A kernel whose repetitions can be fused.
+struct Fusable {
+  StepForm form;
+  FusedSizes sizes;     ///< On the rank that can take the fewest steps.
+  bool forced = false;  ///< It is to be fused also where that does not pay.
+};
+
 struct Launch {
   std::string_view name;
   const Partition* partition = nullptr;  ///< Launches of one family point to the same one.
@@ -52,6 +59,9 @@ struct Launch {
   bool saves = false;     ///< Its one operand goes to a file or the program; nothing is computed.
   bool sparse = false;    ///< It touches only a few cells of its box.
   double operations = 0;  ///< For each cell, if the program has said.
+  /// Launches of one kernel point to the same one. It may change between passes.
+  const Fusable* fusable = nullptr;
+  int steps = 1;  ///< More, if it stands for several launches of a chain.
 };
 
 struct Chain {

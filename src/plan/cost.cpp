@@ -13,6 +13,16 @@ constexpr double tile_seconds = 60e-6;       // Events and polling.
 /// More workspace than this buys no speed, and would crowd arrays out of the device.
 constexpr double ample_workspace_cells = 1 << 25;
 
+// What was measured of fused kernels on an H100. They reach a part of the memory's rate. For each
+// byte that a step would move, they take the time of some bytes of shared memory, and of more for
+// each point of the stencil. Fewer steps than a kernel has take longer than all of them. Filling
+// its levels takes as long as a few launches.
+constexpr double fused_memory_share = 0.88;
+constexpr double shared_bytes_per_byte = 1.1;
+constexpr double shared_bytes_per_point = 0.2;
+constexpr double cost_of_fewer_steps = 1.3;
+constexpr double launches_to_start_fused = 3;
+
 double real(auto value) { return static_cast<double>(value); }
 
 double cells_with(const Pass& pass, const Halo& halo) {
@@ -52,11 +62,52 @@ LaunchBytes bytes_of_launch(const Pass& pass, int j) {
   return {part * moved.touched, part * moved.read_again};
 }
 
+double bytes_of_step(const StepForm& form) {
+  return (form.two_levels ? 3 : 2) * form.cell_bytes + form.coefficient_bytes;
+}
+
+/// The seconds for one cell of all of `steps` fused launches like `step`.
+double fused_seconds(const Launch& step, int steps, const Machine& machine) {
+  const auto& [form, sizes, forced] = *step.fusable;
+  // Tiles overlap, and the last may be nearly empty.
+  const Index3 share = larger(step.partition->widest(step.box.hi), {1, 1, 1});
+  double computed = 1;
+  for (const int axis : {1, 2}) {
+    const int own = array_axis(form.axes, axis);
+    if (own < 0) continue;
+    const int tile = axis == 1 ? sizes.tile_rows() : sizes.tile_columns();
+    const std::int64_t useful = tile - 2 * steps * form.radius[axis];
+    computed *= real(divide_up(share[own], useful) * tile) / real(share[own]);
+  }
+  const double on_chip = std::max(
+      bytes_of_step(form) * (shared_bytes_per_byte + shared_bytes_per_point * form.points()) /
+          machine.shared_rate,
+      step.operations / machine.operation_rate);
+  const double moved = bytes_of_step(form) + (form.two_levels ? form.cell_bytes : 0);
+  return std::max(moved / (fused_memory_share * machine.device_rate),
+                  computed * on_chip * sizes.steps * (steps < sizes.steps ? cost_of_fewer_steps : 1));
+}
+
+double seconds_per_cell(const Pass& pass, int j, const Machine& machine) {
+  const Launch& launch = pass.launch(j);
+  if (launch.steps > 1) return fused_seconds(launch, launch.steps, machine);
+  return std::max(bytes_of_launch(pass, j).touched / machine.device_rate,
+                  part_of(pass, j) * launch.operations / machine.operation_rate);
+}
+
+double seconds_to_launch(const Launch& launch, const Machine& machine) {
+  return machine.launch_seconds * (launch.steps > 1 ? launches_to_start_fused : 1);
+}
+
 double seconds_per_tile(const Pass& pass, double plane_cells, const Machine& machine) {
   double seconds = tile_seconds;
   for (int j = 0; j < pass.size(); ++j) {
-    seconds += machine.launch_seconds +
-               bytes_of_launch(pass, j).read_again * plane_cells / machine.device_rate;
+    const Launch& launch = pass.launch(j);
+    // Fused steps compute the planes that they read again.
+    const double again = launch.steps > 1 ? 2.0 * launch.steps * launch.fusable->form.radius[0] *
+                                                seconds_per_cell(pass, j, machine)
+                                          : bytes_of_launch(pass, j).read_again / machine.device_rate;
+    seconds += seconds_to_launch(launch, machine) + again * plane_cells;
   }
   return seconds;
 }
@@ -126,10 +177,13 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   const double owned = std::max(cells_with(pass, {}), 1.0);
   Cost cost;
   double compute = 0;
+  double launching = 0;
   for (int j = 0; j < pass.size(); ++j) {
-    const double per_cell =
-        std::max(bytes_of_launch(pass, j).touched / machine.device_rate,
-                 part_of(pass, j) * pass.launch(j).operations / machine.operation_rate);
+    const Launch& launch = pass.launch(j);
+    const double per_cell = seconds_per_cell(pass, j, machine);
+    launching += seconds_to_launch(launch, machine);
+    cost.work +=
+        owned * (launch.steps > 1 ? launch.steps * unfused_seconds(launch, machine) : per_cell);
     cost.useful += per_cell * owned;
     compute += per_cell * cells_with(pass, pass.launches[j].halo);
   }
@@ -139,7 +193,7 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   cost.seconds = pass_seconds + ghost_seconds(pass, machine);
   if (!pass.streamed) {
     cost.computing = compute;
-    cost.seconds += compute + pass.size() * machine.launch_seconds;
+    cost.seconds += compute + launching;
     return cost;
   }
   const Index3 frame = pass.frame.largest(pass.partition());
@@ -151,6 +205,18 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   cost.computing = compute;
   cost.seconds += std::max(compute, per_plane * real(frame[0])) + per_plane * real(tile);
   return cost;
+}
+
+double unfused_seconds(const Launch& step, const Machine& machine) {
+  return std::max(bytes_of_step(step.fusable->form) / machine.device_rate,
+                  step.operations / machine.operation_rate);
+}
+
+bool fusing_pays(const Launch& step, int steps, const Machine& machine) {
+  const double cells = real(Box3{{}, step.partition->widest(step.box.hi)}.volume());
+  return cells * fused_seconds(step, steps, machine) +
+             launches_to_start_fused * machine.launch_seconds <
+         steps * (cells * unfused_seconds(step, machine) + machine.launch_seconds);
 }
 
 Volumes volumes(const Pass& pass) {

@@ -2,6 +2,7 @@
 
 // A model of how long a pass takes on the rank with the largest share. A launch is taken to cost
 // the time that its arrays take to cross device memory once, or that of its operations if longer.
+// Fused steps cross it once together, and are also bound by the cells that they pass on chip.
 
 #include <cstdint>
 
@@ -10,15 +11,22 @@
 namespace spillway::detail::plan {
 
 struct Cost {
+  double work = 0;        ///< Seconds that owned cells would take with no step fused.
   double useful = 0;      ///< Seconds of computing owned cells.
   double computing = 0;   ///< With the rim and the tiles' edges.
   double seconds = 0;     ///< With the rim, the transfers that are not hidden, and the overheads.
   double live_bytes = 0;  ///< Of the versions that the pass leaves for later.
 
-  [[nodiscard]] double efficiency() const { return useful / seconds; }
+  [[nodiscard]] double efficiency() const { return work / seconds; }
 };
 
 [[nodiscard]] Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine);
+
+/// True if `steps` launches like `step`, fused, take less time than one by one.
+[[nodiscard]] bool fusing_pays(const Launch& step, int steps, const Machine& machine);
+
+/// The seconds that one cell of one of those takes unfused.
+[[nodiscard]] double unfused_seconds(const Launch& step, const Machine& machine);
 
 /// The bytes of a pass, on the rank with the largest share.
 struct Volumes {

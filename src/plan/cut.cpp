@@ -101,8 +101,20 @@ class Cutter {
   }
 
  private:
+  /// Fused steps need more memory. Without it, or with only thin tiles, they run one by one.
   [[nodiscard]] std::optional<Candidate> evaluate(int count, bool streamed, int skipped = 0) const {
-    std::optional<Pass> pass = builder_->build(first_ + skipped, count, streamed);
+    const int first = first_ + skipped;
+    std::optional<Pass> pass = builder_->build(first, count, streamed, machine_);
+    if (!pass || pass->fused.empty()) return fitted(std::move(pass));
+    const bool forced = pass->fused[0].fusable->forced;
+    std::optional<Candidate> fused = fitted(std::move(pass));
+    if (fused && (forced || !streamed)) return fused;
+    std::optional<Candidate> plain = fitted(builder_->build(first, count, streamed));
+    const bool sooner = fused && (!plain || fused->cost.seconds <= plain->cost.seconds);
+    return sooner ? std::move(fused) : std::move(plain);
+  }
+
+  [[nodiscard]] std::optional<Candidate> fitted(std::optional<Pass> pass) const {
     if (!pass) return std::nullopt;
     const auto window = kinds_.fit(*pass, pass->frame);
     if (!window) return std::nullopt;
@@ -170,7 +182,7 @@ class Cutter {
 
     std::optional<Candidate> chosen;
     for (int count = 1; count <= most; ++count) {
-      const int so_far = chosen ? chosen->pass.size() : 0;
+      const int so_far = chosen ? chosen->pass.length : 0;
       if (count > so_far + (streamed ? streamed_lookahead : in_core_lookahead)) break;
       std::optional<Candidate> candidate = evaluate(count, streamed);
       if (candidate && (!chosen || better(*candidate, *chosen))) chosen = std::move(candidate);
@@ -183,19 +195,19 @@ class Cutter {
   /// perfect by itself. So the model's figure is charged for that, and a tie goes to the longer.
   [[nodiscard]] bool better(const Candidate& a, const Candidate& b) const {
     const auto merit = [&](const Candidate& candidate) {
-      const bool last = candidate.pass.size() == ahead_;
+      const bool last = candidate.pass.length == ahead_;
       const double refetch = candidate.pass.streamed && !last
                                  ? refetch_weight * candidate.cost.live_bytes / machine_->bus_rate
                                  : 0;
-      return candidate.cost.useful / (candidate.cost.seconds + refetch);
+      return candidate.cost.work / (candidate.cost.seconds + refetch);
     };
     return merit(a) >= merit(b);
   }
 
   /// A short last pass would be bound by the bus, so passes share what is ahead evenly.
   [[nodiscard]] Candidate evened_out(Candidate chosen) const {
-    const int fewer = ahead_ / chosen.pass.size();
-    if (ahead_ % chosen.pass.size() == 0) return chosen;
+    const int fewer = ahead_ / chosen.pass.length;
+    if (ahead_ % chosen.pass.length == 0) return chosen;
     std::optional<Candidate> even;
     for (const int passes : {fewer + 1, fewer}) {
       const int target = divide_up(ahead_, passes);
@@ -216,10 +228,10 @@ class Cutter {
   /// But left for a pass of their own, they move everything again and hold their inputs on the
   /// host, so a near tie goes to one pass.
   [[nodiscard]] Candidate with_tail(Candidate chosen) const {
-    const int left = ahead_ - chosen.pass.size();
+    const int left = ahead_ - chosen.pass.length;
     if (left == 0 || left > few_launches || ahead_ > longest_pass) return chosen;
     std::optional<Candidate> all = evaluate(ahead_, true);
-    const std::optional<Candidate> tail = evaluate(left, true, chosen.pass.size());
+    const std::optional<Candidate> tail = evaluate(left, true, chosen.pass.length);
     const bool sooner = all && (!tail || all->cost.seconds <=
                                              near_tie * (chosen.cost.seconds + tail->cost.seconds));
     return sooner ? std::move(*all) : std::move(chosen);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/fuse.hpp"
 #include "plan/schedule.hpp"
 
 namespace spillway::detail::plan {
@@ -179,12 +180,15 @@ PassBuilder::PassBuilder(const Chain& chain)
       if (operand.input != none) last_reader_[operand.input] = j;
     }
   }
+  repeats_ = count_repeats(chain, last_reader_);
 }
 
-std::optional<Pass> PassBuilder::build(int first, int count, bool streamed) const {
+std::optional<Pass> PassBuilder::build(int first, int count, bool streamed,
+                                       const Machine* fusing) const {
   Pass pass;
   pass.chain = chain_;
   pass.first = first;
+  pass.length = count;
   pass.streamed = streamed;
   for (int axis = 0; axis < 3; ++axis) {
     pass.ghosted[axis] = pass.partition().ranks(axis) > 1 || (axis == 0 && streamed);
@@ -200,8 +204,18 @@ std::optional<Pass> PassBuilder::build(int first, int count, bool streamed) cons
     }
     return local[id];
   };
-  pass.launches.resize(count);
-  for (int j = 0; j < count; ++j) {
+  pass.launches.reserve(count);
+  for (int at = 0; at < count; at += pass.launch(pass.size() - 1).steps) {
+    PassLaunch& launch = pass.launches.emplace_back();
+    launch.first = at;
+    const int repeats = std::min(repeats_[first + at], count - at);
+    if (fusing == nullptr || repeats < 2) continue;
+    if (std::optional<Launch> steps = fuse(*chain_, first + at, repeats, *fusing)) {
+      launch.fused = static_cast<int>(pass.fused.size());
+      pass.fused.push_back(std::move(*steps));
+    }
+  }
+  for (int j = 0; j < pass.size(); ++j) {
     const Launch& declared = pass.launch(j);
     if (declared.partition != &pass.partition()) return std::nullopt;
     PassLaunch& launch = pass.launches[j];
@@ -219,7 +233,7 @@ std::optional<Pass> PassBuilder::build(int first, int count, bool streamed) cons
   }
 
   find_halos(pass);
-  for (int j = 0; j < count; ++j) {
+  for (int j = 0; j < pass.size(); ++j) {
     for (int axis = 0; axis < 3; ++axis) {
       if (!wraps_agree(pass, j, axis)) return std::nullopt;
     }

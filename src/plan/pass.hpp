@@ -59,6 +59,8 @@ struct PassOperand {
 };
 
 struct PassLaunch {
+  int first = 0;     ///< The launch of the chain that it starts with, counted from the pass's.
+  int fused = none;  ///< Its place in `Pass::fused`, if it stands for several.
   std::vector<PassOperand> operands;
   Index3 extent;  ///< The period of its positions where its halo wraps.
   Halo halo{};
@@ -77,11 +79,13 @@ struct Slot {
 struct Pass {
   const Chain* chain = nullptr;
   int first = 0;
+  int length = 0;  ///< In launches of the chain. Fused steps are one launch of the pass.
   bool streamed = false;  ///< Otherwise whole shares are on the device, and every lag is 0.
   /// Periodic reads on these axes find ghosts; on the others they wrap within the rank's box.
   std::array<bool, 3> ghosted{};
   std::vector<PassVersion> versions;
   std::vector<PassLaunch> launches;
+  std::vector<Launch> fused;
   std::vector<Slot> slots;
   Frame frame;    ///< What the pass needs.
   Frame storage;  ///< What it allocates: the same, or more.
@@ -89,9 +93,13 @@ struct Pass {
   std::size_t small_bytes = 0;
 
   [[nodiscard]] int size() const { return static_cast<int>(launches.size()); }
-  [[nodiscard]] const Launch& launch(int j) const { return chain->launches[first + j]; }
+  [[nodiscard]] int fused_steps() const { return length - size() + static_cast<int>(fused.size()); }
+  [[nodiscard]] const Launch& launch(int j) const {
+    const PassLaunch& own = launches[j];
+    return own.fused == none ? chain->launches[first + own.first] : fused[own.fused];
+  }
   [[nodiscard]] const ChainVersion& version(int v) const { return chain->versions[versions[v].id]; }
-  [[nodiscard]] const Partition& partition() const { return *launch(0).partition; }
+  [[nodiscard]] const Partition& partition() const { return *chain->launches[first].partition; }
 
   /// The cells of version `v` that the owner of `territory` must have. They may lie beyond the
   /// faces.
@@ -100,6 +108,8 @@ struct Pass {
   /// The positions on which it runs launch `j`, before its box is applied.
   [[nodiscard]] Box3 region(int j, const Box3& territory) const;
 };
+
+struct Machine;
 
 /// Makes passes from one chain, which must outlive it and them. While a pass is alive, the chain
 /// must not change. Between passes, the origins of its versions may.
@@ -110,11 +120,14 @@ class PassBuilder {
   [[nodiscard]] const Chain& chain() const { return *chain_; }
 
   /// Empty if these launches cannot share a pass, which is never so for a single launch.
-  [[nodiscard]] std::optional<Pass> build(int first, int count, bool streamed) const;
+  /// Given a machine, it fuses the steps for which that pays there.
+  [[nodiscard]] std::optional<Pass> build(int first, int count, bool streamed,
+                                          const Machine* fusing = nullptr) const;
 
  private:
   const Chain* chain_;
   std::vector<int> last_reader_;
+  std::vector<int> repeats_;
 };
 
 }  // namespace spillway::detail::plan

@@ -28,6 +28,8 @@ struct Machine {
   std::optional<int> pass_launches{};
   /// Each rank's device budget, if some have clearly more than `device_bytes`.
   std::vector<std::uint64_t> budgets{};
+  double shared_rate = 1;  ///< Of shared memory, which bounds fused steps.
+  int shared_bytes = 0;    ///< The most that a block can have.
   bool free_files = false;  ///< For a forecast, which cannot know the speed of the files.
 };
 

@@ -11,6 +11,7 @@ namespace {
 
 constexpr const char* heat_source = R"(
 #include "spillway/detail/kernel/cells.hpp"
+#include "spillway/detail/kernel/fused.hpp"
 #include "spillway/detail/kernel/reduce.hpp"
 #include "spillway/detail/kernel/sweep.hpp"
 #include "spillway/reach.hpp"
@@ -29,6 +30,8 @@ struct Heat {
 };
 
 constexpr auto staged_heat = cells_kernel<false, MarchFor<3, Out, In>, Heat, BundleOf<Out, In>>;
+using Form = Step<Out, In>;
+constexpr auto fused_heat = fused_kernel<Form, StepKernels<Form, Heat, 4>, BundleOf<Out, In>>;
 constexpr auto direct_sum = reduce_kernel<false, Direct, ExactSum, Laplacian, BundleOf<In>>;
 }
 )";
@@ -65,6 +68,12 @@ TEST(Nvrtc, CompilesAStagedStencilWithItsAsynchronousCopiesAndWideStores) {
   EXPECT_NE(ptx.find("cp.async.cg.shared.global"), std::string::npos);
   EXPECT_NE(ptx.find("st.global.wb.v4"), std::string::npos);
   EXPECT_EQ(ptx.find("fma.rn"), std::string::npos);
+}
+
+TEST(Nvrtc, CompilesFusedStepsWhoseLevelsStayInRegisters) {
+  const std::string ptx = compile("fused_heat");
+  EXPECT_NE(ptx.find("shfl.sync.up"), std::string::npos);
+  EXPECT_EQ(ptx.find("ld.local"), std::string::npos);
 }
 
 TEST(Nvrtc, CompilesAnExactSum) {

@@ -53,7 +53,7 @@ class ChainMaker {
   [[nodiscard]] std::vector<Pass> passes(const Machine& machine) const {
     const PassBuilder builder(chain);
     std::vector<Pass> all;
-    for (int first = 0; first < std::ssize(chain.launches); first += all.back().size()) {
+    for (int first = 0; first < std::ssize(chain.launches); first += all.back().length) {
       all.push_back(next_pass(builder, first, machine));
     }
     return all;
@@ -75,7 +75,9 @@ inline Machine large_gpu(std::uint64_t budget) {
           .bus_rate = 20e9,
           .disk_rate = 1.5e9,
           .network_rate = 4e9,
-          .launch_seconds = 4e-6};
+          .launch_seconds = 4e-6,
+          .shared_rate = 33e12,
+          .shared_bytes = large_shared_bytes};
 }
 
 }  // namespace spillway::detail::plan

@@ -56,7 +56,7 @@ class RandomProgram {
 
   void run(int steps) {
     for (int step = 0; step < steps; ++step) {
-      switch (dice_.between(0, 15)) {
+      switch (dice_.between(0, 19)) {
         case 0: restart(any()); break;
         case 1: narrow(); break;
         case 2: widen(); break;
@@ -68,6 +68,10 @@ class RandomProgram {
         case 8:
         case 9:
         case 10: stir(); break;
+        case 11:
+        case 12: repeat(); break;
+        case 13:
+        case 14: leap(); break;
         default: combine(); break;
       }
     }
@@ -173,7 +177,7 @@ class RandomProgram {
   void narrow() { bytes_ = converted<std::uint8_t, Ahead>(any()); }
   void widen() { any() = converted<Cell, Cube>(bytes_); }
 
-  /// In place, on a box, perhaps reading the very array that it updates.
+  /// In place, on a box, perhaps reading the very array that it updates. It also sums.
   void stir() {
     Twin<Cell, N>& target = any();
     const Twin<Cell, N>& source = any();
@@ -181,12 +185,48 @@ class RandomProgram {
     const Box<N> box = some_box(target.model.shape);
     const std::vector<Cell> values{some_cell(), some_cell(), some_cell()};
     const Stir<N, Far> kernel;
-    for_each("stir", box, update(target.real), read(source.real, Far{}, edges), position,
-             table(values), kernel);
+    const auto total = sum("stir", box, update(target.real), read(source.real, Far{}, edges),
+                           position, table(values), kernel);
     const Naive<Cell, N> old = source.model;
+    std::uint64_t expected = 0;
     each_cell(box, [&](const Index<N>& cell) {
-      kernel(target.model[cell], old.around(cell, edges), cell, values);
+      expected += kernel(target.model[cell], old.around(cell, edges), cell, values);
     });
+    if (dice_.one_in(2)) expect_later([=] { EXPECT_EQ(total.get(), expected); });
+  }
+
+  /// Steps that can be fused, unless something between them wants a version.
+  void repeat() {
+    Twin<Cell, N>& array = any();
+    Edges<Cell> edges = some_edges<Cell>();
+    for (int steps = dice_.between(2, 10); steps > 0; --steps) {
+      if (dice_.one_in(12)) edges = some_edges<Cell>();
+      const Scramble<N, Cell, Cube> kernel{some_cell()};
+      array = {map("repeat", read(array.real, Cube{}, edges), kernel),
+               modelled<Cell>(array.model.shape, [&](const Index<N>& cell) {
+                 return kernel(array.model.around(cell, edges));
+               })};
+      if (dice_.one_in(12)) observe();
+    }
+  }
+
+  void leap() {
+    const int first = dice_.between(0, 2);
+    Twin<Cell, N>& old = arrays_[first];
+    Twin<Cell, N>& now = arrays_[(first + 1) % 3];
+    if (old.model.shape != now.model.shape) old = converted<Cell, Cube>(now);
+    const auto coefficient = converted<std::uint16_t, Near>(now);
+    const Edges<Cell> edges = some_edges<Cell>();
+    for (int steps = dice_.between(2, 10); steps > 0; --steps) {
+      const Leap<N, Near> kernel{some_cell()};
+      for_each("leap", update(old.real), read(now.real, Near{}, edges), read(coefficient.real),
+               position, kernel);
+      each_cell(old.model.domain(), [&](const Index<N>& cell) {
+        kernel(old.model[cell], now.model.around(cell, edges), coefficient.model[cell], cell);
+      });
+      std::swap(old, now);
+      if (dice_.one_in(12)) dice_.one_in(2) ? observe() : snapshot();
+    }
   }
 
   void cross_pair() {
@@ -304,6 +344,7 @@ Options some_options(Dice& dice, std::int64_t planes, bool large) {
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     for (double& weight : options.weights.emplace(ranks)) weight = dice.between(1, 5);
   }
+  if (!dice.one_in(4)) options.fuse = Fuse::on;
   // Late ghosts let more launches start on their interiors.
   if (dice.one_in(4)) options.slow_link = large ? 400 * MiB : 20 * MiB;
   return options;

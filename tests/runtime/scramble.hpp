@@ -61,9 +61,21 @@ struct Scramble {
 template <int N, class Reach>
 struct Stir {
   template <class Neighbours>
-  SPILLWAY_HOST_DEVICE void operator()(Cell& updated, const Neighbours& u, const Index<N>& cell,
+  SPILLWAY_HOST_DEVICE Cell operator()(Cell& updated, const Neighbours& u, const Index<N>& cell,
                                        std::span<const Cell> table) const {
-    updated = mix_around<N, Reach>(mix(mix(updated, cell), table[updated % table.size()]), u);
+    return updated = mix_around<N, Reach>(mix(mix(updated, cell), table[updated % table.size()]), u);
+  }
+};
+
+/// A wave equation's form, with a coefficient of another type.
+template <int N, class Reach>
+struct Leap {
+  Cell seed;
+
+  template <class Neighbours>
+  SPILLWAY_HOST_DEVICE void operator()(Cell& old, const Neighbours& now, std::uint16_t coefficient,
+                                       const Index<N>& cell) const {
+    old = mix_around<N, Reach>(mix(mix(seed, cell), old + coefficient), now);
   }
 };
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <barrier>
 #include <cstddef>
 #include <cstdint>
@@ -22,7 +23,7 @@
 #define __grid_constant__
 #define __forceinline__ inline
 #define __align__(bytes)
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 
 struct dim3 {
   unsigned x = 1;
@@ -41,7 +42,7 @@ inline dim3 blockDim;
 inline dim3 gridDim;
 
 namespace spillway::detail::cuda {
-alignas(32) inline uint4 block_memory[14 * 1024];
+alignas(32) inline uint4 block_memory[227 * 64];
 }
 
 namespace spillway::test {
@@ -81,6 +82,16 @@ class SimulatedGpu {
   void sync_block() { block_.arrive_and_wait(); }
   void sync_warp() { warps_[threadIdx.x / warp].arrive_and_wait(); }
 
+  bool any_in_block(bool vote) {
+    if (vote) votes_ = true;
+    sync_block();
+    const bool any = votes_;
+    sync_block();
+    votes_ = false;
+    sync_block();
+    return any;
+  }
+
   /// What each lane of this thread's warp has given.
   std::array<std::int64_t, warp> exchange(std::int64_t own) {
     given_[threadIdx.x / warp][threadIdx.x % warp] = own;
@@ -95,6 +106,7 @@ class SimulatedGpu {
     while (warps_.size() < given_.size()) warps_.emplace_back(warp);
   }
 
+  std::atomic<bool> votes_ = false;
   std::barrier<> block_;
   std::deque<std::barrier<>> warps_;
   std::vector<std::array<std::int64_t, warp>> given_;
@@ -107,6 +119,17 @@ inline void __syncwarp() { spillway::test::SimulatedGpu::running->sync_warp(); }
 
 inline std::int64_t __shfl_sync(unsigned /*lanes*/, std::int64_t value, int lane) {
   return spillway::test::SimulatedGpu::running->exchange(value)[lane];
+}
+inline unsigned __shfl_up_sync(unsigned lanes, unsigned value, int by) {
+  const int own = static_cast<int>(threadIdx.x % spillway::test::SimulatedGpu::warp);
+  const int from = own - by;
+  return __shfl_sync(lanes, value, from >= 0 && from < spillway::test::SimulatedGpu::warp ? from : own);
+}
+inline unsigned __shfl_down_sync(unsigned lanes, unsigned value, int by) {
+  return __shfl_up_sync(lanes, value, -by);
+}
+inline int __syncthreads_or(int vote) {
+  return spillway::test::SimulatedGpu::running->any_in_block(vote != 0) ? 1 : 0;
 }
 inline int __all_sync(unsigned /*lanes*/, int vote) {
   return std::ranges::count(spillway::test::SimulatedGpu::running->exchange(vote), 0) == 0 ? 1 : 0;

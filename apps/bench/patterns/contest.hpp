@@ -9,32 +9,12 @@
 
 #include "bench/bench.hpp"
 #include "bench/gpu.hpp"
+#include "bench/noise.hpp"
 #include "bench/patterns/tuned.hpp"
 #include "spillway/launch.hpp"
 #include "spillway/local.hpp"
 
 namespace spillway::bench {
-
-/// At least 0 and below 1.
-template <class T>
-struct Noise {
-  std::uint64_t seed;
-
-  template <int N>
-  SPILLWAY_HOST_DEVICE T operator()(const Index<N>& cell) const {
-    std::uint64_t bits = seed;
-    for (int axis = 0; axis < N; ++axis) bits = scrambled(bits + cell[axis]);
-    if constexpr (std::is_same_v<T, Particle>) {
-      const auto next = [&] {
-        return static_cast<float>((bits = scrambled(bits)) >> 40U) * 0x1p-24F;
-      };
-      return {{next(), next(), next()}, {next(), next(), next()}, {next(), next(), next()}};
-    } else {
-      constexpr unsigned digits = std::numeric_limits<T>::digits;
-      return static_cast<T>(bits >> (64 - digits)) / static_cast<T>(std::uint64_t{1} << digits);
-    }
-  }
-};
 
 /// The least ratios that are wanted, if any.
 struct Targets {

@@ -45,6 +45,18 @@ SPILLWAY_HOST_DEVICE float star_sum(const Weights<5>& weights, const Neighbours&
   return sum;
 }
 
+SPILLWAY_ANY_CALLEE
+template <class Neighbours>
+SPILLWAY_HOST_DEVICE float box_sum(const Weights<27>& weights, const Neighbours& u) {
+  float sum = 0;
+  for (int z = -1; z <= 1; ++z) {
+    for (int y = -1; y <= 1; ++y) {
+      for (int x = -1; x <= 1; ++x) sum = std::fma(weights[13 + 9 * z + 3 * y + x], u(z, y, x), sum);
+    }
+  }
+  return sum;
+}
+
 inline constexpr float saxpy_factor = 0.375F;
 inline constexpr float smoothing = 0.9F;
 

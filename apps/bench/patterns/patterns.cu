@@ -1,5 +1,7 @@
 // Common loops as plain lambdas, beside their direct and their hand-tuned versions.
 
+#define SPILLWAY_NO_FUSION  // The hand-tuned kernels take one step each.
+
 #include <numeric>
 
 #include "bench/patterns/contest.hpp"
@@ -54,17 +56,7 @@ void star_25(Cube& u, const Weights<5>& weights) {
 }
 
 void box_27(Cube& u, const Weights<27>& weights) {
-  u = map("box", read(u, box<1>, periodic), SPILLWAY_KERNEL((auto t) {
-            float sum = 0;
-            for (int z = -1; z <= 1; ++z) {
-              for (int y = -1; y <= 1; ++y) {
-                for (int x = -1; x <= 1; ++x) {
-                  sum = std::fma(weights[13 + 9 * z + 3 * y + x], t(z, y, x), sum);
-                }
-              }
-            }
-            return sum;
-          }));
+  u = map("box", read(u, box<1>, periodic), SPILLWAY_KERNEL((auto t) { return box_sum(weights, t); }));
 }
 
 void box_81(Sheet& u, const Weights<81>& weights) {

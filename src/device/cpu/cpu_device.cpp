@@ -61,7 +61,8 @@ class CpuDevice final : public Device {
                .memory_rate = 10e9 * std::min(threads, 16),
                .operation_rate = 10e9 * threads,
                .bus_rate = 2e9,
-               .launch_seconds = 10e-6},
+               .launch_seconds = 10e-6,
+               .shared_rate = 60e9 * threads},
         threads_(threads),
         queues_(shuffle) {}
 
@@ -115,7 +116,8 @@ class CpuDevice final : public Device {
 
   void launch(const LaunchLabel& label, std::function<void(const Processor&)> work) override {
     queues_.push(Queue::compute, [this, label, work = std::move(work)] {
-      const Spanning span = kernel_span(*label.name, label.bytes);
+      const std::string name = label.text();
+      const Spanning span = kernel_span(name, label.bytes);
       work({.threads = &threads_});
     });
   }

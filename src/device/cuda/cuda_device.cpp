@@ -44,10 +44,12 @@ class CudaDevice final : public Device {
         shared_bytes_(properties.sharedMemPerBlockOptin) {
     const double peak_rate = 2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal) *
                              attribute(cudaDevAttrGlobalMemoryBusWidth, ordinal) / 8;
-    const double peak_operations = 128e3 * multiprocessors_ *
-                                   attribute(cudaDevAttrClockRate, ordinal) /
-                                   attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal);
-    facts_ = gpu_facts(properties.name, peak_rate, peak_operations);
+    constexpr int fp32_lanes = 128;
+    facts_ = gpu_facts(
+        properties.name,
+        {peak_rate, 1e3 * multiprocessors_ * attribute(cudaDevAttrClockRate, ordinal),
+         fp32_lanes / attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
+         static_cast<int>(shared_bytes_)});
     facts_.granularity = rings_.granularity();
     facts_.near = cores_near_gpu(ordinal);
     kernels_reach_host_ = attribute(cudaDevAttrCanUseHostPointerForRegisteredMem, ordinal) != 0;
@@ -139,8 +141,9 @@ class CudaDevice final : public Device {
 
   void launch(const LaunchLabel& label, std::function<void(const Processor&)> work) override {
     const InContext ours(context_);
-    const NamedRange range(*label.name);
-    const Intent intent(SpanKind::kernel, "compute", *label.name, label.bytes);
+    const std::string name = label.text();
+    const NamedRange range(name);
+    const Intent intent(SpanKind::kernel, "compute", name, label.bytes);
     cudaStream_t stream = busy(Queue::compute);
     cudaGetLastError();  // An error that the program has left standing is not this launch's.
     work({.stream = stream,

@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@
 #include "spillway/detail/host/handle.hpp"
 #include "spillway/detail/kernel/fold.hpp"
 #include "spillway/detail/kernel/geometry.hpp"
+#include "spillway/detail/kernel/step_form.hpp"
 #include "spillway/detail/kernel/stray.hpp"
 #include "spillway/shape.hpp"
 
@@ -78,11 +80,26 @@ void parallel_for(ThreadPool& threads, std::int64_t count,
                   const std::function<void(std::int64_t)>& work);
 [[nodiscard]] int thread_count(const ThreadPool& threads);
 
+/// How the CPU lays out the cells between fused steps. Their planes form a ring.
+struct Interim {
+  Index3 stride;
+  std::int64_t before = 0;  ///< The cells of the ring's planes before that of `box.lo`.
+  std::int64_t cells = 0;   ///< Of all its planes.
+
+  /// The offset of a plane that would have `offset` if they followed each other without end.
+  [[nodiscard]] std::int64_t wrapped(std::int64_t offset) const {
+    if (offset < -before) return offset + cells;
+    return offset < cells - before ? offset : offset - cells;
+  }
+};
+
 /// One array of a running launch.
 struct Located {
   std::byte* data = nullptr;  ///< The cell `box.lo`.
   Index3 extent;
   std::array<AxisRules, 3> rules;
+  std::size_t cell_bytes = 0;
+  std::optional<Interim> interim{};  ///< Unless it has the piece's strides.
 };
 
 /// A part of a launch, ready to run. Its box lies inside the domain.
@@ -98,6 +115,37 @@ struct Piece {
   bool direct = false;     ///< Staging is off.
   Stray* stray = nullptr;  ///< Set if reads are checked, which they are only when `direct`.
 };
+
+struct Call;
+
+/// What a fused kernel was compiled to.
+struct FusedCode {
+  int capability = 0;  ///< Such as 90. It is 0 if the card cannot run it.
+  std::size_t local_bytes = 0;
+};
+
+/// How to run a launch together with its repetitions. Calls with one kernel and one list of
+/// accesses share one, which lasts as long as the program.
+///
+/// A piece of fused steps has the arrays of one step: the first's inputs and the last's output. With
+/// two levels, these are followed by what the first updates, and the output of the last but one.
+struct Fusion {
+  StepForm form;
+  /// Runs one step on the CPU.
+  void (*run_on_this_thread)(const Call& step, const Piece& piece) = nullptr;
+  // These two are null without CUDA, and need the GPU to be current.
+  FusedCode (*inspect)() = nullptr;
+  void (*launch)(std::span<const Call* const> steps, const Piece& piece, const FusedSizes& sizes,
+                 const Processor& processor) = nullptr;
+};
+
+namespace cuda {
+struct FusedPlan;
+
+/// Deals a piece of fused steps out to blocks.
+[[nodiscard]] FusedPlan plan_fused(const Piece& piece, const StepForm& form,
+                                   const FusedSizes& sizes, int steps, int multiprocessors);
+}  // namespace cuda
 
 /// One launch, as recorded.
 struct Call {
@@ -115,6 +163,7 @@ struct Call {
   bool runs_on_gpu = false;
   bool truncates = false;  ///< Its kernel takes a floating-point cell as an integer.
   std::function<void(const Piece&, const Processor&)> run;
+  const Fusion* fusion = nullptr;
 };
 
 /// What a future waits for.

@@ -45,9 +45,9 @@ void cross_row(std::int64_t first, std::span<Line<Kernel>> lines, const Kernel& 
 
 /// `kernel.start()` makes a line's state, and `kernel.with(state)` is a kernel for one cell.
 template <int N, int Axis, bool Backward, class Kernel, class... Operands>
-void sweep_cells(const Geometry& geometry, ThreadPool& threads, const Kernel& kernel,
+void sweep_cells(const Piece& piece, ThreadPool& threads, const Kernel& kernel,
                  const Operands&... operands) {
-  const Box3& box = geometry.box;
+  const Box3& box = piece.geometry.box;
   const std::int64_t across = box.extent(3 - Axis);  // 1, if there are two axes.
   const std::int64_t lines = box.extent(0) * across;
   const std::int64_t each = std::clamp<std::int64_t>(lines / (8 * thread_count(threads)), 1, 512);
@@ -58,7 +58,7 @@ void sweep_cells(const Geometry& geometry, ThreadPool& threads, const Kernel& ke
       if constexpr (Axis == N - 1) {
         first[1] += line++ % across;
         sweep_row<Backward>(box.extent(Axis), kernel,
-                            Row<Operands, N>(operands, geometry, first)...);
+                            Row<Operands, N>({operands, piece, box}, first)...);
       } else {
         const std::int64_t column = line % across;
         std::vector<Line<Kernel>> side_by_side(std::min(end - line, across - column),
@@ -66,7 +66,7 @@ void sweep_cells(const Geometry& geometry, ThreadPool& threads, const Kernel& ke
         for (std::int64_t i = 0; i < box.extent(1); ++i) {
           first[1] = box.lo[1] + visit<Backward>(i, box.extent(1));
           cross_row<Kernel>(column, side_by_side, kernel,
-                            Row<Operands, N>(operands, geometry, first)...);
+                            Row<Operands, N>({operands, piece, box}, first)...);
         }
         line += std::ssize(side_by_side);
       }

@@ -29,23 +29,29 @@ SPILLWAY_HOST_DEVICE constexpr bool is_constant(std::int64_t folded) {
   return folded <= high_constant;
 }
 
+/// Takes an `index` that is beyond a face across that face, by a rule that is not `constant`. That
+/// brings it inside if it is less than `extent` cells away.
+template <class Int>
+SPILLWAY_HOST_DEVICE constexpr Int fold_once(Int index, Int extent, Rule rule) {
+  const bool below = index < 0;
+  if (rule == Rule::open) return index;
+  if (rule == Rule::periodic) return index + (below ? extent : -extent);
+  if (rule == Rule::clamp) return below ? 0 : extent - 1;
+  const int repeated = rule == Rule::symmetric ? 1 : 0;
+  return below ? -index - repeated : 2 * (extent - 1) + repeated - index;
+}
+
 /// Reflects again and again when the axis is shorter than the reach. It is rarely needed, and
 /// inlined for every offset it would be most of a kernel's code.
 [[gnu::noinline]] SPILLWAY_HOST_DEVICE constexpr std::int64_t fold_from_outside(std::int64_t index,
                                                                                 std::int64_t extent,
                                                                                 AxisRules rules) {
   while (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(extent)) {
-    const bool below = index < 0;
-    const Rule rule = below ? rules.low : rules.high;
+    const Rule rule = index < 0 ? rules.low : rules.high;
     if (rule == Rule::open) break;
-    if (rule == Rule::constant) return below ? low_constant : high_constant;
-    if (rule == Rule::clamp || (rule == Rule::mirror && extent == 1)) return below ? 0 : extent - 1;
-    if (rule == Rule::periodic) {
-      index += below ? extent : -extent;
-    } else {
-      const int repeated = rule == Rule::symmetric ? 1 : 0;
-      index = below ? -index - repeated : 2 * (extent - 1) + repeated - index;
-    }
+    if (rule == Rule::constant) return index < 0 ? low_constant : high_constant;
+    if (rule == Rule::mirror && extent == 1) return 0;
+    index = fold_once(index, extent, rule);
   }
   return index;
 }

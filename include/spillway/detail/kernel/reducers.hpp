@@ -299,8 +299,8 @@ struct Feeding {
 
   SPILLWAY_ANY_CALLEE
   template <class... Arguments>
-  SPILLWAY_HOST_DEVICE void operator()(const Arguments&... arguments) const {
-    reducer.add(local, kernel(arguments...), shared);
+  SPILLWAY_HOST_DEVICE void operator()(Arguments&&... arguments) const {
+    reducer.add(local, kernel(std::forward<Arguments>(arguments)...), shared);
   }
 };
 

@@ -1,0 +1,58 @@
+// The conjugate gradients of the Poisson example, and a wide stencil at a constant edge on the CPU.
+
+#include "bench/bench.hpp"
+#include "bench/noise.hpp"
+#include "examples/conjugate_gradients.hpp"
+
+namespace spillway::bench {
+namespace {
+
+/// Gcell/s.
+template <class Edges>
+double wide_star_rate(const Options& options, std::int64_t side, const Edges& edges) {
+  constexpr int steps = 4;
+  const Weights<5> weights{0.4F, 0.04F, 0.03F, 0.02F, 0.01F};
+  Runtime runtime(MPI_COMM_SELF, options);
+  auto u = generate("noise", runtime, Shape<3>{side, side, side}, Noise<float>{1});
+  const auto kernel = SPILLWAY_KERNEL((auto t) { return star_sum(weights, t); });
+  return rate(u.size() * steps, median_seconds([&] {
+                for (int i = 0; i < steps; ++i) u = map("star", read(u, star<4>, edges), kernel);
+                runtime.wait();
+              }));
+}
+
+}  // namespace
+
+void measure_conjugate_gradients(Bench& bench) {
+  if (bench.sized(8 * GiB) > bench.machine.device_budget) {
+    throw Skip("it needs 8 GiB of device memory");
+  }
+  constexpr int iterations = 10;
+  constexpr double bytes_a_cell = 80;
+  const double copy = device_copy_rate(bench);
+  const std::int64_t side = 640 / bench.shrink;
+  Runtime runtime(MPI_COMM_SELF, bench.options);
+  poisson::ConjugateGradients solver(
+      generate("noise", runtime, Shape<3>{side, side, side}, Noise<double>{1}));
+  const double seconds = median_seconds([&] {
+    for (int i = 0; i < iterations; ++i) solver.iterate();
+  });
+  if (!std::isfinite(solver.squares())) throw Error("conjugate gradients have broken down");
+  const double speed = rate(side * side * side * iterations, seconds);
+  bench.figures.add({"conjugate gradients on " + std::to_string(side) + "^3", speed, "Gcell/s", "", {},
+                     bench.target(33),
+                     rounded(100 * speed * bytes_a_cell / copy) + "% of device copy"});
+}
+
+void measure_constant_edges_on_cpu(Bench& bench) {
+  Options options = bench.options;
+  options.device = DeviceKind::cpu;
+  options.device_memory.reset();
+  const std::int64_t side = bench.shrink <= 4 ? 256 : 32;
+  bench.figures.add({"25-point star with constant edges on " + std::to_string(side) + "^3, CPU device",
+                     wide_star_rate(options, side, constant(0)), "Gcell/s", "clamp",
+                     wide_star_rate(options, side, clamp),
+                     side == 256 ? std::optional(Target{0.9}) : std::nullopt});
+}
+
+}  // namespace spillway::bench
