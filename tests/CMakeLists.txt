@@ -122,7 +122,7 @@ if(SPILLWAY_APPS)
 
   set(python_tests apps/aes/aes_cobblestone apps/aes/aes_folders apps/aes/aes_keys apps/aes/aes_large
                    apps/aes/aes_openssl apps/aes/aes_pipes apps/aes/aes_refusals
-                   apps/checkpoints apps/failures apps/formats apps/guest
+                   apps/checkpoints apps/failures apps/formats apps/fusion apps/guest
                    apps/hdf5_meaning apps/heat apps/heat_same_bytes apps/info apps/large
                    apps/ownership apps/ranks apps/released_files apps/usage
                    apps/images/corners apps/images/image_files apps/images/image_jobs apps/images/srm

@@ -39,14 +39,14 @@ void conduction_step(Cube<double>& u, const Cube<double>& conductivity) {
 }
 
 void wave_step(Cube<double>& now, Cube<double>& old) {
-  for_each("wave", update(old), read(now, star<1>, periodic), SPILLWAY_KERNEL((double& u, auto t) {
-             u = 2 * t(0, 0, 0) - u + 0.1 * laplacian(t);
-           }));
+  for_each("wave", update(old), read(now, star<1>, periodic),
+           SPILLWAY_KERNEL((double& u, auto t) { u = 2 * t(0, 0, 0) - u + 0.1 * laplacian(t); }));
   std::swap(old, now);
 }
 
 void box_step(Cube<float>& u, const Weights<27>& weights) {
-  u = map("box", read(u, box<1>, periodic), SPILLWAY_KERNEL((auto t) { return box_sum(weights, t); }));
+  u = map("box", read(u, box<1>, periodic),
+          SPILLWAY_KERNEL((auto t) { return box_sum(weights, t); }));
 }
 
 /// It is bound by computing, which the runtime has to find out.
@@ -81,7 +81,8 @@ Rates race(const Bench& bench, const std::string& what, Shape<N> shape, int step
            const std::function<void(Array<T, N>&, Array<T, N>&)>& step) {
   Rates rates{what + " on"};
   for (int axis = 0; axis < N; ++axis) {
-    shape[axis] = std::max<std::int64_t>(shape[axis] / bench.shrink / (N == 2 ? bench.shrink / 2 + 1 : 1), 8);
+    shape[axis] =
+        std::max<std::int64_t>(shape[axis] / bench.shrink / (N == 2 ? bench.shrink / 2 + 1 : 1), 8);
     rates.name += (axis > 0 ? " x " : " ") + std::to_string(shape[axis]);
   }
   steps = std::max(steps / static_cast<int>(bench.shrink * bench.shrink), 8);
@@ -139,13 +140,14 @@ void measure_fusion(Bench& bench) {
         race_heat<double>(bench, "FP64 heat", {1001, 1003, 1005}, steps, periodic)}) {
     add(rates, "periodic cube", heat.fused, 0.85);
   }
-  add(race_heat<float>(bench, "FP32 heat", cube, steps, periodic), "one step's roof", copy / 8, 2.5);
+  add(race_heat<float>(bench, "FP32 heat", cube, steps, periodic), "one step's roof", copy / 8,
+      2.5);
   add(race<double, 2>(bench, "FP64 heat, clamp,", {32768, 32768}, steps,
                       [](auto& u, auto& /*v*/) { flat_heat_step(u); }),
       "one step's roof", copy / 16, 5);
 
-  beside_unfused(race<double, 3>(bench, "FP64 heat with a coefficient", cube, steps, conduction_step),
-                 1.8);
+  beside_unfused(
+      race<double, 3>(bench, "FP64 heat with a coefficient", cube, steps, conduction_step), 1.8);
   Weights<27> weights{};
   for (int i = 0; i < 27; ++i) weights[i] = static_cast<float>(i + 1) / 378;
   beside_unfused(race<float, 3>(bench, "FP32 27-point box", cube, steps,

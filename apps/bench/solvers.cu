@@ -39,7 +39,11 @@ void measure_conjugate_gradients(Bench& bench) {
   });
   if (!std::isfinite(solver.squares())) throw Error("conjugate gradients have broken down");
   const double speed = rate(side * side * side * iterations, seconds);
-  bench.figures.add({"conjugate gradients on " + std::to_string(side) + "^3", speed, "Gcell/s", "", {},
+  bench.figures.add({"conjugate gradients on " + std::to_string(side) + "^3",
+                     speed,
+                     "Gcell/s",
+                     "",
+                     {},
                      bench.target(33),
                      rounded(100 * speed * bytes_a_cell / copy) + "% of device copy"});
 }
@@ -49,10 +53,11 @@ void measure_constant_edges_on_cpu(Bench& bench) {
   options.device = DeviceKind::cpu;
   options.device_memory.reset();
   const std::int64_t side = bench.shrink <= 4 ? 256 : 32;
-  bench.figures.add({"25-point star with constant edges on " + std::to_string(side) + "^3, CPU device",
-                     wide_star_rate(options, side, constant(0)), "Gcell/s", "clamp",
-                     wide_star_rate(options, side, clamp),
-                     side == 256 ? std::optional(Target{0.9}) : std::nullopt});
+  bench.figures.add(
+      {"25-point star with constant edges on " + std::to_string(side) + "^3, CPU device",
+       wide_star_rate(options, side, constant(0)), "Gcell/s", "clamp",
+       wide_star_rate(options, side, clamp),
+       side == 256 ? std::optional(Target{0.9}) : std::nullopt});
 }
 
 }  // namespace spillway::bench

@@ -106,8 +106,8 @@ void measure_heat_in_core(Bench& bench) {
                        rounded(plain.rate) + " Gcell/s, " + plain.note});
     const HeatRun run = run_heat(bench.options, shape, steps, 5);
     bench.heat_in_core = std::max(bench.heat_in_core.value_or(0), run.rate);
-    bench.figures.add({"heat " + text_of(shape) + " in core", run.rate, "Gcell/s", "one step's roof",
-                       ceiling / 16, std::nullopt, run.note});
+    bench.figures.add({"heat " + text_of(shape) + " in core", run.rate, "Gcell/s",
+                       "one step's roof", ceiling / 16, std::nullopt, run.note});
   }
 }
 

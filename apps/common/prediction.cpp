@@ -126,25 +126,25 @@ void print_prediction(std::ostream& out, const Prediction& prediction) {
     return format_bytes(bytes) + " of " + format_bytes(budget);
   };
   print_table(
-      out, {{"Ranks", std::to_string(ranks) + ", each on " + device +
-                          (ranks > 1 ? "; ghosts by " + rank.transport : "")},
-            {"Partition", forecast.partition},
-            {"Steps", std::to_string(steps) + " in " + count_text(forecast.passes) + " passes, " +
-                          (forecast.streamed_passes > 0
-                               ? count_text(forecast.streamed_passes) + " of them streamed"
-                               : "in core")},
-            {"Fused", forecast.fused_groups > 0
-                          ? count_text(forecast.fused_steps) + " launches in " +
-                                count_text(forecast.fused_groups) + " groups"
-                          : "none"},
-            {"Device memory", of(forecast.device_bytes, rank.device_budget)},
-            {"Host memory", of(forecast.host_bytes, rank.host_budget)},
-            {"Scratch", format_bytes(forecast.scratch_bytes)},
-            {"PCIe", bytes_text(forecast.bytes_to_device) + " up, " +
-                         bytes_text(forecast.bytes_from_device) + " down"},
-            {"Network", bytes_text(forecast.bytes_to_other_ranks) + " sent"},
-            {"Files", bytes_text(forecast.bytes_of_files) + " read and written"},
-            {"Predicted time", seconds_text(forecast.seconds) + ", without start-up and files"}});
+      out,
+      {{"Ranks", std::to_string(ranks) + ", each on " + device +
+                     (ranks > 1 ? "; ghosts by " + rank.transport : "")},
+       {"Partition", forecast.partition},
+       {"Steps", std::to_string(steps) + " in " + count_text(forecast.passes) + " passes, " +
+                     (forecast.streamed_passes > 0
+                          ? count_text(forecast.streamed_passes) + " of them streamed"
+                          : "in core")},
+       {"Fused", forecast.fused_groups > 0 ? count_text(forecast.fused_steps) + " launches in " +
+                                                 count_text(forecast.fused_groups) + " groups"
+                                           : "none"},
+       {"Device memory", of(forecast.device_bytes, rank.device_budget)},
+       {"Host memory", of(forecast.host_bytes, rank.host_budget)},
+       {"Scratch", format_bytes(forecast.scratch_bytes)},
+       {"PCIe", bytes_text(forecast.bytes_to_device) + " up, " +
+                    bytes_text(forecast.bytes_from_device) + " down"},
+       {"Network", bytes_text(forecast.bytes_to_other_ranks) + " sent"},
+       {"Files", bytes_text(forecast.bytes_of_files) + " read and written"},
+       {"Predicted time", seconds_text(forecast.seconds) + ", without start-up and files"}});
   if (ranks > 1) out << "Memory and bytes are those of the rank with the largest box.\n";
 }
 

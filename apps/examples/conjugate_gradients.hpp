@@ -1,8 +1,8 @@
 #pragma once
 
 // Conjugate gradients for minus the Laplacian, times the square of the spacing, in a box that is
-// held at zero. Each sum is taken by the launch that makes its terms, so an iteration moves 80 bytes
-// for each cell. With launches of their own for the sums, it would move 104.
+// held at zero. Each sum is taken by the launch that makes its terms, so an iteration moves 80
+// bytes for each cell. With launches of their own for the sums, it would move 104.
 
 #include <spillway/spillway.hpp>
 #include <utility>
@@ -28,19 +28,19 @@ class ConjugateGradients {
   void iterate() {
     turn(u_, p_, r_, alpha_, beta_);
     Field q(p_, p_.shape());
-    const auto curvature = sw::sum(
-        "laplace", sw::write(q), sw::read(p_, sw::star<1>, sw::constant(0.0)),
-        SPILLWAY_KERNEL((double& q_i, auto p) {
-          q_i = 6 * p(0, 0, 0) - p(-1, 0, 0) - p(1, 0, 0) - p(0, -1, 0) - p(0, 1, 0) - p(0, 0, -1) -
-                p(0, 0, 1);
-          return p(0, 0, 0) * q_i;
-        }));
+    const auto curvature =
+        sw::sum("laplace", sw::write(q), sw::read(p_, sw::star<1>, sw::constant(0.0)),
+                SPILLWAY_KERNEL((double& q_i, auto p) {
+                  q_i = 6 * p(0, 0, 0) - p(-1, 0, 0) - p(1, 0, 0) - p(0, -1, 0) - p(0, 1, 0) -
+                        p(0, 0, -1) - p(0, 0, 1);
+                  return p(0, 0, 0) * q_i;
+                }));
     const double alpha = alpha_ = squares_ / curvature.get();
-    const auto squares = sw::sum("step", sw::update(r_), sw::read(q),
-                                 SPILLWAY_KERNEL((double& r_i, double q_i) {
-                                   r_i -= alpha * q_i;
-                                   return r_i * r_i;
-                                 }));
+    const auto squares =
+        sw::sum("step", sw::update(r_), sw::read(q), SPILLWAY_KERNEL((double& r_i, double q_i) {
+                  r_i -= alpha * q_i;
+                  return r_i * r_i;
+                }));
     q = {};
     beta_ = squares.get() / squares_;
     squares_ = squares.get();

@@ -57,7 +57,7 @@ struct Forecast {
   double bytes_from_device = 0;
   double bytes_to_other_ranks = 0;
   double bytes_of_files = 0;
-  double seconds = 0;  ///< Without the time for files.
+  double seconds = 0;       ///< Without the time for files.
   double fused_steps = 0;   ///< The launches that share a kernel with their repetitions,
   double fused_groups = 0;  ///< and the groups that they form.
 };

@@ -59,7 +59,8 @@ Engine::Engine(MPI_Comm ranks, Options options, const std::function<void(Options
       tiers_(*setup_.device, setup_.tier_settings()),
       residents_(tiers_, comm_.rank()),
       balancer_(setup_.planned_ranks, setup_.options.weights, setup_.weakest, comm_, tiers_, log_),
-      fusions_(comm_, dry_run.ranks > 0 ? nullptr : &tiers_.device, setup_.mine, setup_.options, log_) {
+      fusions_(comm_, dry_run.ranks > 0 ? nullptr : &tiers_.device, setup_.mine, setup_.options,
+               log_) {
   log_.info(greeting(setup_, comm_.size()));
   for (const std::string& warning : setup_.warnings) log_.warning(warning);
   Options& settled = setup_.options;

@@ -162,7 +162,8 @@ constexpr std::array settings{
     setting<&Options::check_bounds, parse_switch>(
         {"check-bounds", "", "Fail if a kernel reads outside its declared reach; slower", false}),
     setting<&Options::fuse, parse_fuse>(
-        {"fuse", "auto|on|off", "Run repeated steps in one kernel; auto does where that pays", true}),
+        {"fuse", "auto|on|off", "Run repeated steps in one kernel; auto does where that pays",
+         true}),
     setting<&Options::staging, parse_switch>(
         {"staging", "on|off", "With off, GPU kernels load each cell from global memory", true}),
     setting<&Options::tile_planes, parse_number<std::int64_t, 1, std::int64_t{1} << 40U>>(

@@ -31,7 +31,8 @@ plan::Machine machine_of(const Setup& setup, const DeviceFacts& facts) {
           .tile_planes = setup.options.tile_planes,
           .pass_launches = setup.options.pass_launches,
           .shared_rate = facts.shared_rate,
-          .shared_bytes = facts.shared_bytes};
+          .shared_bytes = facts.shared_bytes,
+          .multiprocessors = facts.multiprocessors};
 }
 
 double network_rate(const Setup& setup) {

@@ -150,14 +150,15 @@ class Startup {
     const plan::Machine& mine = setup_.mine;
     const Word gpu = info().gpu >= 0 ? 1 : 0;
     // The largest of each; a complement gives the least.
-    std::array<Word, 8> most{~mine.device_bytes,
+    std::array<Word, 9> most{~mine.device_bytes,
                              ~mine.host_bytes,
                              mine.granularity,
                              static_cast<Word>(mine.device_rate),
                              gpu,
                              ~gpu,
                              static_cast<Word>(mine.operation_rate),
-                             static_cast<Word>(mine.shared_rate)};
+                             static_cast<Word>(mine.shared_rate),
+                             static_cast<Word>(mine.multiprocessors)};
     comm_->combine(most, Combine::max);
     if (most[4] != ~most[5]) {
       throw DeviceError(
@@ -171,6 +172,7 @@ class Startup {
     setup_.weakest.device_rate = static_cast<double>(most[3]);
     setup_.weakest.operation_rate = static_cast<double>(most[6]);
     setup_.weakest.shared_rate = static_cast<double>(most[7]);
+    setup_.weakest.multiprocessors = static_cast<int>(most[8]);
     setup_.weakest.budgets = comm_->gather_values(mine.device_bytes);
     if (std::ranges::max(setup_.weakest.budgets) <= ~most[0] + ~most[0] / 32)
       setup_.weakest.budgets.clear();

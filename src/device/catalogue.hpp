@@ -15,23 +15,26 @@
 namespace spillway::detail {
 
 struct GpuPeaks {
-  double memory_bytes;  ///< In a second.
-  double cycles;        ///< In a second, of all multiprocessors together.
-  int fp64_lanes;       ///< Of each.
-  int shared_bytes;     ///< The most that a block can have.
+  double memory_rate;  ///< Bytes a second.
+  int multiprocessors;
+  double clock_rate;
+  int fp64_lanes;    ///< Of each multiprocessor.
+  int shared_bytes;  ///< The most that a block can have.
 };
 
 [[nodiscard]] inline DeviceFacts gpu_facts(std::string name, const GpuPeaks& peaks) {
   constexpr int shared_bytes_a_cycle = 128;
+  const double cycles = peaks.multiprocessors * peaks.clock_rate;
   return {.kind = DeviceKind::cuda,
           .name = std::move(name),
           .granularity = 2 * MiB,
-          .memory_rate = std::max(0.82 * peaks.memory_bytes, 1e11),
-          .operation_rate = 0.55 * peaks.cycles * peaks.fp64_lanes,
+          .memory_rate = std::max(0.82 * peaks.memory_rate, 1e11),
+          .operation_rate = 0.55 * cycles * peaks.fp64_lanes,
           .bus_rate = 20e9,
-          .launch_seconds = 4e-6,
-          .shared_rate = shared_bytes_a_cycle * peaks.cycles,
-          .shared_bytes = peaks.shared_bytes};
+          .launch_seconds = 5e-6,
+          .shared_rate = shared_bytes_a_cycle * cycles,
+          .shared_bytes = peaks.shared_bytes,
+          .multiprocessors = peaks.multiprocessors};
 }
 
 /// A card that a dry run can plan for where there is none.
@@ -44,8 +47,11 @@ struct KnownGpu {
 };
 
 inline constexpr std::array known_gpus{
-    KnownGpu{"a100", "A100 SXM 80GB", 78 * GiB, {2.039e12, 108 * 1.41e9, 32, medium_shared_bytes}, 18e9},
-    KnownGpu{"h100", "H100 SXM 80GB", 78 * GiB, {3.352e12, 132 * 1.98e9, 64, large_shared_bytes}, 30e9},
-    KnownGpu{"h200", "H200 SXM 141GB", 139 * GiB, {4.8e12, 132 * 1.98e9, 64, large_shared_bytes}, 30e9}};
+    KnownGpu{
+        "a100", "A100 SXM 80GB", 78 * GiB, {2.039e12, 108, 1.41e9, 32, medium_shared_bytes}, 18e9},
+    KnownGpu{
+        "h100", "H100 SXM 80GB", 78 * GiB, {3.352e12, 132, 1.98e9, 64, large_shared_bytes}, 30e9},
+    KnownGpu{
+        "h200", "H200 SXM 141GB", 139 * GiB, {4.8e12, 132, 1.98e9, 64, large_shared_bytes}, 30e9}};
 
 }  // namespace spillway::detail

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/recorder.hpp"
 #include "base/strided.hpp"
@@ -32,6 +33,7 @@ struct LaunchLabel {
   const std::string* name = nullptr;  ///< It must outlive the launch.
   std::uint64_t bytes = 0;            ///< Of its arrays, each counted once for each direction.
   int steps = 1;
+  bool timed = false;  ///< A GPU notes how long it takes.
 
   /// `heat`, or `heat (4 steps)`.
   [[nodiscard]] std::string text() const {
@@ -55,6 +57,7 @@ struct DeviceFacts {
   double launch_seconds = 0;
   double shared_rate = 1;  ///< Bytes a second of shared memory, or what stands for it.
   int shared_bytes = large_shared_bytes;  ///< The most that a block can have.
+  int multiprocessors = 0;
   CoreSet near{};  ///< The cores that are nearest, if that is known.
 };
 
@@ -95,6 +98,9 @@ class Device {
 
   /// The busy time since the last call. That work must be done.
   [[nodiscard]] virtual double take_busy_seconds() = 0;
+
+  /// The times of the launches since the last call that were `timed`, which must be done.
+  [[nodiscard]] virtual std::vector<double> take_launch_seconds() { return {}; }
 
   [[nodiscard]] virtual Ticket ticket(Queue queue) = 0;
 

@@ -1,11 +1,10 @@
 #include "exec/fusions.hpp"
 
-#include <algorithm>
 #include <array>
+#include <bit>
+#include <utility>
 
 #include "base/text.hpp"
-#include "memory/lane.hpp"
-#include "plan/cost.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -13,19 +12,9 @@ namespace {
 /// A kernel with more local memory than this does not keep its time levels in registers.
 constexpr std::size_t most_local_bytes = 384;
 
-/// One trial that pays is enough. The first may find the GPU's clock still low.
-constexpr int most_trials = 4;
-
-/// A smaller or thinner piece says more about its overheads than about its kernel.
-bool suits_a_trial(const Index3& extent, int axes) {
-  constexpr std::int64_t least_cells = 1 << 24;
-  constexpr std::int64_t least_planes = 32;
-  constexpr std::int64_t least_across = 192;
-  for (int axis = 0; axis < axes; ++axis) {
-    if (extent[axis] < (axis == 0 ? least_planes : least_across)) return false;
-  }
-  return Box3{{}, extent}.volume() >= least_cells;
-}
+/// A kernel is timed again on arrays so many times larger, since small ones leave a GPU partly
+/// idle.
+constexpr std::int64_t growth_to_time_again = 8;
 
 }  // namespace
 
@@ -72,46 +61,23 @@ KnownFusion Fusions::learn(const Call& call) {
   }
   return {.agreed = {form, sizes, forced},
           .own = fused_sizes(form, own),
-          .on_trial = on_gpu() && !forced};
+          .timed_beyond = on_gpu() ? 0 : INT64_MAX};
 }
 
 void Fusions::after_pass(const Job& job) {
-  const KnownFusion* asked = nullptr;
   for (int j = 0; j < job.pass.size(); ++j) {
     const plan::Launch& launch = job.pass.launch(j);
     KnownFusion* kernel = job.record(j).fusion;
-    if (launch.steps == 1 || !kernel->on_trial || kernel == asked ||
-        !suits_a_trial(launch.partition->widest(launch.box.hi), launch.partition->axes())) {
-      continue;
-    }
-    asked = kernel;
-    const bool failed = comm_->any(kernel->trials == most_trials && !kernel->paid);
-    if (!failed && !comm_->any(kernel->paid)) continue;
-    kernel->on_trial = false;
-    if (!failed) continue;
-    kernel->agreed.sizes = {};
-    log_->debug(fmt::format("\"{}\" is no longer fused, since it is bound by computing", launch.name));
+    if (launch.steps == 1 || !kernel->wants_timing(launch)) continue;
+    std::array most{
+        std::bit_cast<Word>(std::exchange(kernel->least_seconds, 0) * machine_->operation_rate)};
+    comm_->combine(most, Combine::max);
+    kernel->agreed.operations = std::bit_cast<double>(most[0]);
+    kernel->timed_beyond =
+        growth_to_time_again * Box3{{}, launch.partition->widest(launch.box.hi)}.volume();
+    log_->debug(fmt::format("a fused step of \"{}\" takes the time of {:.0f} operations a cell",
+                            launch.name, kernel->agreed.operations));
   }
-}
-
-Trial::Trial(Device& device, KnownFusion& kernel, const plan::Launch& launch, const Box3& piece)
-    : device_(&device), kernel_(&kernel), launch_(&launch) {
-  if (!kernel.on_trial || kernel.paid || kernel.trials == most_trials ||
-      launch.steps < kernel.own.steps || !suits_a_trial(extents(piece), launch.partition->axes())) {
-    return;
-  }
-  await(device, device.ticket(Queue::compute));
-  cells_ = piece.volume();
-  start_ = std::chrono::steady_clock::now();
-}
-
-void Trial::finish(const plan::Machine& machine) const {
-  if (cells_ == 0) return;
-  await(*device_, device_->ticket(Queue::compute));
-  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start_;
-  ++kernel_->trials;
-  kernel_->paid = taken.count() < static_cast<double>(cells_ * launch_->steps) *
-                                      plan::unfused_seconds(*launch_, machine);
 }
 
 }  // namespace spillway::detail

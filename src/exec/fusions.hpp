@@ -1,8 +1,7 @@
 #pragma once
 
-// Finds out how many steps of a kernel the ranks can fuse, and whether that pays on their GPUs.
+// Finds out how many steps of a kernel the ranks can fuse, and what they cost on their GPUs.
 
-#include <chrono>
 #include <map>
 #include <span>
 
@@ -25,7 +24,9 @@ class Fusions {
   /// Sets the `fusion` of each record that has the kernel of its neighbour.
   void look_up(std::span<Record> records);
 
-  /// Stops fusing the kernels that have failed their trial on any rank.
+  /// The planner cannot see how much a kernel computes, and one that is bound by computing only
+  /// loses from overlapping tiles. So a GPU times the first groups of each, and this tells the
+  /// planner what the slowest rank has found.
   void after_pass(const Job& job);
 
  private:
@@ -39,25 +40,6 @@ class Fusions {
   const Options* options_;
   const Log* log_;
   std::map<const Fusion*, KnownFusion> known_;
-};
-
-/// The planner cannot see how much a kernel computes, and one that is bound by computing only loses
-/// from overlapping tiles. So the first few large pieces of each are timed, with the queue emptied
-/// before and after. For any other piece, a trial does nothing.
-class Trial {
- public:
-  /// Made just before the piece is launched.
-  Trial(Device& device, KnownFusion& kernel, const plan::Launch& launch, const Box3& piece);
-
-  /// Called just after.
-  void finish(const plan::Machine& machine) const;
-
- private:
-  Device* device_;
-  KnownFusion* kernel_;
-  const plan::Launch* launch_;
-  std::int64_t cells_ = 0;  ///< None, unless the piece is timed.
-  std::chrono::steady_clock::time_point start_;
 };
 
 }  // namespace spillway::detail

@@ -6,11 +6,23 @@
 #include "base/text.hpp"
 #include "device/cpu/fused_steps.hpp"
 #include "exec/bounds.hpp"
-#include "exec/fusions.hpp"
+#include "plan/cost.hpp"
 #include "plan/fuse.hpp"
+#include "spillway/detail/kernel/fused_plan.hpp"
 
 namespace spillway::detail {
 namespace {
+
+/// Of one kernel in one pass. The first may find the GPU's clock still low.
+constexpr int most_timed_pieces = 8;
+
+/// The cells that a GPU could have computed while it ran these blocks.
+double cells_computed(const cuda::FusedPlan& plan, const FusedSizes& sizes, int multiprocessors) {
+  const auto blocks =
+      round_up<std::int64_t>(plan.grid.size(), std::int64_t{multiprocessors} * sizes.blocks);
+  return static_cast<double>(blocks) * sizes.tile_rows() * sizes.tile_columns() *
+         (plan.axes[0].pace + 2 * plan.axes[0].margin);
+}
 
 std::size_t aligned(std::size_t bytes) { return round_up(bytes, plan::small_alignment); }
 
@@ -94,7 +106,7 @@ std::span<Word> Launcher::words(int j) {
   return std::span(words_).subspan(words_at_[j] / sizeof(Word), job_->record(j).call.words);
 }
 
-void Launcher::launch(int j, const Box3& positions) const {
+void Launcher::launch(int j, const Box3& positions) {
   const Record& record = job_->record(j);
   if (record.kind == Record::Kind::save) return;
   const std::int64_t most_planes =
@@ -108,7 +120,7 @@ void Launcher::launch(int j, const Box3& positions) const {
   }
 }
 
-void Launcher::launch_piece(int j, const Box3& box, const Index3& by) const {
+void Launcher::launch_piece(int j, const Box3& box, const Index3& by) {
   const Record& record = job_->record(j);
   Piece piece = make_piece(j, box, by);
   if (job_->pass.launch(j).steps > 1) return run_steps(j, std::move(piece));
@@ -218,23 +230,43 @@ void Launcher::run(const Record& record, Piece piece) const {
   });
 }
 
-void Launcher::run_steps(int j, Piece piece) const {
+void Launcher::run_steps(int j, Piece piece) {
   const plan::Launch& launch = job_->pass.launch(j);
   const Record& first = job_->record(j);
   LaunchLabel label{.name = &first.call.name, .steps = launch.steps};
-  for (const Located& array : piece.arrays) label.bytes += piece.geometry.box.volume() * array.cell_bytes;
+  for (const Located& array : piece.arrays)
+    label.bytes += piece.geometry.box.volume() * array.cell_bytes;
   std::vector<const Call*> steps;
   for (const Record& record : job_->records.subspan(job_->pass.launches[j].first, launch.steps)) {
     steps.push_back(&record.call);
   }
-  const Trial trial(*device_, *first.fusion, launch, piece.geometry.box);
-  enqueue(label, [&first, steps = std::move(steps), piece = std::move(piece)](const Processor& processor) {
-    naming_failures(first, [&] {
-      if (processor.threads != nullptr) return cpu::run_steps(steps, piece, *processor.threads);
-      first.call.fusion->launch(steps, piece, first.fusion->own, processor);
-    });
-  });
-  trial.finish(*machine_);
+  label.timed = first.fusion->wants_timing(launch) &&
+                std::ranges::count(timed_, first.fusion, &Timed::kernel) < most_timed_pieces;
+  if (label.timed) {
+    const FusedSizes& sizes = first.fusion->own;
+    const cuda::FusedPlan blocks = cuda::plan_fused(piece, first.call.fusion->form, sizes,
+                                                    launch.steps, machine_->multiprocessors);
+    timed_.push_back({first.fusion, cells_computed(blocks, sizes, machine_->multiprocessors) *
+                                        plan::steps_run(sizes, launch.steps)});
+  }
+  enqueue(label,
+          [&first, steps = std::move(steps), piece = std::move(piece)](const Processor& processor) {
+            naming_failures(first, [&] {
+              if (processor.threads != nullptr)
+                return cpu::run_steps(steps, piece, *processor.threads);
+              first.call.fusion->launch(steps, piece, first.fusion->own, processor);
+            });
+          });
+}
+
+void Launcher::note_timings() const {
+  if (timed_.empty()) return;
+  const std::vector<double> seconds = device_->take_launch_seconds();
+  for (std::size_t i = 0; i < timed_.size(); ++i) {
+    double& least = timed_[i].kernel->least_seconds;
+    const double each = seconds.at(i) / timed_[i].cell_steps;
+    if (least == 0 || each < least) least = each;
+  }
 }
 
 void Launcher::enqueue(const LaunchLabel& label, std::function<void(const Processor&)> work) const {

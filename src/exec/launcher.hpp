@@ -12,14 +12,14 @@ namespace spillway::detail {
 class Launcher {
  public:
   /// Without `staging`, kernels read global memory directly. The others must outlive it.
-  Launcher(Device& device, const Job& job, const WindowMemory& memory,
-           const plan::Machine& machine, bool staging);
+  Launcher(Device& device, const Job& job, const WindowMemory& memory, const plan::Machine& machine,
+           bool staging);
 
   /// Adds the upload of the tables, and of zeros for the accumulators.
   void upload_small_data(Lane& up) const;
 
   /// Runs launch `j` on `positions`, which may lie beyond the faces of a periodic axis.
-  void launch(int j, const Box3& positions) const;
+  void launch(int j, const Box3& positions);
 
   /// Adds the download of the accumulators to `words`.
   void download_words(Lane& down);
@@ -27,15 +27,23 @@ class Launcher {
   /// Throws BoundsError if a checked launch has left its reach. It follows that download.
   void check_reads() const;
 
+  /// Tells the fused kernels that were timed what they took. The launches must be done.
+  void note_timings() const;
+
   /// This rank's accumulators for launch `j`.
   [[nodiscard]] std::span<Word> words(int j);
 
  private:
-  void launch_piece(int j, const Box3& box, const Index3& by) const;
+  struct Timed {
+    KnownFusion* kernel;
+    double cell_steps;
+  };
+
+  void launch_piece(int j, const Box3& box, const Index3& by);
   [[nodiscard]] Piece make_piece(int j, const Box3& box, const Index3& by) const;
   void fill_edges(const Record& record, const Piece& piece) const;
   void run(const Record& record, Piece piece) const;
-  void run_steps(int j, Piece piece) const;
+  void run_steps(int j, Piece piece);
   void enqueue(const LaunchLabel& label, std::function<void(const Processor&)> work) const;
 
   Device* device_;
@@ -50,6 +58,7 @@ class Launcher {
   std::vector<std::size_t> spares_at_;
   std::vector<std::size_t> tables_at_;
   std::vector<Word> words_;
+  std::vector<Timed> timed_;
 };
 
 }  // namespace spillway::detail

@@ -96,10 +96,10 @@ class LiveExecutor::RunningPass {
         pass.streamed ? fmt::format("{} tiles of {} planes", tiles_->count(), window.tile)
                       : "in core",
         format_bytes(window.bytes()),
-        pass.fused.empty() ? ""
-                           : fmt::format(", {} steps fused in {} {}", pass.fused_steps(),
-                                         pass.fused.size(),
-                                         pass.fused.size() == 1 ? "group" : "groups")));
+        pass.fused.empty()
+            ? ""
+            : fmt::format(", {} steps fused in {} {}", pass.fused_steps(), pass.fused.size(),
+                          pass.fused.size() == 1 ? "group" : "groups")));
   }
 
   /// Stops early, without an error of its own, if another rank has failed.
@@ -112,6 +112,7 @@ class LiveExecutor::RunningPass {
       };
       if (!drive(*pipeline_, *comm_, comm_->timeout(), place, stepped)) return;
       launcher_->check_reads();
+      launcher_->note_timings();
       for (const auto& version : job_->versions) version->home.check_unchanged();
     } catch (const DeviceError& error) {
       throw DeviceError(fmt::format("{} (in {})", error.what(), place()));

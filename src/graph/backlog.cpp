@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
+#include <utility>
 
 #include "plan/cut.hpp"
 
@@ -27,9 +27,8 @@ bool Backlog::full() const {
 }
 
 void Backlog::prune() {
-  std::unordered_set<const Version*> read_later;
-  std::vector<Record> live;
-  live.reserve(records_.size());
+  const std::uint64_t read_later = ++walks_;
+  bool dropped = false;
   for (std::size_t i = records_.size(); i-- > 0;) {
     Record& record = records_[i];
     const bool seen =
@@ -37,14 +36,16 @@ void Backlog::prune() {
         ((record.kind != Record::Kind::save || record.sink.hyperslab) &&
          !record.outcome.expired()) ||
         std::ranges::any_of(record.uses, [&](const Record::Use& use) {
-          return use.output && (use.output->held || read_later.contains(use.output.get()));
+          return use.output && (use.output->held || use.output->walk == read_later);
         });
-    if (!seen) continue;
-    for (const Record::Use& use : record.uses) read_later.insert(use.input.get());
-    live.push_back(std::move(record));
+    if (!seen) record = {};
+    dropped = dropped || !seen;
+    for (const Record::Use& use : record.uses) {
+      if (use.input) use.input->walk = read_later;
+    }
   }
-  std::ranges::reverse(live);
-  records_ = std::move(live);
+  if (!dropped) return;
+  std::erase_if(records_, [](const Record& record) { return record.uses.empty(); });
   recount();
 }
 
@@ -85,19 +86,18 @@ void Backlog::recount() {
   }
 }
 
-Backlog::Snapshot Backlog::snapshot() const {
+Backlog::Snapshot Backlog::snapshot() {
   Snapshot snapshot;
-  std::unordered_map<const Version*, int> numbers;
+  const std::uint64_t numbered = ++walks_;
   const auto number = [&](const std::shared_ptr<Version>& version) {
     if (!version) return plan::none;
-    const auto [known, added] =
-        numbers.try_emplace(version.get(), static_cast<int>(numbers.size()));
-    if (added) {
+    if (std::exchange(version->walk, numbered) != numbered) {
+      version->number = static_cast<int>(snapshot.versions.size());
       snapshot.versions.push_back(version);
       snapshot.chain.versions.push_back(
           {version->extent, version->cell_bytes, version->origin, version->held});
     }
-    return known->second;
+    return version->number;
   };
   std::unordered_map<const Family*, const plan::Partition*> partitions;
   const auto partition_of = [&](const Family& family) {

@@ -38,7 +38,7 @@ class Backlog {
   };
 
   /// The planner's view. It refers to the names in the records, and has its own partitions.
-  [[nodiscard]] Snapshot snapshot() const;
+  [[nodiscard]] Snapshot snapshot();
 
  private:
   void recount();
@@ -46,6 +46,7 @@ class Backlog {
   std::vector<Record> records_;
   std::size_t small_bytes_ = 0;
   std::size_t open_files_ = 0;
+  std::uint64_t walks_ = 0;
 };
 
 }  // namespace spillway::detail

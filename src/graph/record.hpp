@@ -17,9 +17,14 @@ namespace spillway::detail {
 struct KnownFusion {
   plan::Fusable agreed;  ///< The same on all ranks.
   FusedSizes own;        ///< Of this rank's kernel.
-  bool on_trial = false;
-  int trials = 0;
-  bool paid = false;  ///< In one of this rank's trials.
+  /// It is timed when a rank's share has more cells than this. A rank keeps the least time that it
+  /// has seen for one step on one cell of a tile, or 0.
+  std::int64_t timed_beyond = INT64_MAX;
+  double least_seconds = 0;
+
+  [[nodiscard]] bool wants_timing(const plan::Launch& steps) const {
+    return Box3{{}, steps.partition->widest(steps.box.hi)}.volume() > timed_beyond;
+  }
 };
 
 /// A launch that waits for its pass.
@@ -41,7 +46,7 @@ struct Record {
   std::vector<Use> uses;
   std::weak_ptr<Outcome> outcome;  ///< Expired if nobody can ask for it.
   Sink sink;
-  bool checked = false;  ///< Its reads are compared with their reach.
+  bool checked = false;           ///< Its reads are compared with their reach.
   KnownFusion* fusion = nullptr;  ///< Set once it is seen to repeat.
 
   /// True for a kernel that stores and reduces at once. It may run on cells of other ranks, and

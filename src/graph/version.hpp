@@ -27,6 +27,11 @@ struct Version {
   std::uint64_t last_pass = 0;
   std::string label{};  ///< Where it comes from, for errors: `written by "heat"`.
 
+  /// The backlog's notes, which spare it a hash table: the last of its walks that met the version,
+  /// and the number that a snapshot has given it.
+  std::uint64_t walk = 0;
+  int number = 0;
+
   /// The cells that `rank` owns.
   [[nodiscard]] Dense share(int rank) const {
     return {family->partition.share(rank, extent), cell_bytes};

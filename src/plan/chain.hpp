@@ -43,8 +43,9 @@ struct Operand {
 /// A kernel whose repetitions can be fused.
 struct Fusable {
   StepForm form;
-  FusedSizes sizes;     ///< On the rank that can take the fewest steps.
-  bool forced = false;  ///< It is to be fused also where that does not pay.
+  FusedSizes sizes;       ///< On the rank that can take the fewest steps.
+  bool forced = false;    ///< It is to be fused also where that does not pay.
+  double operations = 0;  ///< That one cell of one step is worth, once the kernel has been timed.
 };
 
 struct Launch {

@@ -15,13 +15,10 @@ constexpr double ample_workspace_cells = 1 << 25;
 
 // What was measured of fused kernels on an H100. They reach a part of the memory's rate. For each
 // byte that a step would move, they take the time of some bytes of shared memory, and of more for
-// each point of the stencil. Fewer steps than a kernel has take longer than all of them. Filling
-// its levels takes as long as a few launches.
+// each point of the stencil.
 constexpr double fused_memory_share = 0.88;
-constexpr double shared_bytes_per_byte = 1.1;
-constexpr double shared_bytes_per_point = 0.2;
-constexpr double cost_of_fewer_steps = 1.3;
-constexpr double launches_to_start_fused = 3;
+constexpr double shared_bytes_per_byte = 1;
+constexpr double shared_bytes_per_point = 0.17;
 
 double real(auto value) { return static_cast<double>(value); }
 
@@ -66,37 +63,60 @@ double bytes_of_step(const StepForm& form) {
   return (form.two_levels ? 3 : 2) * form.cell_bytes + form.coefficient_bytes;
 }
 
-/// The seconds for one cell of all of `steps` fused launches like `step`.
+double seconds_of_operations(const Launch& launch, const Machine& machine) {
+  return std::max(launch.operations, launch.fusable != nullptr ? launch.fusable->operations : 0) /
+         machine.operation_rate;
+}
+
+/// The seconds for one cell of one launch like `step`, which can be fused and is not.
+double unfused_seconds(const Launch& step, const Machine& machine) {
+  return std::max(bytes_of_step(step.fusable->form) / machine.device_rate,
+                  seconds_of_operations(step, machine));
+}
+
+/// The seconds on chip for one cell of a tile, through `steps` fused launches like `step`.
+double on_chip_seconds(const Launch& step, int steps, const Machine& machine) {
+  const Fusable& kernel = *step.fusable;
+  const double shared_bytes =
+      bytes_of_step(kernel.form) *
+      (shared_bytes_per_byte + shared_bytes_per_point * kernel.form.points());
+  return steps_run(kernel.sizes, steps) *
+         std::max(shared_bytes / machine.shared_rate, seconds_of_operations(step, machine));
+}
+
+/// The seconds for one cell of the result of those.
 double fused_seconds(const Launch& step, int steps, const Machine& machine) {
-  const auto& [form, sizes, forced] = *step.fusable;
+  const StepForm& form = step.fusable->form;
+  const FusedSizes& sizes = step.fusable->sizes;
   // Tiles overlap, and the last may be nearly empty.
   const Index3 share = larger(step.partition->widest(step.box.hi), {1, 1, 1});
   double computed = 1;
   for (const int axis : {1, 2}) {
     const int own = array_axis(form.axes, axis);
     if (own < 0) continue;
-    const int tile = axis == 1 ? sizes.tile_rows() : sizes.tile_columns();
-    const std::int64_t useful = tile - 2 * steps * form.radius[axis];
+    const std::int64_t tile = axis == 1 ? sizes.tile_rows() : sizes.tile_columns();
+    const std::int64_t useful = tile - std::int64_t{2} * steps * form.radius[axis];
     computed *= real(divide_up(share[own], useful) * tile) / real(share[own]);
   }
-  const double on_chip = std::max(
-      bytes_of_step(form) * (shared_bytes_per_byte + shared_bytes_per_point * form.points()) /
-          machine.shared_rate,
-      step.operations / machine.operation_rate);
   const double moved = bytes_of_step(form) + (form.two_levels ? form.cell_bytes : 0);
   return std::max(moved / (fused_memory_share * machine.device_rate),
-                  computed * on_chip * sizes.steps * (steps < sizes.steps ? cost_of_fewer_steps : 1));
+                  computed * on_chip_seconds(step, steps, machine));
 }
 
 double seconds_per_cell(const Pass& pass, int j, const Machine& machine) {
   const Launch& launch = pass.launch(j);
   if (launch.steps > 1) return fused_seconds(launch, launch.steps, machine);
   return std::max(bytes_of_launch(pass, j).touched / machine.device_rate,
-                  part_of(pass, j) * launch.operations / machine.operation_rate);
+                  part_of(pass, j) * seconds_of_operations(launch, machine));
 }
 
-double seconds_to_launch(const Launch& launch, const Machine& machine) {
-  return machine.launch_seconds * (launch.steps > 1 ? launches_to_start_fused : 1);
+/// Fused steps must fill their levels first, on all the multiprocessors.
+double seconds_to_launch(const Launch& step, int steps, const Machine& machine) {
+  if (steps == 1) return machine.launch_seconds;
+  const FusedSizes& sizes = step.fusable->sizes;
+  const double cells = real(machine.multiprocessors) * sizes.blocks * sizes.tile_rows() *
+                       sizes.tile_columns() * 2 * steps * step.fusable->form.radius[0];
+  return std::max(machine.launch_seconds, cells * on_chip_seconds(step, steps, machine));
 }
 
 double seconds_per_tile(const Pass& pass, double plane_cells, const Machine& machine) {
@@ -104,10 +124,11 @@ double seconds_per_tile(const Pass& pass, double plane_cells, const Machine& mac
   for (int j = 0; j < pass.size(); ++j) {
     const Launch& launch = pass.launch(j);
     // Fused steps compute the planes that they read again.
-    const double again = launch.steps > 1 ? 2.0 * launch.steps * launch.fusable->form.radius[0] *
-                                                seconds_per_cell(pass, j, machine)
-                                          : bytes_of_launch(pass, j).read_again / machine.device_rate;
-    seconds += seconds_to_launch(launch, machine) + again * plane_cells;
+    const double again = launch.steps > 1
+                             ? 2.0 * launch.steps * launch.fusable->form.radius[0] *
+                                   seconds_per_cell(pass, j, machine)
+                             : bytes_of_launch(pass, j).read_again / machine.device_rate;
+    seconds += machine.launch_seconds + again * plane_cells;
   }
   return seconds;
 }
@@ -181,7 +202,7 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   for (int j = 0; j < pass.size(); ++j) {
     const Launch& launch = pass.launch(j);
     const double per_cell = seconds_per_cell(pass, j, machine);
-    launching += seconds_to_launch(launch, machine);
+    launching += seconds_to_launch(launch, launch.steps, machine);
     cost.work +=
         owned * (launch.steps > 1 ? launch.steps * unfused_seconds(launch, machine) : per_cell);
     cost.useful += per_cell * owned;
@@ -207,15 +228,14 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   return cost;
 }
 
-double unfused_seconds(const Launch& step, const Machine& machine) {
-  return std::max(bytes_of_step(step.fusable->form) / machine.device_rate,
-                  step.operations / machine.operation_rate);
+double steps_run(const FusedSizes& sizes, int steps) {
+  constexpr double cost_of_fewer_steps = 1.5;
+  return sizes.steps * (steps < sizes.steps ? cost_of_fewer_steps : 1);
 }
 
 bool fusing_pays(const Launch& step, int steps, const Machine& machine) {
   const double cells = real(Box3{{}, step.partition->widest(step.box.hi)}.volume());
-  return cells * fused_seconds(step, steps, machine) +
-             launches_to_start_fused * machine.launch_seconds <
+  return cells * fused_seconds(step, steps, machine) + seconds_to_launch(step, steps, machine) <
          steps * (cells * unfused_seconds(step, machine) + machine.launch_seconds);
 }
 

@@ -25,8 +25,8 @@ struct Cost {
 /// True if `steps` launches like `step`, fused, take less time than one by one.
 [[nodiscard]] bool fusing_pays(const Launch& step, int steps, const Machine& machine);
 
-/// The seconds that one cell of one of those takes unfused.
-[[nodiscard]] double unfused_seconds(const Launch& step, const Machine& machine);
+/// How many steps' time a fused kernel takes for `steps`. It takes longer for fewer than it has.
+[[nodiscard]] double steps_run(const FusedSizes& sizes, int steps);
 
 /// The bytes of a pass, on the rank with the largest share.
 struct Volumes {

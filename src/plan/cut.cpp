@@ -60,7 +60,7 @@ class Cutter {
   [[nodiscard]] std::optional<Candidate> choose() const {
     if (!machine_->tile_planes) {
       const int horizon = in_core_horizon();
-      if (fits_in_core(horizon)) {
+      if (fits_in_core(horizon, machine_)) {
         if (auto through = file_to_file()) return through;
         if (auto whole = best(horizon, false)) return whole;
       }
@@ -133,19 +133,21 @@ class Cutter {
 
   /// Looks as far ahead as it can: launches that fit one by one but not together would otherwise
   /// push each other's arrays out, with nothing overlapped.
-  [[nodiscard]] bool fits_in_core(int horizon) const {
+  [[nodiscard]] bool fits_in_core(int horizon, const Machine* fusing) const {
     const int ranks = builder_->chain().launches[first_].partition->ranks();
     std::optional<Pass> pass;
     for (int count = ranks > 1 ? std::min(horizon, longest_with_rim) : horizon; !pass;
          count = (count + 1) / 2) {
-      pass = builder_->build(first_, count, false);
+      pass = builder_->build(first_, count, false, fusing);
     }
     Frame bare{.extent = pass->frame.extent,
                .halo = {},
                .padding = pass->frame.padding,
                .aligned = pass->frame.aligned};
     bare.halo.depth = bare.padding;
-    return kinds_.has_room(*pass, bare, least_workspace_planes);
+    // Fused steps are sooner planned, but may need more room.
+    return kinds_.has_room(*pass, bare, least_workspace_planes) ||
+           (!pass->fused.empty() && fits_in_core(horizon, nullptr));
   }
 
   /// Work that leaves nothing on the device streams even if it fits, to overlap with its files.

@@ -74,20 +74,22 @@ std::vector<int> count_repeats(const Chain& chain, std::span<const int> last_rea
   std::vector<int> repeats(chain.launches.size() + 1, 0);
   for (auto j = static_cast<int>(chain.launches.size()) - 1; j >= 0; --j) {
     if (!can_repeat(chain, chain.launches[j])) continue;
-    repeats[j] = 1 + (repeats[j + 1] > 0 && goes_on(chain, last_reader, j + 1) ? repeats[j + 1] : 0);
+    repeats[j] =
+        1 + (repeats[j + 1] > 0 && goes_on(chain, last_reader, j + 1) ? repeats[j + 1] : 0);
   }
   return repeats;
 }
 
 std::optional<Launch> fuse(const Chain& chain, int first, int repeats, const Machine& machine) {
   const Launch& step = chain.launches[first];
-  const auto& [form, sizes, forced] = *step.fusable;
+  const Fusable& kernel = *step.fusable;
+  const StepForm& form = kernel.form;
   const Index3 radius = form.radii();
-  std::int64_t steps = std::min(repeats, sizes.steps);
+  std::int64_t steps = std::min(repeats, kernel.sizes.steps);
   for (int axis = 0; axis < 3; ++axis) {  // No face is crossed twice.
     if (radius[axis] > 0) steps = std::min(steps, (step.box.hi[axis] - 1) / radius[axis]);
   }
-  if (steps < 2 || (!forced && !fusing_pays(step, static_cast<int>(steps), machine))) {
+  if (steps < 2 || (!kernel.forced && !fusing_pays(step, static_cast<int>(steps), machine))) {
     return std::nullopt;
   }
 

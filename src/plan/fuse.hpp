@@ -1,7 +1,7 @@
 #pragma once
 
-// Merges repetitions of a stencil into one launch with their whole reach. Halos, lags and slots then
-// treat it like any other.
+// Merges repetitions of a stencil into one launch with their whole reach. Halos, lags and slots
+// then treat it like any other.
 
 #include <cstdint>
 #include <optional>
@@ -19,8 +19,8 @@ inline constexpr std::int64_t most_piece_cells = std::int64_t{1} << 30U;
 /// `last_reader` has the last launch that reads each version.
 [[nodiscard]] std::vector<int> count_repeats(const Chain& chain, std::span<const int> last_reader);
 
-/// The launch that stands for up to `repeats` from `first` on, if fusing them pays. Its operands are
-/// those that `Fusion` describes.
+/// The launch that stands for up to `repeats` from `first` on, if fusing them pays. Its operands
+/// are those that `Fusion` describes.
 [[nodiscard]] std::optional<Launch> fuse(const Chain& chain, int first, int repeats,
                                          const Machine& machine);
 

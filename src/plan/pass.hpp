@@ -79,7 +79,7 @@ struct Slot {
 struct Pass {
   const Chain* chain = nullptr;
   int first = 0;
-  int length = 0;  ///< In launches of the chain. Fused steps are one launch of the pass.
+  int length = 0;         ///< In launches of the chain. Fused steps are one launch of the pass.
   bool streamed = false;  ///< Otherwise whole shares are on the device, and every lag is 0.
   /// Periodic reads on these axes find ghosts; on the others they wrap within the rank's box.
   std::array<bool, 3> ghosted{};

@@ -30,6 +30,7 @@ struct Machine {
   std::vector<std::uint64_t> budgets{};
   double shared_rate = 1;  ///< Of shared memory, which bounds fused steps.
   int shared_bytes = 0;    ///< The most that a block can have.
+  int multiprocessors = 0;
   bool free_files = false;  ///< For a forecast, which cannot know the speed of the files.
 };
 

@@ -141,11 +141,9 @@ class Steps {
     Coefficient k{};
     k.data[0] = &k_[box.lo];
     k.first = 2;
-    const detail::FusedSizes sizes{Shape::steps, Shape::width, Shape::rows, Shape::warps,
-                                   Shape::ahead};
     static_assert(detail::cuda::FusedMemory<Form, Shape>::bytes <= SimulatedGpu::shared_bytes);
-    const auto plan = detail::cuda::plan_fused(piece, Form::form(output, state, k, {}), sizes, steps,
-                                               multiprocessors);
+    const auto plan = detail::cuda::plan_fused(piece, Form::form(output, state, k, {}),
+                                               Shape::sizes(), steps, multiprocessors);
     const detail::cuda::BundleOf<Output, State, Coefficient, detail::PositionOperand<N>> all{
         {output}, {state}, {k}, {}};
     SimulatedGpu::launch({plan.grid.size()}, Shape::threads,
@@ -161,34 +159,44 @@ class Steps {
 };
 
 TEST(SimulatedFusion, AppliesEveryEdgeRuleAtEveryStepOnThreeAxes) {
-  using Star = Steps<Cell, 3, star<1>, Mode::write, FusedShape<3, 1, 5, 2, 2, 2, true>>;
+  using Star = Steps<Cell, 3, star<1>, Mode::write, FusedShape<3, 1, 5, 2, 2>>;
   Star({5, 6, 27}, Edges<Cell>(mirror).set(1, constant(7), clamp).set(2, symmetric, constant(40)))
       .expect_the_naive_result(3);
   Star({4, 7, 9}, periodic).expect_the_naive_result(3, {{1, 2, 0}, {3, 6, 9}});
-  using Cube = Steps<Cell, 3, box<1>, Mode::update, FusedShape<2, 2, 4, 2, 3, 2, false>>;
+  using Cube = Steps<Cell, 3, box<1>, Mode::update, FusedShape<2, 2, 4, 2, 3>>;
   Cube({3, 5, 7}, Edges<Cell>(constant(5)).set(1, constant(20), mirror).set(2, clamp, constant(30)))
       .expect_the_naive_result(2);
 }
 
 TEST(SimulatedFusion, TakesAnyNumberOfStepsOfAWaveWithAReachOfTwo) {
-  using Wave = Steps<Cell, 2, box<2>, Mode::update, FusedShape<4, 4, 1, 1, 4, 3, false>>;
+  using Wave = Steps<Cell, 2, box<2>, Mode::update, FusedShape<4, 4, 1, 1, 4>>;
   Wave({9, 115}, Edges<Cell>(symmetric).set(1, mirror, clamp)).expect_the_naive_result(4);
   Wave({7, 12}, Edges<Cell>(constant(3)).set(1, constant(9), symmetric)).expect_the_naive_result(3);
   Wave({6, 37}, Edges<Cell>(periodic).set(0, clamp, mirror)).expect_the_naive_result(2);
   Wave({12, 40}, periodic).expect_the_naive_result(4, {{3, 5}, {8, 38}});
 }
 
+TEST(SimulatedFusion, MovesTilesSoThatWallsLieBetweenPatches) {
+  using Cube = Steps<Cell, 3, box<1>, Mode::write, FusedShape<2, 2, 3, 3, 2>>;
+  Cube({3, 13, 67}, Edges<Cell>(periodic).set(1, constant(20), mirror).set(2, clamp, constant(30)))
+      .expect_the_naive_result(2);
+  using Wave = Steps<Cell, 2, star<2>, Mode::update, FusedShape<3, 4, 1, 1, 4>>;
+  Wave({7, 241}, Edges<Cell>(periodic).set(1, symmetric, mirror)).expect_the_naive_result(3);
+  Wave({7, 252}, Edges<Cell>(periodic).set(1, mirror, clamp))
+      .expect_the_naive_result(3, {{0, 1}, {7, 250}});
+}
+
 TEST(SimulatedFusion, GivesThePlanesAtTheFacesRunsOfTheirOwn) {
-  using Bytes = Steps<std::uint8_t, 2, star<1>, Mode::write, FusedShape<2, 4, 1, 1, 4, 3, false>>;
+  using Bytes = Steps<std::uint8_t, 2, star<1>, Mode::write, FusedShape<2, 4, 1, 1, 4>>;
   Bytes({67, 24}, Edges<std::uint8_t>(periodic).set(0, mirror, constant(2)))
       .expect_the_naive_result(2, {{}, {67, 24}}, 3);
 }
 
 TEST(SimulatedFusion, StoresOneNanForAllBetweenTheSteps) {
-  using Line = Steps<double, 1, star<2>, Mode::write, FusedShape<4, 4, 1, 1, 1, 1, false>>;
+  using Line = Steps<double, 1, star<2>, Mode::write, FusedShape<4, 4, 1, 1, 1>>;
   Line({1001}, periodic, 500).expect_the_naive_result(4);
   Line({403}, Edges<double>(clamp).set(0, constant(1), mirror), 50).expect_the_naive_result(4);
-  using Plane = Steps<float, 2, star<1>, Mode::update, FusedShape<3, 2, 1, 1, 4, 3, false>>;
+  using Plane = Steps<float, 2, star<1>, Mode::update, FusedShape<3, 2, 1, 1, 4>>;
   Plane({8, 60}, periodic, 100).expect_the_naive_result(3);
 }
 

@@ -77,7 +77,8 @@ inline Machine large_gpu(std::uint64_t budget) {
           .network_rate = 4e9,
           .launch_seconds = 4e-6,
           .shared_rate = 33e12,
-          .shared_bytes = large_shared_bytes};
+          .shared_bytes = large_shared_bytes,
+          .multiprocessors = 132};
 }
 
 }  // namespace spillway::detail::plan

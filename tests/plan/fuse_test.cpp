@@ -65,6 +65,9 @@ TEST(Fuse, LeavesStepsAloneWhereItWouldNotPay) {
   EXPECT_EQ(fused_steps({512, 512, 512}, 0), 8);
   EXPECT_EQ(fused_steps({512, 512, 512}, 200), 0) << "it is bound by computing";
   EXPECT_EQ(fused_steps({1 << 22, 6, 6}, 0), 0) << "its tiles would be nearly empty";
+  EXPECT_EQ(fused_steps({64, 64, 64}, 0), 8) << "it saves launches";
+  kernel.operations = 100;
+  EXPECT_EQ(fused_steps({64, 64, 64}, 0), 0) << "it was timed, and is bound by computing";
   kernel.forced = true;
   EXPECT_EQ(fused_steps({1 << 22, 6, 6}, 200), 8);
   EXPECT_EQ(fused_steps({1 << 22, 2, 6}, 0), 0) << "two steps would cross both faces";

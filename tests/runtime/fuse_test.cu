@@ -25,7 +25,8 @@ void expect_the_unfused_bits(int steps, const auto& program) {
     options.fuse = fuse;
     Runtime runtime(MPI_COMM_WORLD, options);
     const auto cells = cells_of(program(runtime));
-    return std::string(reinterpret_cast<const char*>(cells.data()), cells.size() * sizeof(cells[0]));
+    return std::string(reinterpret_cast<const char*>(cells.data()),
+                       cells.size() * sizeof(cells[0]));
   };
   const std::string expected = bytes_with(quiet(), Fuse::off);
   EXPECT_TRUE(bytes_with(quiet(), Fuse::on) == expected) << "in core";
@@ -58,13 +59,17 @@ struct Diffuse {
   }
 };
 
+Edges<double> walls_at(int step) {
+  Edges<double> edges(constant(step));
+  return edges.set(0, mirror, edges.face(0, 1)).set(1, edges.face(1, 0), clamp).set(2, symmetric);
+}
+
 TEST(Fusion, KeepsTheBitsOfStepsWhoseCapturesAndConstantsChange) {
   for (const bool walls : {false, true}) {
     expect_the_unfused_bits(11, [&](Runtime& runtime) {
       auto u = generate("ripple", runtime, Shape<3>{103, 77, 181}, Ripple<double, 3>{});
       for (int step = 0; step < 11; ++step) {
-        Edges<double> edges(periodic);
-        if (walls) edges.set(0, mirror, constant(step)).set(1, constant(-step), clamp).set(2, symmetric);
+        const Edges<double> edges = walls ? walls_at(step) : periodic;
         u = map("diffuse", read(u, star<1>, edges), position, Diffuse{0.05 + 0.001 * step});
       }
       return u;
@@ -87,7 +92,9 @@ template <class T, auto Declared, int N>
 void conduct(const Shape<N>& shape, Edge edge, Edge coefficient_edge, int fused_steps) {
   expect_the_unfused_bits(fused_steps, [&](Runtime& runtime) {
     auto u = generate("ripple", runtime, shape, Ripple<T, N>{});
-    const auto ripple = [&] { return generate("ripple", runtime, shape, Ripple<std::uint8_t, N>{}); };
+    const auto ripple = [&] {
+      return generate("ripple", runtime, shape, Ripple<std::uint8_t, N>{});
+    };
     const std::array pair{ripple(), Array<std::uint8_t, N>(runtime, shape)};
     const auto k = ripple();
     for (int step = 0; step < 8; ++step) {

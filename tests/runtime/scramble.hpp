@@ -63,7 +63,8 @@ struct Stir {
   template <class Neighbours>
   SPILLWAY_HOST_DEVICE Cell operator()(Cell& updated, const Neighbours& u, const Index<N>& cell,
                                        std::span<const Cell> table) const {
-    return updated = mix_around<N, Reach>(mix(mix(updated, cell), table[updated % table.size()]), u);
+    return updated =
+               mix_around<N, Reach>(mix(mix(updated, cell), table[updated % table.size()]), u);
   }
 };
 

@@ -1,5 +1,7 @@
 // What the random chains do not reach of staging: other cell sizes, large tables and long marches.
 
+#define SPILLWAY_NO_FUSION  // No step is repeated here, or in the files of this batch.
+
 #include <gtest/gtest.h>
 
 #include "runtime/naive.hpp"

@@ -51,7 +51,8 @@ SPILLWAY_HOST_DEVICE float box_sum(const Weights<27>& weights, const Neighbours&
   float sum = 0;
   for (int z = -1; z <= 1; ++z) {
     for (int y = -1; y <= 1; ++y) {
-      for (int x = -1; x <= 1; ++x) sum = std::fma(weights[13 + 9 * z + 3 * y + x], u(z, y, x), sum);
+      for (int x = -1; x <= 1; ++x)
+        sum = std::fma(weights[13 + 9 * z + 3 * y + x], u(z, y, x), sum);
     }
   }
   return sum;

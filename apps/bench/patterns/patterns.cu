@@ -56,7 +56,8 @@ void star_25(Cube& u, const Weights<5>& weights) {
 }
 
 void box_27(Cube& u, const Weights<27>& weights) {
-  u = map("box", read(u, box<1>, periodic), SPILLWAY_KERNEL((auto t) { return box_sum(weights, t); }));
+  u = map("box", read(u, box<1>, periodic),
+          SPILLWAY_KERNEL((auto t) { return box_sum(weights, t); }));
 }
 
 void box_81(Sheet& u, const Weights<81>& weights) {

@@ -41,7 +41,8 @@ class StepsOnPart {
     }
     kept_ = region(0);
     Index3 cells = extents(kept_);
-    cells[form_->axes - 1] = round_up(cells[form_->axes - 1], line_bytes) + line_bytes / form_->cell_bytes;
+    cells[form_->axes - 1] =
+        round_up(cells[form_->axes - 1], line_bytes) + line_bytes / form_->cell_bytes;
     if (marches_) cells[0] = 2 * radius_[0] + 1;
     ring_ = {{cells[1] * cells[2], cells[2], 1}, 0, cells[0] * cells[1] * cells[2]};
     thread_local std::vector<Line> memory;
@@ -53,7 +54,8 @@ class StepsOnPart {
   void run() {
     std::vector<std::vector<Image>> across;
     for (int level = 0; level <= last(); ++level) {
-      across.push_back(images(marches_ ? with_plane(region(level), 0) : region(level), state_->extent));
+      across.push_back(
+          images(marches_ ? with_plane(region(level), 0) : region(level), state_->extent));
     }
     const std::int64_t turns = marches_ ? part_.extent(0) + 2 * last() * radius_[0] : 1;
     for (std::int64_t turn = 0; turn < turns; ++turn) {
@@ -127,7 +129,8 @@ class StepsOnPart {
   /// Of a box that is one plane, or has one axis.
   void copy(const Located& to, const Located& from, const Box3& box) const {
     const auto pitch = [&](const Located& array) {
-      return (array.interim ? array.interim->stride : whole_->geometry.stride)[1] * form_->cell_bytes;
+      return (array.interim ? array.interim->stride : whole_->geometry.stride)[1] *
+             form_->cell_bytes;
     };
     for (std::int64_t row = 0; row < (form_->axes == 3 ? box.extent(1) : 1); ++row) {
       std::memcpy(to.data + row * pitch(to), from.data + row * pitch(from),
@@ -176,9 +179,11 @@ Index3 part_shape(const Box3& box, const StepForm& form, int steps, int threads)
   constexpr std::int64_t overlaps = 6;
   constexpr std::int64_t parts_per_thread = 4;
   if (form.axes == 3) {
-    at_most(1, std::max(plane_bytes / (shape[2] * form.cell_bytes), overlaps * steps * form.radius[1]));
+    at_most(
+        1, std::max(plane_bytes / (shape[2] * form.cell_bytes), overlaps * steps * form.radius[1]));
   }
-  const std::int64_t across = divide_up(box.extent(1), shape[1]) * divide_up(box.extent(2), shape[2]);
+  const std::int64_t across =
+      divide_up(box.extent(1), shape[1]) * divide_up(box.extent(2), shape[2]);
   const std::int64_t runs = threads > 1 ? divide_up(parts_per_thread * threads, across) : 1;
   at_most(0, std::max(divide_up(shape[0], runs), overlaps * steps * form.radius[0]));
   return shape;

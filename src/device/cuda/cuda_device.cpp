@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -36,6 +37,36 @@ CoreSet cores_near_gpu(int ordinal) {
   return cores_near(address.data());
 }
 
+/// Times stretches of a stream on the GPU itself.
+class Stopwatch {
+ public:
+  /// Begins a stretch, or ends the one that is begun.
+  void mark(cudaStream_t stream) {
+    if (used_ == marks_.size()) {
+      cudaEvent_t event = nullptr;
+      check(cudaEventCreate(&event), "to make an event");
+      marks_.emplace_back(event, &cudaEventDestroy);
+    }
+    check(cudaEventRecord(marks_[used_++].get(), stream), "on the GPU");
+  }
+
+  /// Of each stretch since the last call. They must be done.
+  std::vector<double> take_seconds() {
+    std::vector<double> seconds(std::exchange(used_, 0) / 2);
+    for (std::size_t i = 0; i < seconds.size(); ++i) {
+      float milliseconds = 0;
+      check(cudaEventElapsedTime(&milliseconds, marks_[2 * i].get(), marks_[2 * i + 1].get()),
+            "on the GPU");
+      seconds[i] = 1e-3 * milliseconds;
+    }
+    return seconds;
+  }
+
+ private:
+  std::vector<Event> marks_;
+  std::size_t used_ = 0;
+};
+
 class CudaDevice final : public Device {
  public:
   CudaDevice(int ordinal, const cudaDeviceProp& properties)
@@ -45,11 +76,11 @@ class CudaDevice final : public Device {
     const double peak_rate = 2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal) *
                              attribute(cudaDevAttrGlobalMemoryBusWidth, ordinal) / 8;
     constexpr int fp32_lanes = 128;
-    facts_ = gpu_facts(
-        properties.name,
-        {peak_rate, 1e3 * multiprocessors_ * attribute(cudaDevAttrClockRate, ordinal),
-         fp32_lanes / attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
-         static_cast<int>(shared_bytes_)});
+    facts_ =
+        gpu_facts(properties.name,
+                  {peak_rate, multiprocessors_, 1e3 * attribute(cudaDevAttrClockRate, ordinal),
+                   fp32_lanes / attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
+                   static_cast<int>(shared_bytes_)});
     facts_.granularity = rings_.granularity();
     facts_.near = cores_near_gpu(ordinal);
     kernels_reach_host_ = attribute(cudaDevAttrCanUseHostPointerForRegisteredMem, ordinal) != 0;
@@ -72,7 +103,8 @@ class CudaDevice final : public Device {
     block_logs_.reset();
     for (Line& each : lines_) each = {};
     spare_events_.clear();
-    marks_.clear();
+    busy_watch_ = {};
+    launch_watch_ = {};
   }
 
   [[nodiscard]] const DeviceFacts& facts() const override { return facts_; }
@@ -146,11 +178,13 @@ class CudaDevice final : public Device {
     const Intent intent(SpanKind::kernel, "compute", name, label.bytes);
     cudaStream_t stream = busy(Queue::compute);
     cudaGetLastError();  // An error that the program has left standing is not this launch's.
+    if (label.timed) launch_watch_.mark(stream);
     work({.stream = stream,
           .multiprocessors = multiprocessors_,
           .shared_bytes = shared_bytes_,
           .block_logs = block_logs_ ? block_logs_->for_launch(*label.name, stream) : nullptr});
     check(cudaGetLastError(), "to launch a kernel");
+    if (label.timed) launch_watch_.mark(stream);
   }
 
   void fill_edges(const EdgeFill& fill) override {
@@ -165,25 +199,18 @@ class CudaDevice final : public Device {
 
   void set_busy(bool /*busy*/) override {
     const InContext ours(context_);
-    if (marks_used_ == marks_.size()) {
-      cudaEvent_t event = nullptr;
-      check(cudaEventCreate(&event), "to make an event");
-      marks_.emplace_back(event, &cudaEventDestroy);
-    }
-    check(cudaEventRecord(marks_[marks_used_++].get(), busy(Queue::compute)), "on the GPU");
+    busy_watch_.mark(busy(Queue::compute));
   }
 
   double take_busy_seconds() override {
     const InContext ours(context_);
-    double seconds = 0;
-    for (; marks_used_ >= 2; marks_used_ -= 2) {
-      float milliseconds = 0;
-      check(cudaEventElapsedTime(&milliseconds, marks_[marks_used_ - 2].get(),
-                                 marks_[marks_used_ - 1].get()),
-            "on the GPU");
-      seconds += 1e-3 * milliseconds;
-    }
-    return seconds;
+    const std::vector<double> stretches = busy_watch_.take_seconds();
+    return std::reduce(stretches.begin(), stretches.end());
+  }
+
+  std::vector<double> take_launch_seconds() override {
+    const InContext ours(context_);
+    return launch_watch_.take_seconds();
   }
 
   Ticket ticket(Queue queue) override {
@@ -285,8 +312,8 @@ class CudaDevice final : public Device {
   DeviceFacts facts_;
   std::array<Line, queue_count> lines_;
   std::vector<Event> spare_events_;
-  std::vector<Event> marks_;  ///< Where busy stretches begin and end, in turn.
-  std::size_t marks_used_ = 0;
+  Stopwatch busy_watch_;
+  Stopwatch launch_watch_;
   std::shared_ptr<void> activity_;
   std::optional<GpuBlockLogs> block_logs_;
 };

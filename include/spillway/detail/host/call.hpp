@@ -127,8 +127,9 @@ struct FusedCode {
 /// How to run a launch together with its repetitions. Calls with one kernel and one list of
 /// accesses share one, which lasts as long as the program.
 ///
-/// A piece of fused steps has the arrays of one step: the first's inputs and the last's output. With
-/// two levels, these are followed by what the first updates, and the output of the last but one.
+/// A piece of fused steps has the arrays of one step: the first's inputs and the last's output.
+/// With two levels, these are followed by what the first updates, and the output of the last but
+/// one.
 struct Fusion {
   StepForm form;
   /// Runs one step on the CPU.

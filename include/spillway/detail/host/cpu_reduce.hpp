@@ -19,8 +19,8 @@ void reduce_cells(const Piece& piece, ThreadPool& threads, const Reducer& reduce
     std::vector<Word> shared(Reducer::combine == Combine::append ? 0 : reducer.words());
     Word* const words = shared.empty() ? piece.words : shared.data();
     typename Reducer::Local local{};
-    run_part<N, false>(parts[part], piece,
-                       Feeding<Reducer, Kernel>{reducer, kernel, local, words}, operands...);
+    run_part<N, false>(parts[part], piece, Feeding<Reducer, Kernel>{reducer, kernel, local, words},
+                       operands...);
     reducer.flush(local, words);
     const std::scoped_lock lock(mutex);
     for (std::size_t i = 0; i < shared.size(); ++i) reducer.publish(piece.words, i, shared[i]);

@@ -136,7 +136,8 @@ struct Row<StencilOperand<T, N, Count, List, ReachType, Constants>, N> {
     if constexpr (N > 1) operand.template terms<0>(geometry, first[0], terms0);
     if constexpr (N > 2) operand.template terms<1>(geometry, first[1], terms1);
     if (N > 1 && part.interim) {
-      for (std::int64_t& term : terms0) term = is_constant(term) ? term : part.interim->wrapped(term);
+      for (std::int64_t& term : terms0)
+        term = is_constant(term) ? term : part.interim->wrapped(term);
     }
     if constexpr (has_lines) {
       constexpr int below1 = N > 2 ? Operand::below(1) : 0;
@@ -154,7 +155,8 @@ struct Row<StencilOperand<T, N, Count, List, ReachType, Constants>, N> {
       if (N > 2 && is_constant(term1)) {
         lines[k][line] = part.row_of(last - 1, term1);
       } else {
-        lines[k][line] = is_constant(term0) ? part.row_of(0, term0) : operand.data[k] + term0 + term1;
+        lines[k][line] =
+            is_constant(term0) ? part.row_of(0, term0) : operand.data[k] + term0 + term1;
       }
     }
   }

@@ -7,8 +7,9 @@
 
 namespace spillway::detail::cuda {
 
-/// The planes that a block has fetched of `Count` arrays, in shared memory. All its threads may read
-/// the newest `Live`. Of the one before, each may read its own patch until it fetches the next.
+/// The planes that a block has fetched of `Count` arrays, in shared memory. All its threads may
+/// read the newest `Live`. Of the one before, each may read its own patch until it fetches the
+/// next.
 template <class T, int Count, class Shape, int Live>
 class PlaneRing {
   static constexpr int slots = Live + Shape::ahead;
@@ -62,7 +63,8 @@ struct Fetched {
 
   /// `planes` has the offsets of those that the block reads. The turn may be so `early` that it
   /// has none, and the ring is then filled with the first.
-  __device__ __forceinline__ void fetch(const auto& seat, const std::int64_t* planes, int turn, bool early) const {
+  __device__ __forceinline__ void fetch(const auto& seat, const std::int64_t* planes, int turn,
+                                        bool early) const {
     if (early && turn < -Live) return;
     const std::int64_t offset = planes[early || Delay > 0 ? most_of(turn - Delay, 0) : turn];
     SPILLWAY_UNROLL
@@ -84,7 +86,8 @@ struct NotFetched {
 
   __device__ NotFetched(const void* /*arrays*/, std::byte* /*shared*/) {}
   __device__ void advance() const {}
-  __device__ void fetch(const auto& /*seat*/, const std::int64_t* /*planes*/, int /*turn*/, bool /*early*/) const {}
+  __device__ void fetch(const auto& /*seat*/, const std::int64_t* /*planes*/, int /*turn*/,
+                        bool /*early*/) const {}
 };
 
 template <class Step, class Shape>
@@ -105,7 +108,8 @@ struct OutputInput
       : std::conditional_t<Step::two_levels, Fetched<Operand, Shape, Step::template radius<0>, 0>,
                            NotFetched>(old, shared) {}
 
-  [[nodiscard]] __device__ typename Operand::Argument argument(const Turn<Step, Shape>& turn) const {
+  [[nodiscard]] __device__ typename Operand::Argument argument(
+      const Turn<Step, Shape>& turn) const {
     return turn.result;
   }
 };
@@ -125,7 +129,8 @@ struct StateInput : Fetched<typename Step::State, Shape, 0,
 template <class Step, class Shape, class Operand, int Reach = radius_of<Operand>(0),
           int Lag = Step::template radius<0>>
 struct CoefficientInput
-    : Fetched<Operand, Shape, Lag - Reach, (Shape::steps - 1) * Lag + (StencilRead<Operand> ? 2 * Reach + 1 : 0)> {
+    : Fetched<Operand, Shape, Lag - Reach,
+              (Shape::steps - 1) * Lag + (StencilRead<Operand> ? 2 * Reach + 1 : 0)> {
   using CoefficientInput::Fetched::Fetched;
   using Where = Seat<Shape, Step::axes>;
 
@@ -149,12 +154,12 @@ struct CoefficientInput
                                                                       int d2) const {
     const Offsets by = offsets_of<Step::axes>(d0, d1, d2);
     const int age = cell / (Shape::rows * Shape::width) * Lag + Reach - by.plane;
-    const int row = within<Shape::rows, Shape::tile_rows>(
-        row_, cell / Shape::width % Shape::rows + by.row);
+    const int row =
+        within<Shape::rows, Shape::tile_rows>(row_, cell / Shape::width % Shape::rows + by.row);
     const int column =
         within<Shape::width, Shape::tile_columns>(column_, cell % Shape::width + by.column);
-    return this->patch(age, component, row_ * Shape::tile_columns + column_)
-        [row * Shape::tile_columns + column];
+    return this->patch(age, component,
+                       row_ * Shape::tile_columns + column_)[row * Shape::tile_columns + column];
   }
 
  private:

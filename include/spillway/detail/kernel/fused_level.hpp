@@ -64,18 +64,12 @@ class Level {
     for_own([&](int j, int i) { cells[j][i] = at(plane, j, i); });
   }
 
-  __device__ __forceinline__ void reload(int plane, const T* from) {
-    Cells cells;
-    load(cells, from);
-    for_own([&](int j, int i) { at(plane, j, i) = cells[j][i]; });
-  }
-
   /// Shows the other threads the rows of a plane that they need.
   __device__ __forceinline__ void publish(int plane, T* to) {
     SPILLWAY_UNROLL
     for (int j = 0; j < rows; ++j) {
       if (j >= r1 && j < rows - r1) continue;
-      Pack<T, width>::of(&at(plane, j, 0)).store_shared(to + Where::in_plane() + j * pitch);
+      store_row<width>(to + Where::in_plane() + j * pitch, &at(plane, j, 0));
     }
   }
 
@@ -97,34 +91,35 @@ class Level {
     }
   }
 
-  /// Applies the edge rules of one axis, on which the patch starts at `first`. Those of the rows and
-  /// the columns go to the gathered plane, in that order. `kept(j, i)` says that a cell is not to
-  /// get this axis's constant, because it has that of a later axis.
-  template <int Axis>
+  /// Applies the edge rules of one axis, on which the patch starts at `first`. Those of the rows
+  /// and the columns go to the gathered plane, in that order. `kept(j, i)` says that a cell is not
+  /// to get this axis's constant, because it has that of a later axis. Only with `Inside` may a
+  /// face run through the patch, and only then are there branches.
+  template <int Axis, bool Inside>
   __device__ __forceinline__ void fold(const Faces& faces, int first, const T (&constants)[2],
                                        const auto& kept) {
     constexpr int reach = Step::template radius<Axis>;
     constexpr int count = Axis == 0 ? 1 : (Axis == 1 ? rows : width);
+    // A cell matters only if one of the patch's own is further in than it.
+    constexpr int ghosts = reach > 0 ? reach + (Inside ? count - 1 : 0) : 0;
     SPILLWAY_UNROLL
-    for (int side = 0; side < 2; ++side) {
-      // A cell matters only if one of the patch's own is inside, and so is further in than it.
+    for (int k = 0; k < 2 * ghosts; ++k) {
+      const int side = k < ghosts ? 0 : 1;
+      const int inward = side == 0 ? 1 : -1;
+      const int depth = k - side * ghosts;
+      const int ghost = side == 0 ? depth - reach : count - 1 + reach - depth;
+      const bool beyond = faces.beyond(first + ghost, side);
+      if (Inside && !beyond) continue;
+      const auto from = static_cast<int>(faces.across(first + ghost, side));
       SPILLWAY_UNROLL
-      for (int k = 0; k < count - 1 + reach && reach > 0; ++k) {
-        const int inward = side == 0 ? 1 : -1;
-        const int ghost = side == 0 ? k - reach : count - 1 + reach - k;
-        if (!faces.beyond(first + ghost, side)) continue;
-        const int from = static_cast<int>(faces.across(first + ghost, side));
-        SPILLWAY_UNROLL
-        for (int by = 1; by <= 2 * reach && k + by < count + 2 * reach; ++by) {
-          if (from != first + ghost + by * inward) continue;
-          for_across<Axis>([&](int j, int i) {
-            on<Axis>(ghost, j, i) = on<Axis>(ghost + by * inward, j, i);
-          });
-        }
-        if (!Step::State::has_constants || from > Faces::high_constant) continue;
-        for_across<Axis>([&](int j, int i) {
-          on<Axis>(ghost, j, i) = kept(j, i) ? at(0, j, i) : constants[side];
-        });
+      for (int by = 1; by <= 2 * reach && depth + by < count + 2 * reach; ++by) {
+        const int source = ghost + by * inward;
+        replace<Axis>(ghost, beyond && from == first + source,
+                      [&](int j, int i) { return on<Axis>(source, j, i); });
+      }
+      if constexpr (Step::State::has_constants) {
+        replace<Axis>(ghost, beyond && from <= Faces::high_constant,
+                      [&](int j, int i) { return kept(j, i) ? at(0, j, i) : constants[side]; });
       }
     }
   }
@@ -164,18 +159,20 @@ class Level {
     for_kept<false>(use);
   }
 
-  /// Calls `use(row, column)` for the cells that have one place on `Axis`.
-  template <int Axis, class Use>
-  __device__ __forceinline__ static void for_across(const Use& use) {
-    for_kept<box>([&](int j, int i) {
-      if ((Axis != 1 || j == 0) && (Axis != 2 || i == 0)) use(j, i);
-    });
-  }
-
-  /// The one of those at `place`.
+  /// The cell that has `place` on `Axis`, and otherwise the row `j` and the column `i`.
   template <int Axis>
   __device__ __forceinline__ T& on(int place, int j, int i) {
     return at(Axis == 0 ? place : gathered, Axis == 1 ? place : j, Axis == 2 ? place : i);
+  }
+
+  /// If `wanted`, gives each cell that has `place` on `Axis` the value `value(row, column)`.
+  template <int Axis>
+  __device__ __forceinline__ void replace(int place, bool wanted, const auto& value) {
+    for_kept<box>([&](int j, int i) {
+      if ((Axis == 1 && j != 0) || (Axis == 2 && i != 0)) return;
+      const T other = value(j, i);
+      on<Axis>(place, j, i) = wanted ? other : on<Axis>(place, j, i);
+    });
   }
 
   T cells_[2 * r0 + 1][rows + 2 * r1][width + 2 * r2] = {};

@@ -3,6 +3,7 @@
 // What the host tells a fused kernel about one piece. Tiles overlap: each step spoils the cells
 // within its reach of a tile's border, and a block stores only what is left after the last.
 
+#include "spillway/detail/kernel/step_form.hpp"
 #include "spillway/detail/kernel/tiling.hpp"
 
 namespace spillway::detail::cuda {
@@ -55,7 +56,7 @@ struct FusedAxis {
   int size = 1;
   int stride = 0;
   int margin = 0;   ///< The reach of all the steps together.
-  int origin = 0;   ///< The first cell of the first tile.
+  int origin = 0;   ///< The first cell that the first block may store.
   int overlap = 0;  ///< The cells of a tile before those that its block stores.
   int pace = 1;     ///< The cells that it stores.
   std::int64_t lo = 0;
@@ -85,38 +86,79 @@ struct FusedPlan {
   int phase = 0;
   const void* old = nullptr;    ///< With two levels: what the first step updates,
   void* before_last = nullptr;  ///< and where the result of the last step but one goes.
-  int used_begin = 0;  ///< The columns that results depend on.
-  int used_end = 0;
+  /// The planes at the low face and at the high one that get runs of their own, which start first.
+  int ends[2] = {};
+  int read_beyond = 0;  ///< How far the coefficients are read beyond a face.
+
+  [[nodiscard]] SPILLWAY_HOST_DEVICE int end_runs() const {
+    return int{ends[0] > 0} + int{ends[1] > 0};
+  }
 
   /// The first column of what is fetched for the pack at `column`. Packs that nothing depends on
   /// take others from inside, since copies of single cells would slow their whole block.
   [[nodiscard]] SPILLWAY_HOST_DEVICE int stand_in(int column, int width) const {
     const int packs = axes[2].size / width - 1;
-    if ((column + width > used_begin && column < used_end) || packs < 1) return column;
-    return (static_cast<int>(static_cast<unsigned>(column) / width % packs) + 1) * width - most_of(phase, 0);
+    const bool used = column + width > -axes[2].margin && column < axes[2].size + axes[2].margin &&
+                      axes[2].edges.meet(column - read_beyond, width + 2 * read_beyond);
+    if (used || packs < 1) return column;
+    return (static_cast<int>(static_cast<unsigned>(column) / width % packs) + 1) * width -
+           most_of(phase, 0);
   }
 };
 
-/// What one block reads.
+/// What one block reads and stores.
 struct FusedBlock {
-  int corner[3];  ///< The first cell.
-  int turns;      ///< The planes.
-  bool at_face;   ///< It reads beyond a face of the rows or the columns,
-  bool at_end;    ///< or of the planes.
+  int corner[3];              ///< The first cell that it reads.
+  int stored[3];              ///< The first that it stores.
+  int turns;                  ///< The planes that it reads.
+  bool at_end;                ///< Some of those lie beyond a face.
+  bool at_wall = false;       ///< Its tile holds a face of the rows or the columns,
+  bool splits_patch = false;  ///< which runs through the patches of threads and not between them.
 
-  SPILLWAY_HOST_DEVICE FusedBlock(const FusedPlan& plan, unsigned number, int rows, int columns) {
+  SPILLWAY_HOST_DEVICE FusedBlock(const FusedPlan& plan, unsigned number, const FusedSizes& sizes) {
     const Index3 at = plan.grid.at(number);
     SPILLWAY_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      corner[axis] = plan.axes[axis].origin + static_cast<int>(at[axis]) * plan.axes[axis].pace;
+    for (int axis = 1; axis < 3; ++axis) {
+      stored[axis] = plan.axes[axis].origin + static_cast<int>(at[axis]) * plan.axes[axis].pace;
+      corner[axis] = stored[axis] - plan.axes[axis].overlap;
     }
     const FusedAxis& planes = plan.axes[0];
-    const int end = least_of(corner[0] + planes.margin + planes.pace, planes.size) + planes.margin;
-    corner[0] = most_of(corner[0], -planes.margin);
-    turns = end - corner[0];
+    const int run = static_cast<int>(at[0]) - plan.end_runs();
+    stored[0] = plan.ends[0] + run * planes.pace;
+    int end = least_of(stored[0] + planes.pace, planes.size - plan.ends[1]);
+    if (run < 0) {
+      const bool low = at[0] == 0 && plan.ends[0] > 0;
+      stored[0] = low ? 0 : planes.size - plan.ends[1];
+      end = low ? plan.ends[0] : planes.size;
+    }
+    corner[0] = stored[0] - planes.margin;
+    turns = end + planes.margin - corner[0];
     at_end = planes.edges.crossed(corner[0], turns, 0);
-    at_face = plan.axes[1].edges.crossed(corner[1], rows, 0) ||
-              plan.axes[2].edges.crossed(corner[2], columns, 0);
+    fit_to_faces(plan.axes[1].edges, corner[1], sizes.tile_rows(), sizes.rows, plan.read_beyond);
+    fit_to_faces(plan.axes[2].edges, corner[2], sizes.tile_columns(), sizes.width,
+                 plan.read_beyond);
+  }
+
+ private:
+  /// Moves a tile inward until its face lies between patches. It loses only cells beyond that face,
+  /// and none of the nearest `keep`.
+  SPILLWAY_HOST_DEVICE void fit_to_faces(const Faces& faces, int& first, int cells, int patch,
+                                         int keep) {
+    const auto excess = [&](int from, int to) {
+      return static_cast<int>(static_cast<unsigned>(to - from) % patch);
+    };
+    const bool low = faces.beyond(first, 0);
+    const bool high = faces.beyond(first + cells - 1, 1);
+    if (low) {
+      const int moved = first + excess(first, faces.begin);
+      if (moved + keep <= faces.begin) first = moved;
+    } else if (high) {
+      const int moved = first - excess(faces.end, first + cells);
+      if (moved + cells - keep >= faces.end) first = moved;
+    }
+    at_wall = at_wall || low || high;
+    splits_patch = splits_patch || (faces.beyond(first, 0) && excess(first, faces.begin) != 0) ||
+                   (faces.beyond(first + cells - 1, 1) && excess(first, faces.end) != 0);
   }
 };
 

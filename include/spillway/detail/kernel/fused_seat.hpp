@@ -9,19 +9,21 @@
 namespace spillway::detail::cuda {
 
 /// `FusedSizes` as a type.
-template <int Steps, int Width, int Rows, int Warps, int Ahead, int Unroll, bool Reload>
+template <int Steps, int Width, int Rows, int Warps, int Ahead>
 struct FusedShape {
   static constexpr int steps = Steps;
   static constexpr int width = Width;
   static constexpr int rows = Rows;
   static constexpr int warps = Warps;
   static constexpr int ahead = Ahead;
-  static constexpr int unroll = Unroll;
-  static constexpr bool reload = Reload;
   static constexpr int threads = warp_threads * Warps;
   static constexpr int tile_rows = Rows * Warps;
   static constexpr int tile_columns = warp_threads * Width;
   static constexpr int tile_cells = tile_rows * tile_columns;
+
+  SPILLWAY_HOST_DEVICE static constexpr FusedSizes sizes() {
+    return {Steps, Width, Rows, Warps, Ahead};
+  }
 };
 
 /// The same value, of which the compiler knows nothing. It then keeps the value in a register, and
@@ -30,6 +32,7 @@ template <class T>
 __device__ __forceinline__ T* settled(T* pointer) {
 #ifdef __CUDA_ARCH__
   asm("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
 #endif
   return pointer;
 }
@@ -39,6 +42,17 @@ __device__ __forceinline__ unsigned settled(unsigned bits) {
   bits = __shfl_xor_sync(whole_warp, bits, 0);
 #endif
   return bits;
+}
+
+/// Stores `Width` cells to an aligned place. Through a `Pack`, they would change registers first.
+template <int Width, class T>
+__device__ __forceinline__ void store_row(T* to, const T* cells) {
+  struct alignas(least_of(sizeof(T) * Width, widest_load)) Row {
+    T cells[Width];
+  } row;
+  SPILLWAY_UNROLL
+  for (int i = 0; i < Width; ++i) row.cells[i] = cells[i];
+  *reinterpret_cast<Row*>(to) = row;
 }
 
 template <class Shape, int Axes>
@@ -53,15 +67,14 @@ class Seat {
   __device__ static int column() { return static_cast<int>(threadIdx.x % warp_threads) * width; }
   __device__ static int in_plane() { return row() * Shape::tile_columns + column(); }
 
-  /// `corner` is the tile's first cell.
-  __device__ Seat(const FusedPlan& plan, const int (&corner)[3]) {
-    const int stand_in = plan.stand_in(corner[2] + column(), width);
+  __device__ Seat(const FusedPlan& plan, const FusedBlock& block) {
+    const int stand_in = plan.stand_in(block.corner[2] + column(), width);
     const auto place = [&](int axis, int in_tile, Offset& from, std::int64_t& position) {
       const FusedAxis& along = plan.axes[axis];
-      const int cell = corner[axis] + in_tile;
+      const int cell = block.corner[axis] + in_tile;
       from = static_cast<Offset>(along.offset(axis == 2 ? stand_in + in_tile - column() : cell));
       position = along.position(cell);
-      const bool stored = in_tile >= along.overlap && in_tile < along.overlap + along.pace;
+      const bool stored = cell >= block.stored[axis] && cell < block.stored[axis] + along.pace;
       return stored && cell >= 0 && cell < along.size ? 1U : 0U;
     };
     unsigned rows = 0;
@@ -82,8 +95,8 @@ class Seat {
     for (int j = 0; j < Shape::rows; ++j) {
       row_from_[j] += first;
       if ((rows >> j & 1U) == 0) continue;
-      stored_ |= whole_ && columns == (1U << width) - 1 ? 1U << j
-                                                        : columns << (Shape::rows + j * width);
+      stored_ |=
+          whole_ && columns == (1U << width) - 1 ? 1U << j : columns << (Shape::rows + j * width);
     }
     stored_ = settled(stored_);
   }
@@ -117,14 +130,14 @@ class Seat {
     to = settled(to);
     SPILLWAY_UNROLL
     for (int j = 0; j < Shape::rows; ++j) {
-      if (is_stored(j)) Pack<T, width>::of(cells[j]).store(to + offset(j, 0));
+      if (is_stored(j)) store_row<width>(to + offset(j, 0), cells[j]);
     }
     if (stored_ >> Shape::rows == 0) return;
     SPILLWAY_UNROLL
     for (int cell = 0; cell < Shape::rows * width; ++cell) {
       const int j = cell / width;
       const int i = cell % width;
-      if (is_stored(Shape::rows + cell)) Pack<T, 1>::of(&cells[j][i]).store(to + offset(j, i));
+      if (is_stored(Shape::rows + cell)) to[offset(j, i)] = cells[j][i];
     }
   }
 

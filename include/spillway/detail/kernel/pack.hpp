@@ -39,13 +39,6 @@ struct Pack {
 
   Unit units[size];
 
-  __device__ static Pack of(const T* values) {
-    Pack pack;
-    SPILLWAY_UNROLL
-    for (int i = 0; i < Width; ++i) pack.set(i, values[i]);
-    return pack;
-  }
-
   __device__ void load(const T* cells) {
     SPILLWAY_UNROLL
     for (int i = 0; i < size; ++i) units[i] = reinterpret_cast<const Unit*>(cells)[i];

@@ -52,7 +52,8 @@ SPILLWAY_HOST_DEVICE constexpr int radius_of(int axis) {
 
 /// Of all the planes that a stencil reads for one cell.
 template <class Operand>
-inline constexpr int read_bytes = StencilRead<Operand> ? Operand::bytes * (2 * radius_of<Operand>(0) + 1) : 0;
+inline constexpr int read_bytes =
+    StencilRead<Operand> ? Operand::bytes * (2 * radius_of<Operand>(0) + 1) : 0;
 
 template <class... Operands>
 struct Step {
@@ -91,9 +92,9 @@ struct Step<Operands...> {
        radius_of<Operand>(0) <= radius<0> && radius_of<Operand>(1) <= radius<1> &&
        radius_of<Operand>(2) <= radius<2>);
 
-  static constexpr bool repeats =
-      StencilOf<State, Value> && At<output>::bytes == sizeof(Value) &&
-      most_of(radius<0>, radius<1>, radius<2>) <= most_fused_reach && (suits<Operands> && ...);
+  static constexpr bool repeats = StencilOf<State, Value> && At<output>::bytes == sizeof(Value) &&
+                                  most_of(radius<0>, radius<1>, radius<2>) <= most_fused_reach &&
+                                  (suits<Operands> && ...);
 
   /// Without the places of the arrays, which are known when the launch is recorded.
   static constexpr StepForm form() {
