@@ -193,7 +193,7 @@ void Engine::run(const std::function<bool(std::size_t)>& enough, const Outcome* 
   kernels_done_ = kernels_recorded_ - count_kernels(backlog_.records());
   std::size_t done = 0;
   try {
-    fusions_.look_up(backlog_.records());
+    fusions_.look_up(backlog_);
     Backlog::Snapshot snapshot = backlog_.snapshot();
     plan::PassBuilder builder(snapshot.chain);
     while (done < backlog_.records().size() && !enough(done)) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "base/hash.hpp"
 #include "base/text.hpp"
 
 namespace spillway::detail {
@@ -18,12 +19,13 @@ constexpr std::int64_t growth_to_time_again = 8;
 
 }  // namespace
 
-void Fusions::look_up(std::span<Record> records) {
+void Fusions::look_up(Backlog& backlog) {
+  std::vector<Record>& records = backlog.records();
   for (std::size_t j = 1; j < records.size(); ++j) {
     const Call& call = records[j].call;
     if (call.fusion == nullptr || call.fusion != records[j - 1].call.fusion) continue;
     auto known = known_.find(call.fusion);
-    if (known == known_.end()) known = known_.emplace(call.fusion, learn(call)).first;
+    if (known == known_.end()) known = known_.emplace(call.fusion, learn(call, backlog)).first;
     records[j - 1].fusion = records[j].fusion = &known->second;
   }
 }
@@ -47,9 +49,13 @@ int Fusions::shared_bytes_for(const Call& call) {
   return code.capability > 0 && fits && !spills ? compiled_for : 0;
 }
 
-KnownFusion Fusions::learn(const Call& call) {
+KnownFusion Fusions::learn(const Call& call, Backlog& backlog) {
+  const Topic topic{Hash().add(call.name).value(), [&] {
+                      return plan::describe_launches(backlog.snapshot().chain, 0) +
+                             fmt::format("the first repetition of \"{}\"", call.name);
+                    }};
   int own = 0;
-  comm_->together(fmt::format("repeat \"{}\"", call.name), [&] { own = shared_bytes_for(call); });
+  comm_->together(topic, [&] { own = shared_bytes_for(call); });
   std::array<Word, 2> most{~static_cast<Word>(own), options_->fuse == Fuse::on ? 1U : 0U};
   comm_->combine(most, Combine::max);
   const StepForm& form = call.fusion->form;

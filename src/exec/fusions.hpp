@@ -3,12 +3,12 @@
 // Finds out how many steps of a kernel the ranks can fuse, and what they cost on their GPUs.
 
 #include <map>
-#include <span>
 
 #include "base/log.hpp"
 #include "comm/communicator.hpp"
 #include "device/device.hpp"
 #include "exec/job.hpp"
+#include "graph/backlog.hpp"
 #include "plan/window.hpp"
 
 namespace spillway::detail {
@@ -22,7 +22,7 @@ class Fusions {
       : comm_(&comm), device_(device), machine_(&machine), options_(&options), log_(&log) {}
 
   /// Sets the `fusion` of each record that has the kernel of its neighbour.
-  void look_up(std::span<Record> records);
+  void look_up(Backlog& backlog);
 
   /// The planner cannot see how much a kernel computes, and one that is bound by computing only
   /// loses from overlapping tiles. So a GPU times the first groups of each, and this tells the
@@ -30,7 +30,7 @@ class Fusions {
   void after_pass(const Job& job);
 
  private:
-  [[nodiscard]] KnownFusion learn(const Call& call);
+  [[nodiscard]] KnownFusion learn(const Call& call, Backlog& backlog);
   [[nodiscard]] int shared_bytes_for(const Call& call);
   [[nodiscard]] bool on_gpu() const;
 

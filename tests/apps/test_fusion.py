@@ -40,13 +40,14 @@ def test_fused_steps_give_the_bits_of_numpy(programs, shape, dtype, edge):
 
 
 def test_the_log_the_trace_and_the_dry_run_show_the_same_groups(programs):
-    run = ["heat", "out.npy", "--shape", "200,240,224", "--steps", 9, "--force"]
+    run = ["heat", "out.npy", "--shape", "200,240,224", "--steps", 9, "--edge", "clamp"]
+    run += ["--force"]
     said = programs.run(*run, "--log", "debug", "--trace", "run.json").stderr
     assert "8 steps fused in 2 groups" in said
     events = json.loads(Path("run.json").read_text())["traceEvents"]
-    kernels = [event["name"] for event in events if event.get("cat") == "kernel"]
-    assert kernels.count("heat (4 steps)") == 2
-    assert "heat" in kernels
+    for name, sweeps in ("heat (4 steps)", 2), ("heat", 1):
+        moved = sum(event["args"].get("bytes", 0) for event in events if event["name"] == name)
+        assert moved == sweeps * 16 * 200 * 240 * 224
     assert re.search(r"Fused +8 launches in 2 groups", programs.run(*run, "--dry-run").stdout)
 
     assert "fused" not in programs.run(*run, "--log", "debug", "--fuse", "off").stderr

@@ -119,7 +119,7 @@ def test_a_limit_on_the_size_of_files_is_named(programs):
 
 
 def test_a_trace_that_fails_leaves_the_result(programs):
-    run = ["heat", "--shape", "32,32", "--steps", 100_000]
+    run = ["heat", "--shape", "32,32", "--steps", 100_000, "--fuse", "off"]
     traced = programs.run(*run, "out.npy", "--trace", "trace.json", wrapper=limited(4200))
     assert "ulimit -f" in traced.stderr
     assert traced.stdout == programs.run(*run, "plain.npy").stdout

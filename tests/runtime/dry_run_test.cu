@@ -90,15 +90,19 @@ double seconds_on_an_h100(const Options& options) {
 
 TEST(DryRun, PredictsTheTimeOfTheTierThatBindsARun) {
   // A step reads and writes 8 GiB. An H100 copies 2.8 TB/s in a stencil, of the 3.35 on its sheet.
-  EXPECT_NEAR(seconds_on_an_h100(quiet()) / (200 * 16.0 * GiB / 2.8e12), 1, 0.05);
+  Options unfused = quiet();
+  unfused.fuse = Fuse::off;
+  EXPECT_NEAR(seconds_on_an_h100(unfused) / (200 * 16.0 * GiB / 2.8e12), 1, 0.05);
+  // Fused, it takes about 1,050 G cell-steps in a second.
+  EXPECT_NEAR(seconds_on_an_h100(quiet()) / (200.0 * GiB / 1050e9), 1, 0.15);
   // With a pass for each step, the array crosses the bus each time, at 25 to 30 GB/s each way.
-  Options streamed = quiet();
+  Options streamed = unfused;
   streamed.device_memory = 2 * GiB;
   streamed.pass_launches = 1;
   EXPECT_NEAR(seconds_on_an_h100(streamed) / (200 * 8.0 * GiB / 27.5e9), 1, 0.1);
   // Long passes hide the bus.
   streamed.pass_launches.reset();
-  EXPECT_LT(seconds_on_an_h100(streamed), 1.3 * seconds_on_an_h100(quiet()));
+  EXPECT_LT(seconds_on_an_h100(streamed), 1.3 * seconds_on_an_h100(unfused));
 }
 
 }  // namespace

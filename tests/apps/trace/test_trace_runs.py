@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from traces import spans_in, summary_of
 
-SMALL = ("--shape", "48,32,32", "out.npy", "--steps", 12, "--force", "--fuse", "off")
+SMALL = ("--shape", "48,32,32", "out.npy", "--steps", 12, "--fuse", "off", "--force")
 STREAMED = ("--shape", "96,128,128", "out.npy", "--steps", 40, "--device-memory", "6MiB")
 
 
