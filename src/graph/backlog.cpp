@@ -31,13 +31,12 @@ void Backlog::prune() {
   bool dropped = false;
   for (std::size_t i = records_.size(); i-- > 0;) {
     Record& record = records_[i];
-    const bool seen =
-        !record.sink.file.expired() ||
-        ((record.kind != Record::Kind::save || record.sink.hyperslab) &&
-         !record.outcome.expired()) ||
-        std::ranges::any_of(record.uses, [&](const Record::Use& use) {
-          return use.output && (use.output->held || use.output->walk == read_later);
-        });
+    const bool seen = !record.sink.file.expired() ||
+                      ((record.kind != Record::Kind::save || record.sink.hyperslab) &&
+                       !record.outcome.expired()) ||
+                      std::ranges::any_of(record.uses, [&](const Record::Use& use) {
+                        return use.output && (use.output->held || use.output->walk == read_later);
+                      });
     if (!seen) record = {};
     dropped = dropped || !seen;
     for (const Record::Use& use : record.uses) {

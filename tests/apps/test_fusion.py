@@ -12,9 +12,7 @@ def heat_step(u, edge):
     """In the order of the program's own sums, so that the bits agree."""
     padded = np.pad(u, 1, PADS[edge])
     inner = (slice(1, -1),) * u.ndim
-    around = sum(
-        np.roll(padded, shift, axis)[inner] for axis in range(u.ndim) for shift in (1, -1)
-    )
+    around = sum(np.roll(padded, shift, axis)[inner] for axis in range(u.ndim) for shift in (1, -1))
     return u + u.dtype.type(0.1) * (around - 2 * u.ndim * u)
 
 

@@ -191,14 +191,17 @@ struct Row<StencilOperand<T, N, Count, List, ReachType, Constants>, N> {
       std::int64_t term[3] = {};
       if constexpr (N > 1) term[0] = row->terms0[Operand::below(0) + d0];
       if constexpr (N > 2) term[1] = row->terms1[Operand::below(1) + d1];
-      if constexpr (Clear && has_lines) {
-        return row->lines[component][line_of(d0, N > 2 ? d1 : 0)][x + along[last]];
-      } else if constexpr (Clear) {
-        return (row->operand.data[component] + (term[0] + term[1]))[x + along[last]];
-      } else {
+      if constexpr (!Clear) {
         const std::int64_t index = row->geometry.box.lo[last] + x + along[last];
-        term[last] = row->operand.template term<last>(row->geometry, index);
-        return row->operand.fetch(component, term[0], term[1], term[2]);
+        if (index < 0 || index >= row->operand.extent[last]) {
+          term[last] = row->operand.template term<last>(row->geometry, index);
+          return row->operand.fetch(component, term[0], term[1], term[2]);
+        }
+      }
+      if constexpr (has_lines) {
+        return row->lines[component][line_of(d0, N > 2 ? d1 : 0)][x + along[last]];
+      } else {
+        return (row->operand.data[component] + (term[0] + term[1]))[x + along[last]];
       }
     }
   };
