@@ -9,11 +9,11 @@ namespace spillway::bench {
 namespace {
 
 template <class T>
-using Cube = Array<T, 3>;
+using Field = Array<T, 3>;
 
 /// The README's loop.
 template <class T, class Edges>
-void heat_step(Cube<T>& u, const Edges& edges) {
+void heat_step(Field<T>& u, const Edges& edges) {
   u = map("heat", read(u, star<1>, edges), SPILLWAY_KERNEL((auto t) {
             return T(0.4) * t(0, 0, 0) + T(0.1) * (t(-1, 0, 0) + t(1, 0, 0) + t(0, -1, 0) +
                                                    t(0, 1, 0) + t(0, 0, -1) + t(0, 0, 1));
@@ -33,18 +33,18 @@ SPILLWAY_HOST_DEVICE double laplacian(const Neighbours& t) {
          6 * t(0, 0, 0);
 }
 
-void conduction_step(Cube<double>& u, const Cube<double>& conductivity) {
+void conduction_step(Field<double>& u, const Field<double>& conductivity) {
   u = map("conduction", read(u, star<1>, periodic), read(conductivity),
           SPILLWAY_KERNEL((auto t, double k) { return t(0, 0, 0) + 0.1 * k * laplacian(t); }));
 }
 
-void wave_step(Cube<double>& now, Cube<double>& old) {
+void wave_step(Field<double>& now, Field<double>& old) {
   for_each("wave", update(old), read(now, star<1>, periodic),
            SPILLWAY_KERNEL((double& u, auto t) { u = 2 * t(0, 0, 0) - u + 0.1 * laplacian(t); }));
   std::swap(old, now);
 }
 
-void box_step(Cube<float>& u, const Weights<27>& weights) {
+void box_step(Field<float>& u, const Weights<27>& weights) {
   u = map("box", read(u, box<1>, periodic),
           SPILLWAY_KERNEL((auto t) { return box_sum(weights, t); }));
 }
@@ -62,7 +62,7 @@ struct Fingerprint {
   template <class T, int N>
   SPILLWAY_HOST_DEVICE std::uint64_t operator()(T value, const Index<N>& cell) const {
     using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-    std::uint64_t bits = std::bit_cast<Bits>(value);
+    std::uint64_t bits{std::bit_cast<Bits>(value)};
     for (int axis = 0; axis < N; ++axis) bits = scrambled(bits + cell[axis]);
     return bits;
   }
@@ -111,7 +111,7 @@ template <class T, class Edges>
 Rates race_heat(const Bench& bench, const std::string& what, const Shape<3>& shape, int steps,
                 const Edges& edges) {
   return race<T, 3>(bench, what, shape, steps,
-                    [&](Cube<T>& u, Cube<T>& /*v*/) { heat_step(u, edges); });
+                    [&](Field<T>& u, Field<T>& /*v*/) { heat_step(u, edges); });
 }
 
 }  // namespace

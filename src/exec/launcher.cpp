@@ -125,11 +125,13 @@ void Launcher::launch_piece(int j, const Box3& box, const Index3& by) {
   Piece piece = make_piece(j, box, by);
   if (job_->pass.launch(j).steps > 1) return run_steps(j, std::move(piece));
   if (record.has_spare_words() && piece.owned != box) {
-    if (!piece.owned.empty()) {
-      for (const Box3& rim : subtract(box, piece.owned)) launch_piece(j, rim, by);
-      return launch_piece(j, piece.owned, by);
+    for (const Box3& rim : subtract(box, piece.owned)) {
+      Piece others = make_piece(j, rim, by);
+      others.words = reinterpret_cast<Word*>(memory_->extra() + spares_at_[j]);
+      run(record, std::move(others));
     }
-    piece.words = reinterpret_cast<Word*>(memory_->extra() + spares_at_[j]);
+    if (piece.owned.empty()) return;
+    piece = make_piece(j, piece.owned, by);
   }
   if (record.call.fills_edges) fill_edges(record, piece);
   run(record, std::move(piece));

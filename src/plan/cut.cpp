@@ -60,7 +60,8 @@ class Cutter {
   [[nodiscard]] std::optional<Candidate> choose() const {
     if (!machine_->tile_planes) {
       const int horizon = in_core_horizon();
-      if (fits_in_core(horizon, machine_)) {
+      // Fused steps are sooner planned, but may need more room.
+      if (fits_in_core(horizon, machine_) || fits_in_core(horizon, nullptr)) {
         if (auto through = file_to_file()) return through;
         if (auto whole = best(horizon, false)) return whole;
       }
@@ -145,9 +146,7 @@ class Cutter {
                .padding = pass->frame.padding,
                .aligned = pass->frame.aligned};
     bare.halo.depth = bare.padding;
-    // Fused steps are sooner planned, but may need more room.
-    return kinds_.has_room(*pass, bare, least_workspace_planes) ||
-           (!pass->fused.empty() && fits_in_core(horizon, nullptr));
+    return kinds_.has_room(*pass, bare, least_workspace_planes);
   }
 
   /// Work that leaves nothing on the device streams even if it fits, to overlap with its files.

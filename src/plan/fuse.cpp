@@ -52,7 +52,7 @@ bool can_repeat(const Chain& chain, const Launch& step) {
 bool goes_on(const Chain& chain, std::span<const int> last_reader, int j) {
   const Launch& before = chain.launches[j - 1];
   const Launch& step = chain.launches[j];
-  if (step.fusable != before.fusable || step.name != before.name) return false;
+  if (step.fusable != before.fusable) return false;
   const StepForm& form = step.fusable->form;
   const int state = before.operands[form.output].output;
   for (int k = 0; k < std::ssize(step.operands); ++k) {

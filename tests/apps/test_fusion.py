@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-PADS = {"periodic": "wrap", "clamp": "edge", "mirror": "reflect", "zero": "constant"}
+PADS: dict = {"periodic": "wrap", "clamp": "edge", "mirror": "reflect", "zero": "constant"}
 
 
 def heat_step(u, edge):

@@ -113,6 +113,38 @@ TEST(Fusion, ReadsCoefficientsWithEdgesOfTheirOwn) {
   conduct<std::uint64_t, star<2>, 1>({3001}, clamp, symmetric, 8);
 }
 
+struct Pixel {
+  std::uint8_t red;
+  std::uint8_t green;
+  SPILLWAY_HOST_DEVICE explicit Pixel(int grey = 0) : red(grey), green(grey / 2) {}
+};
+
+struct Blend {
+  template <class Neighbours, class Weight>
+  SPILLWAY_HOST_DEVICE void operator()(Pixel& next, const Neighbours& u, Weight& weight) const {
+    next = Pixel(u(-1).red + 3 * u(1).green + weight);
+  }
+  template <class Neighbours>
+  SPILLWAY_HOST_DEVICE void operator()(std::array<Pixel, 1>& next, const Neighbours& u) const {
+    next[0] = u[0](1);
+  }
+};
+
+TEST(Fusion, TakesUnusualCellsNamesAndSignatures) {
+  expect_the_unfused_bits(5, [](Runtime& runtime) {
+    const auto weight = generate("ripple", runtime, Shape<1>{777}, Ripple<std::uint8_t, 1>{});
+    std::array u{Array<Pixel, 1>(runtime, {777})};
+    std::array next{Array<Pixel, 1>(runtime, {777})};
+    for (int step = 0; step < 5; ++step) {
+      for_each("step " + std::to_string(step), write(next[0]),
+               read(u[0], star<1>, constant(Pixel(9))), read(weight), Blend{});
+      std::swap(u, next);
+    }
+    for_each("list", write(next), read(u, star<1>, clamp), Blend{});
+    return std::move(next[0]);
+  });
+}
+
 /// A kernel of two levels that reads only behind itself, and nothing along axis 0.
 struct Drift {
   template <class Neighbours>

@@ -45,7 +45,7 @@ template <int N, class Arrays, class ReachType, bool Constants>
 auto declare(Call& call, const StencilAccess<Arrays, ReachType, Constants>& access) {
   using F = Field<Arrays>;
   using T = typename F::Value;
-  StencilOperand<T, N, F::count, F::list, ReachType, Constants> operand{};
+  auto operand = StencilOperand<T, N, F::count, F::list, ReachType, Constants>();
   Access cells;
   Stencil& stencil = cells.stencil.emplace();
   stencil.corners = ReachType::corners;

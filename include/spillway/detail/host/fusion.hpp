@@ -17,8 +17,7 @@
 #include "spillway/detail/kernel/fused.hpp"
 #endif
 
-namespace spillway::detail {
-inline namespace SPILLWAY_COMPILED_AS {
+namespace spillway::detail::inline SPILLWAY_COMPILED_AS {
 
 /// `Loop` is what a call's `run` holds: its `operands`, and the `host` and `device` of its kernel.
 template <class Loop, class Operands = decltype(Loop::operands)>
@@ -109,5 +108,4 @@ class FusionOf<Loop, std::tuple<Operands...>> {
 #endif
 };
 
-}  // namespace SPILLWAY_COMPILED_AS
-}  // namespace spillway::detail
+}  // namespace spillway::detail::inline SPILLWAY_COMPILED_AS

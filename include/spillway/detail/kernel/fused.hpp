@@ -12,13 +12,18 @@ namespace spillway::detail::cuda {
 template <class Step, class Kernel, int Steps>
 struct StepKernels {
   Kernel of[Steps];
-  typename Step::Value constants[Step::State::has_constants ? Steps : 1][3][2];
+  /// By step, axis and side. Its cells may have a constructor that empty braces cannot call.
+  struct Constants {
+    typename Step::Value of[Step::State::has_constants ? Steps : 1][3][2];
+    Constants() { std::memset(static_cast<void*>(of), 0, sizeof(of)); }
+  } constants;
 
   void set_constants(std::size_t step, const typename Step::State& state) {
     for (int axis = 0; axis < 3 && Step::State::has_constants; ++axis) {
       const int own = array_axis(Step::axes, axis);
       if (own < 0) continue;
-      for (int side = 0; side < 2; ++side) constants[step][axis][side] = state.constants[own][side];
+      for (int side = 0; side < 2; ++side)
+        constants.of[step][axis][side] = state.constants[own][side];
     }
   }
 };

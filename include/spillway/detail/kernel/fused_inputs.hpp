@@ -84,7 +84,7 @@ struct NotFetched {
   static constexpr std::size_t shared_bytes = 0;
   static constexpr int live = 0;
 
-  __device__ NotFetched(const void* /*arrays*/, std::byte* /*shared*/) {}
+  __device__ NotFetched(auto /*arrays*/, std::byte* /*shared*/) {}
   __device__ void advance() const {}
   __device__ void fetch(const auto& /*seat*/, const std::int64_t* /*planes*/, int /*turn*/,
                         bool /*early*/) const {}
@@ -125,6 +125,15 @@ struct StateInput : Fetched<typename Step::State, Shape, 0,
   }
 };
 
+template <class Operand>
+struct ValuesOf {
+  using type = typename Operand::Values;
+};
+template <StencilRead Operand>
+struct ValuesOf<Operand> {
+  using type = NoArray;
+};
+
 /// The edge rules of a coefficient with a reach are applied as it is fetched.
 template <class Step, class Shape, class Operand, int Reach = radius_of<Operand>(0),
           int Lag = Step::template radius<0>>
@@ -134,18 +143,17 @@ struct CoefficientInput
   using CoefficientInput::Fetched::Fetched;
   using Where = Seat<Shape, Step::axes>;
 
-  // NOLINTNEXTLINE(modernize-use-nodiscard): nvcc 12 would warn of the attribute.
-  __device__ auto argument(const Turn<Step, Shape>& turn) {
+  __device__ decltype(auto) argument(const Turn<Step, Shape>& turn) {
     row_ = Where::row();
     column_ = Where::column();
     const int cell = (turn.step * Shape::rows + turn.row) * Shape::width + turn.column;
     if constexpr (StencilRead<Operand>) {
       return Operand::argument(*this, cell);
     } else {
-      typename Operand::Values values;
       SPILLWAY_UNROLL
-      for (int k = 0; k < Operand::count; ++k) Operand::at(values, k) = neighbour(k, cell, 0, 0, 0);
-      return values;
+      for (int k = 0; k < Operand::count; ++k)
+        Operand::at(values_, k) = neighbour(k, cell, 0, 0, 0);
+      return static_cast<typename Operand::Argument>(values_);
     }
   }
 
@@ -172,6 +180,7 @@ struct CoefficientInput
 
   int row_ = 0;
   int column_ = 0;
+  typename ValuesOf<Operand>::type values_;  ///< What the kernel is handed a reference to.
 };
 
 /// What serves operand `I` of a step.

@@ -175,7 +175,7 @@ class Level {
     });
   }
 
-  T cells_[2 * r0 + 1][rows + 2 * r1][width + 2 * r2] = {};
+  T cells_[2 * r0 + 1][rows + 2 * r1][width + 2 * r2];
 };
 
 }  // namespace spillway::detail::cuda

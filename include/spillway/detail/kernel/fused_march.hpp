@@ -167,7 +167,7 @@ class FusedMarch {
   }
 
   __device__ __forceinline__ void apply_edges(int step, int plane, bool at_end) {
-    const auto& constants = kernels_.constants[Step::State::has_constants ? step : 0];
+    const auto& constants = kernels_.constants.of[Step::State::has_constants ? step : 0];
     const Faces& rows = plan_.axes[1].edges;
     const Faces& columns = plan_.axes[2].edges;
     const auto never = [](int /*j*/, int /*i*/) { return false; };

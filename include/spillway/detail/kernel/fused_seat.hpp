@@ -31,8 +31,10 @@ struct FusedShape {
 template <class T>
 __device__ __forceinline__ T* settled(T* pointer) {
 #ifdef __CUDA_ARCH__
-  asm("" : "+l"(pointer));
-  __builtin_assume(__isGlobal(pointer));
+  const void* address = pointer;  // nvcc fails on a pointer to a struct that starts with a byte.
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+  pointer = static_cast<T*>(const_cast<void*>(address));
 #endif
   return pointer;
 }

@@ -22,8 +22,9 @@ concept StencilOf =
 /// The place of the first that is true, or else their number.
 template <bool... Values>
 inline constexpr int first_true = [] {
+  const bool values[] = {Values..., true};
   int at = 0;
-  static_cast<void>(((!Values && ++at > 0) && ...));
+  while (!values[at]) ++at;
   return at;
 }();
 
@@ -92,9 +93,9 @@ struct Step<Operands...> {
        radius_of<Operand>(0) <= radius<0> && radius_of<Operand>(1) <= radius<1> &&
        radius_of<Operand>(2) <= radius<2>);
 
-  static constexpr bool repeats = StencilOf<State, Value> && At<output>::bytes == sizeof(Value) &&
-                                  most_of(radius<0>, radius<1>, radius<2>) <= most_fused_reach &&
-                                  (suits<Operands> && ...);
+  static constexpr bool repeats =
+      StencilOf<State, Value> && std::is_same_v<typename At<output>::Values, Value> &&
+      most_of(radius<0>, radius<1>, radius<2>) <= most_fused_reach && (suits<Operands> && ...);
 
   /// Without the places of the arrays, which are known when the launch is recorded.
   static constexpr StepForm form() {
