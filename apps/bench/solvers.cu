@@ -10,7 +10,7 @@ namespace {
 /// Gcell/s.
 template <class Edges>
 double wide_star_rate(const Options& options, std::int64_t side, const Edges& edges) {
-  constexpr int steps = 4;
+  const int steps = side < 256 ? 2 : 16;
   const Weights<5> weights{0.4F, 0.04F, 0.03F, 0.02F, 0.01F};
   Runtime runtime(MPI_COMM_SELF, options);
   auto u = generate("noise", runtime, Shape<3>{side, side, side}, Noise<float>{1});

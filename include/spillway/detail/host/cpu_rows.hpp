@@ -194,6 +194,12 @@ struct Row<StencilOperand<T, N, Count, List, ReachType, Constants>, N> {
       if constexpr (!Clear) {
         const std::int64_t index = row->geometry.box.lo[last] + x + along[last];
         if (index < 0 || index >= row->operand.extent[last]) {
+          if constexpr (Constants) {
+            const AxisRules rules = row->operand.rules[last];
+            if ((index < 0 ? rules.low : rules.high) == Rule::constant) {
+              return row->operand.constants[last][index < 0 ? 0 : 1];
+            }
+          }
           term[last] = row->operand.template term<last>(row->geometry, index);
           return row->operand.fetch(component, term[0], term[1], term[2]);
         }

@@ -63,8 +63,6 @@ class FusedMarch {
   static constexpr bool careful = How == Care::full;
   static constexpr int steps = Shape::steps;
   static constexpr int reach = Step::template radius<0>;
-  /// On these first turns, a star's first step only collects its planes.
-  static constexpr int idle_turns = Step::State::corners ? 0 : 2 * reach;
 
  public:
   __device__ __forceinline__ FusedMarch(const FusedPlan& plan, const FusedBlock& block,
@@ -91,18 +89,11 @@ class FusedMarch {
     }
     await_copies<Shape::ahead - 1>();
     start_levels(state.ring.plane(-1)[Where::in_plane()]);
-    SPILLWAY_UNROLL
-    for (int turn = 0; turn < idle_turns; ++turn) {
-      Cells cells;
-      take_plane(cells, state, inputs...);
-      levels_[0].push(cells);
-      fetch(turn + Shape::ahead, false, inputs...);
-    }
     // Two turns in a row spare half the moves between registers. More would overflow the cache of
     // instructions, and with two axes they gain nothing.
     constexpr int unroll = !careful && Step::axes == 3 ? 2 : 1;
 #pragma unroll 1
-    for (int turn = idle_turns; turn < block_.turns; turn += unroll) {
+    for (int turn = 0; turn < block_.turns; turn += unroll) {
       take_turn(turn, unroll == 2 ? 0 : turn & 1, state, output, inputs...);
       if constexpr (unroll == 2) take_turn(turn + 1, 1, state, output, inputs...);
     }
@@ -119,16 +110,6 @@ class FusedMarch {
     }
   }
 
-  /// Waits for the next plane of all the inputs, and gets the thread's patch of the state.
-  template <class State, class... Inputs>
-  __device__ __forceinline__ static void take_plane(Cells& cells, const State& state,
-                                                    Inputs&... inputs) {
-    await_copies<Shape::ahead - 1>();
-    (inputs.advance(), ...);
-    TimeLevel::load(cells, state.ring.plane(0));
-    if (Shape::warps > 1 || !Step::plain_coefficients) __syncthreads();
-  }
-
   /// Every step runs on every turn, also those beyond the launch's last, and all that is `unusual`
   /// is in one branch. With more branches, most instructions would move values between registers.
   template <class State, class Output, class... Inputs>
@@ -139,8 +120,11 @@ class FusedMarch {
         careful && planes().edges.crossed(newest - steps * reach, (steps - 1) * reach + 1, reach);
     const bool unusual =
         careful && (at_end || at_row_face_ || at_column_face_ || plan_.steps < steps);
+    await_copies<Shape::ahead - 1>();
+    (inputs.advance(), ...);
     Cells cells;
-    take_plane(cells, state, inputs...);
+    TimeLevel::load(cells, state.ring.plane(0));
+    if (Shape::warps > 1 || !Step::plain_coefficients) __syncthreads();
     SPILLWAY_UNROLL
     for (int step = 0; step < steps; ++step) {
       const int plane = newest - (step + 1) * reach;
