@@ -128,9 +128,8 @@ def test_a_failed_run_leaves_its_trace(programs, fault, ranks):
 
 def test_a_killed_run_leaves_parts_that_read_as_a_trace(programs):
     long = ("--shape", "32,32,32", "out.npy", "--steps", 10**9, "--trace", "run.json")
-    long += ("--fuse", "off")  # Its kernels are then named as its launches are.
     part = Path("run.json.parts/0.open")
-    with programs.job("heat", *long) as job:
+    with programs.job("heat", *long, "--fuse", "off") as job:  # Its kernels are then named "heat".
         job.until(lambda: part.exists() and '"heat"' in part.read_text())
         second = programs.run("heat", *SMALL, "--trace", "run.json")
         assert "Another run is recording" in second.stderr
