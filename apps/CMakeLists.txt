@@ -61,7 +61,8 @@ target_compile_definitions(spillway-trace PRIVATE
                            SPILLWAY_RECORD_LIBRARY="${libraries}/libspillway-record.so")
 
 add_program(bench
-  bench/child.cpp bench/cipher_files.cpp bench/figures.cpp bench/flow.cpp bench/flow_run.cpp
+  bench/budget.cpp bench/child.cpp bench/cipher_files.cpp bench/figures.cpp bench/flow.cpp
+  bench/flow_run.cpp
   bench/footprint.cpp bench/forecast.cpp bench/images.cpp bench/main.cpp bench/parsec.cpp
   bench/plain_files.cpp bench/plain_heat.cpp
   bench/ranks.cpp bench/stencil.cpp bench/tracing.cpp)

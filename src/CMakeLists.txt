@@ -55,6 +55,7 @@ add_library(spillway STATIC
   exec/exchange.cpp
   exec/executor.cpp
   exec/fusions.cpp
+  exec/keeper.cpp
   exec/launcher.cpp
   exec/live_executor.cpp
   exec/pipeline.cpp
@@ -101,6 +102,7 @@ add_library(spillway STATIC
   plan/interior.cpp
   plan/partition.cpp
   plan/pass.cpp
+  plan/residency.cpp
   plan/schedule.cpp
   plan/validate.cpp
   plan/window.cpp)

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "bench/figures.hpp"
+#include "spillway/shape.hpp"
 
 namespace spillway::bench {
 
@@ -82,13 +83,36 @@ double two_way_bus_rate(Bench& bench);
 /// Billions of FP64 fused multiply-adds a second on a GPU, and else 0.
 double arithmetic_rate(Bench& bench);
 
-/// Gcell/s of so many steps of heat on a cube, whose result is checked.
-double heat_rate(const Options& options, std::int64_t side, int steps);
+struct HeatRun {
+  double rate = 0;  ///< Gcell/s.
+  std::string note;
+  std::uint64_t bytes_up = 0;
+  std::uint64_t host_bytes = 0;
+};
+
+/// Times `steps` steps of heat on an array that is already stored; with `repeats`, their median.
+/// The result is checked.
+HeatRun run_heat(const Options& options, const Shape<3>& shape, int steps, int repeats = 0);
+
+/// `4^3`, or `4 x 5 x 6`.
+std::string text_of(const Shape<3>& shape);
+
+struct SolverRun {
+  double rate = 0;      ///< Gcell/s.
+  double bytes_up = 0;  ///< In one iteration.
+};
+
+// Poisson's equation on a cube.
+SolverRun run_conjugate_gradients(const Options& options, std::int64_t side, int iterations);
+SolverRun run_chebyshev(const Options& options, std::int64_t side, int iterations);
 
 void measure_start_up(Bench& bench);
 void measure_footprint(Bench& bench);
 void measure_heat_in_core(Bench& bench);
 void measure_heat_out_of_core(Bench& bench);
+void measure_past_budget(Bench& bench);
+void measure_wide_arrays(Bench& bench);
+void measure_budget_curve(Bench& bench);
 void measure_heat_oversize(Bench& bench);
 void measure_heat_on_cpu(Bench& bench);
 void measure_launch(Bench& bench);

@@ -142,19 +142,22 @@ void measure_cipher_stream(Bench& bench) {
   bench.require_host_memory(2 * bytes + bytes / 4);
   const double ceiling = two_way_bus_rate(bench);
   Options options = bench.options;
-  options.device_memory = std::max(bench.sized(2 * GiB), 8 * MiB);
+  const std::uint64_t budget = std::max(bench.sized(2 * GiB), 8 * MiB);
+  options.device_memory = budget;
   Chunks chunks(options, bytes);
   for (const Mode mode : {Mode::seal, Mode::open}) {
     const std::uint64_t before = chunks.statistics().bytes_from_device;
     const double seconds = chunks.seconds(mode, 32, 1);
-    if (chunks.statistics().bytes_from_device - before < 6 * bytes) {
+    constexpr int passes = 6;
+    const std::uint64_t moved = (chunks.statistics().bytes_from_device - before) / passes;
+    if (moved + budget < bytes) {
       throw Error("a cipher that should have streamed did not");
     }
     bench.figures.add({std::string("AES-256-GCM ") + (mode == Mode::seal ? "en" : "de") +
                            "cryption of " + format_bytes(bytes) + ", pinned host to pinned host",
-                       rate(bytes, seconds), "GB/s",
+                       rate(std::min(moved, bytes), seconds), "GB/s",
                        bench.on_gpu() ? "PCIe both ways" : "two memory copies", ceiling,
-                       bench.target(0.9)});
+                       bench.target(0.9), "counts only what crossed the bus"});
   }
 }
 

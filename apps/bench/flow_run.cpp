@@ -78,6 +78,15 @@ weno::Case case_of(FlowSetup setup) {
   return weno::parse_case(taylor_green, "taylor-green", setup.overrides);
 }
 
+std::uint64_t bytes_in_core(const Options& options, const FlowSetup& setup) {
+  Runtime runtime(DryRun{}, options);
+  Stopwatch watch(runtime);
+  weno::Course course;
+  course.assumed_rate = 1e3;
+  weno::simulate(runtime, case_of(setup), course, watch);
+  return runtime.forecast().device_bytes;
+}
+
 FlowRun run_flow(const Options& options, const FlowSetup& setup, MPI_Comm ranks) {
   const weno::Case flow = case_of(setup);
   Runtime runtime(ranks, options);

@@ -36,6 +36,9 @@ struct FlowRun {
 [[nodiscard]] FlowRun run_flow(const Options& options, const FlowSetup& setup,
                                MPI_Comm ranks = MPI_COMM_SELF);
 
+/// The device memory that it takes at least to stay in core.
+[[nodiscard]] std::uint64_t bytes_in_core(const Options& options, const FlowSetup& setup);
+
 [[nodiscard]] inline std::string cube(std::int64_t side) { return std::to_string(side) + "^3"; }
 
 /// The side that stands for `full` at the benchmark's scale.

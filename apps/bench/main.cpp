@@ -37,6 +37,8 @@ constexpr std::array parts{
     Part{"aes-files", measure_cipher_files},
     Part{"aes-folder", measure_cipher_folder},
     Part{"out-of-core", measure_heat_out_of_core},
+    Part{"past-budget", measure_past_budget},
+    Part{"wide", measure_wide_arrays},
     Part{"weno", measure_flow_in_core},
     Part{"corners", measure_corners},
     Part{"srm", measure_srm},
@@ -47,6 +49,7 @@ constexpr std::array parts{
     Part{"weno-cpu", measure_flow_on_cpu, false},
     Part{"weno-out-of-core", measure_flow_out_of_core, false},
     Part{"oversize", measure_heat_oversize, false},
+    Part{"budget-curve", measure_budget_curve, false},
     Part{"forecast", measure_forecast, false},
     Part{"scaling", measure_scaling, true, true},
     Part{"balance", measure_balance, true, true},
@@ -147,7 +150,7 @@ int main(int argc, char** argv) {
       "target is marked; a wrong result is an error.",
       "Parts:" + names +
           "\nThe last three are for several ranks, and the others for one. With none named, all of "
-          "those run but the five before, which take long or need much host memory.");
+          "those run but the six before, which take long or need much host memory.");
   bench::Request request;
   program.add({"PARTS", "NAME", "What to measure"}, request.parts);
   program.add({"--json", "FILE", "Also write the figures as JSON"}, request.json);

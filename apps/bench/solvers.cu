@@ -1,7 +1,8 @@
-// The conjugate gradients of the Poisson example, and a wide stencil at a constant edge on the CPU.
+// The solvers of the Poisson example, and a wide stencil at a constant edge on the CPU.
 
 #include "bench/bench.hpp"
 #include "bench/noise.hpp"
+#include "examples/chebyshev.hpp"
 #include "examples/conjugate_gradients.hpp"
 
 namespace spillway::bench {
@@ -21,24 +22,52 @@ double wide_star_rate(const Options& options, std::int64_t side, const Edges& ed
               }));
 }
 
+poisson::Field noise_on(Runtime& runtime, std::int64_t side) {
+  return generate("noise", runtime, Shape<3>{side, side, side}, Noise<double>{1});
+}
+
+SolverRun time_iterations(Runtime& runtime, auto& solver, std::int64_t side, int iterations,
+                          int runs) {
+  std::uint64_t uploaded = 0;
+  const double seconds = median_seconds(
+      [&] {
+        const std::uint64_t before = runtime.statistics().bytes_to_device;
+        for (int i = 0; i < iterations; ++i) solver.iterate();
+        runtime.wait();
+        uploaded = runtime.statistics().bytes_to_device - before;
+      },
+      runs);
+  return {rate(side * side * side * iterations, seconds),
+          static_cast<double>(uploaded) / iterations};
+}
+
 }  // namespace
+
+SolverRun run_conjugate_gradients(const Options& options, std::int64_t side, int iterations) {
+  Runtime runtime(MPI_COMM_SELF, options);
+  poisson::ConjugateGradients solver(noise_on(runtime, side));
+  for (int i = 0; i < 3; ++i) solver.iterate();  // The pages settle in these.
+  const SolverRun run = time_iterations(runtime, solver, side, iterations, 3);
+  if (!std::isfinite(solver.squares())) throw Error("conjugate gradients have broken down");
+  return run;
+}
+
+SolverRun run_chebyshev(const Options& options, std::int64_t side, int iterations) {
+  Runtime runtime(MPI_COMM_SELF, options);
+  poisson::Chebyshev solver(noise_on(runtime, side));
+  const SolverRun run = time_iterations(runtime, solver, side, iterations, 1);
+  if (!std::isfinite(sum(std::move(solver).solution()).get())) throw Error("Chebyshev diverges");
+  return run;
+}
 
 void measure_conjugate_gradients(Bench& bench) {
   if (bench.sized(8 * GiB) > bench.machine.device_budget) {
     throw Skip("it needs 8 GiB of device memory");
   }
-  constexpr int iterations = 10;
   constexpr double bytes_a_cell = 80;
   const double copy = device_copy_rate(bench);
   const std::int64_t side = 640 / bench.shrink;
-  Runtime runtime(MPI_COMM_SELF, bench.options);
-  poisson::ConjugateGradients solver(
-      generate("noise", runtime, Shape<3>{side, side, side}, Noise<double>{1}));
-  const double seconds = median_seconds([&] {
-    for (int i = 0; i < iterations; ++i) solver.iterate();
-  });
-  if (!std::isfinite(solver.squares())) throw Error("conjugate gradients have broken down");
-  const double speed = rate(side * side * side * iterations, seconds);
+  const double speed = run_conjugate_gradients(bench.options, side, 10).rate;
   bench.figures.add({"conjugate gradients on " + std::to_string(side) + "^3",
                      speed,
                      "Gcell/s",

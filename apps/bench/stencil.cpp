@@ -14,50 +14,8 @@ namespace {
 using Solver = heat::Heat<double, 3>;
 constexpr double alpha = 0.1;
 
-struct HeatRun {
-  double rate = 0;  ///< Gcell/s.
-  std::string note;
-  std::uint64_t bytes_up = 0;
-};
-
-std::string text_of(const Shape<3>& shape) {
-  if (shape[0] == shape[1] && shape[1] == shape[2]) return std::to_string(shape[0]) + "^3";
-  return std::to_string(shape[0]) + " x " + std::to_string(shape[1]) + " x " +
-         std::to_string(shape[2]);
-}
-
 std::uint64_t bytes_of(const Shape<3>& shape) {
   return Box<3>{{}, shape}.volume() * sizeof(double);
-}
-
-/// Times `steps` steps on an array that is already stored; with `repeats`, their median.
-HeatRun run_heat(const Options& options, const Shape<3>& shape, int steps, int repeats = 0) {
-  Runtime runtime(MPI_COMM_SELF, options);
-  Array<double, 3> u = Solver::sine(runtime, shape);
-  runtime.wait();
-  const Statistics before = runtime.statistics();
-  std::int64_t taken = 0;
-  const auto advance = [&] {
-    Solver::advance(u, steps, alpha, heat::Boundary::periodic);
-    runtime.wait();
-    taken += steps;
-  };
-  const double seconds = repeats > 0 ? median_seconds(advance, repeats) : seconds_of(advance);
-  const Statistics after = runtime.statistics();
-
-  const double error = Solver::error_of_sine(u, taken, alpha).get();
-  if (std::isnan(error) || error > 1e-12) {
-    throw Error("heat on " + text_of(shape) + " is wrong by " + rounded(error));
-  }
-  std::string note = "error " + rounded(error);
-  if (after.bytes_to_device > before.bytes_to_device) {
-    note += ", " + std::to_string(after.passes - before.passes) + " passes, " +
-            format_bytes(after.peak_device_bytes) + " on the device, " +
-            format_bytes(after.peak_host_bytes) + " on the host, " +
-            format_bytes(after.bytes_to_scratch) + " to scratch";
-  }
-  return {static_cast<double>(u.size()) * steps / seconds / 1e9, note,
-          after.bytes_to_device - before.bytes_to_device};
 }
 
 Options unfused(Options options) {
@@ -86,8 +44,39 @@ void compare_with_in_core(Bench& bench, const std::string& name, const Options& 
 
 }  // namespace
 
-double heat_rate(const Options& options, std::int64_t side, int steps) {
-  return run_heat(options, {side, side, side}, steps).rate;
+std::string text_of(const Shape<3>& shape) {
+  if (shape[0] == shape[1] && shape[1] == shape[2]) return std::to_string(shape[0]) + "^3";
+  return std::to_string(shape[0]) + " x " + std::to_string(shape[1]) + " x " +
+         std::to_string(shape[2]);
+}
+
+HeatRun run_heat(const Options& options, const Shape<3>& shape, int steps, int repeats) {
+  Runtime runtime(MPI_COMM_SELF, options);
+  Array<double, 3> u = Solver::sine(runtime, shape);
+  runtime.wait();
+  const Statistics before = runtime.statistics();
+  std::int64_t taken = 0;
+  const auto advance = [&] {
+    Solver::advance(u, steps, alpha, heat::Boundary::periodic);
+    runtime.wait();
+    taken += steps;
+  };
+  const double seconds = repeats > 0 ? median_seconds(advance, repeats) : seconds_of(advance);
+  const Statistics after = runtime.statistics();
+
+  const double error = Solver::error_of_sine(u, taken, alpha).get();
+  if (std::isnan(error) || error > 1e-12) {
+    throw Error("heat on " + text_of(shape) + " is wrong by " + rounded(error));
+  }
+  std::string note = "error " + rounded(error);
+  if (after.bytes_to_device > before.bytes_to_device) {
+    note += ", " + std::to_string(after.passes - before.passes) + " passes, " +
+            format_bytes(after.peak_device_bytes) + " on the device, " +
+            format_bytes(after.peak_host_bytes) + " on the host, " +
+            format_bytes(after.bytes_to_scratch) + " to scratch";
+  }
+  return {static_cast<double>(u.size()) * steps / seconds / 1e9, note,
+          after.bytes_to_device - before.bytes_to_device, after.peak_host_bytes};
 }
 
 void measure_heat_in_core(Bench& bench) {

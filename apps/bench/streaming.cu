@@ -10,6 +10,7 @@ namespace {
 
 struct Streamed {
   double seconds;
+  std::uint64_t bytes_to_device;
   std::uint64_t bytes_to_scratch;
 };
 
@@ -38,10 +39,11 @@ Streamed stream_map(const Options& options, std::uint64_t bytes, int runs) {
             return value != noise(i[0]) + runs + 1;
           }));
   if (wrong.get() != 0) throw Error("a streamed map gave wrong values");
-  if (after.bytes_to_device - before.bytes_to_device != bytes * (runs + 1)) {
+  const std::uint64_t uploaded = (after.bytes_to_device - before.bytes_to_device) / (runs + 1);
+  if (uploaded + runtime.info().device_budget < bytes) {
     throw Error("a map that should have streamed did not");
   }
-  return {median(times), (after.bytes_to_scratch - before.bytes_to_scratch) / (runs + 1)};
+  return {median(times), uploaded, (after.bytes_to_scratch - before.bytes_to_scratch) / (runs + 1)};
 }
 
 Options with_window(const Bench& bench) {
@@ -58,9 +60,9 @@ void measure_stream(Bench& bench) {
   const double ceiling = two_way_bus_rate(bench);
   const Streamed run = stream_map(with_window(bench), bytes, 5);
   bench.figures.add({"map of " + format_bytes(bytes) + ", pinned host to pinned host",
-                     rate(bytes, run.seconds), "GB/s",
+                     rate(run.bytes_to_device, run.seconds), "GB/s",
                      bench.on_gpu() ? "PCIe both ways" : "two memory copies", ceiling,
-                     bench.target(0.9)});
+                     bench.target(0.9), "counts only what crossed the bus"});
 }
 
 void measure_scratch(Bench& bench) {

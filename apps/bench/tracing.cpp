@@ -47,7 +47,8 @@ void follow_advice(Bench& bench, std::int64_t planes) {
   starved.device_memory = side * side * sizeof(double) * planes;
   Traced traced(bench, starved);
   const auto run = [&] {
-    std::ignore = heat_rate(traced.options, side, static_cast<int>(128 / bench.shrink));
+    std::ignore =
+        run_heat(traced.options, {side, side, side}, static_cast<int>(128 / bench.shrink));
     return nlohmann::json::parse(summarize_trace(traced.path, SummaryStyle::json));
   };
   const nlohmann::json before = run();
@@ -73,7 +74,7 @@ void measure_tracing(Bench& bench) {
   const auto heat = [&](std::int64_t side, std::int64_t steps, const std::string& where,
                         const Options& options, std::optional<Target> target) {
     const auto rate = [&](const Options& each) {
-      return heat_rate(each, side, static_cast<int>(steps / bench.shrink));
+      return run_heat(each, {side, side, side}, static_cast<int>(steps / bench.shrink)).rate;
     };
     compare_speeds(bench, "heat " + cube(side) + where, "Gcell/s", options, rate, target);
   };

@@ -56,6 +56,9 @@ struct Options {
   /// Whether repeated steps of a stencil share a kernel.
   std::optional<Fuse> fuse;
 
+  /// For tuning and testing: the axis, 0 or 1, that passes stream along wherever they can.
+  std::optional<int> stream_axis;
+
   /// One field as a command-line flag.
   struct Flag {
     std::string_view name;   ///< `device-memory`

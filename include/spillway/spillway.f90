@@ -204,6 +204,8 @@ module spillway
     end function
   end interface
 
+  procedure(spillway_for_each_tile), bind(c) :: spillway_for_each_tile_any_axis
+
 contains
 
   function spillway_error() result(text)

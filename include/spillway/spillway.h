@@ -171,6 +171,12 @@ int spillway_for_each_tile(const char* name, int count, const spillway_access* a
                            const spillway_kernel* kernel, const spillway_box* box,
                            spillway_future** future);
 
+/* The same, but its tiles may be cut along axis 1 instead of axis 0. Arrays whose planes are too
+ * large for the device can then stream. */
+int spillway_for_each_tile_any_axis(const char* name, int count, const spillway_access* accesses,
+                                    const spillway_kernel* kernel, const spillway_box* box,
+                                    spillway_future** future);
+
 #ifdef __cplusplus
 }
 #endif

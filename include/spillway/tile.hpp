@@ -73,6 +73,14 @@ std::tuple<> declare(Call& call, const WorkspaceSize& size) {
   return {};
 }
 
+struct AnyAxis {};
+
+template <int N>
+std::tuple<> declare(Call& call, const AnyAxis& /*permission*/) {
+  call.any_axis = true;
+  return {};
+}
+
 template <int N, class Arrays>
 auto declare(Call& call, const GhostedAccess<Arrays>& access) {
   if (!call.fills_edges || access.depth < 0 || access.depth > max_reach) {
@@ -156,6 +164,10 @@ template <class Arrays>
                                                      std::size_t fixed_bytes = 0) {
   return {bytes_per_cell, margin, fixed_bytes};
 }
+
+/// Lets `for_each_tile` cut its tiles along axis 1 instead of axis 0, so that arrays whose planes
+/// are too large for the device can stream. It gives the callback no argument.
+inline constexpr detail::AnyAxis any_axis{};
 
 /// The callback gets a `std::span<T>` in the device's memory to add to. It starts as zeros and is
 /// shared by all of a rank's tiles. Sums of doubles depend on the order of addition.

@@ -39,6 +39,16 @@ std::int64_t count_kernels(std::span<const Record> records) {
   return std::ranges::count(records, Record::Kind::kernel, &Record::kind);
 }
 
+/// Tells a trace if the program is waiting for the result of one of a pass's launches.
+void note_awaited(std::span<const Record> records, const Outcome* wanted, Details& details) {
+  for (const Record& record : records) {
+    if (wanted != nullptr && record.outcome.lock().get() == wanted &&
+        record.kind != Record::Kind::save) {
+      details.text("awaited", record.call.name);
+    }
+  }
+}
+
 std::string greeting(const Setup& setup, int ranks) {
   const RankInfo& info = setup.info;
   return fmt::format(
@@ -57,7 +67,7 @@ Engine::Engine(MPI_Comm ranks, Options options, const std::function<void(Options
       setup_(set_up(comm_, with_flags(comm_, std::move(options), flags), dry_run)),
       log_(comm_.rank() == 0 ? setup_.options.log.value_or(LogLevel::warning) : LogLevel::quiet),
       tiers_(*setup_.device, setup_.tier_settings()),
-      residents_(tiers_, comm_.rank()),
+      residents_(tiers_, setup_.mine, comm_.rank()),
       balancer_(setup_.planned_ranks, setup_.options.weights, setup_.weakest, comm_, tiers_, log_),
       fusions_(comm_, dry_run.ranks > 0 ? nullptr : &tiers_.device, setup_.mine, setup_.options,
                log_) {
@@ -203,12 +213,16 @@ void Engine::run(const std::function<bool(std::size_t)>& enough, const Outcome* 
         snapshot.chain = plan::repartitioned(snapshot.chain, first, family.partition);
         builder = plan::PassBuilder(snapshot.chain);
       }
+      snapshot.chain.working_bytes = family.working_bytes(passes_ + 1);
       plan::Pass pass = plan_pass(builder, first, family);
       done += pass.length;
       Spanning span(comm_.recorder.get(), SpanKind::pass, pass.streamed ? "streamed pass" : "pass");
-      if (comm_.recorder)
+      if (comm_.recorder) {
         span.details =
             pass_notes_.describe(setup_.weakest, setup_.most_device_bytes, builder, pass);
+        note_awaited(std::span(backlog_.records()).subspan(first, pass.length), wanted,
+                     span.details);
+      }
       run_pass(snapshot, std::move(pass));
     }
   } catch (...) {

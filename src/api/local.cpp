@@ -82,6 +82,7 @@ void make_home(Residents& residents, const std::shared_ptr<Version>& version, co
       arrays_to_leave_room_for * size.bytes <= tiers.device_pool.room()) {
     return residents.admit(version, tiers.device_pool.take(std::array{size})[0], share.box);
   }
+  residents.make_host_room(share.bytes());
   version->home = Home(tiers, share, version->may_spill);
 }
 

@@ -22,6 +22,7 @@ Details PassNotes::describe(const plan::Machine& machine, std::uint64_t most_byt
   }
   const plan::Cost cost = plan::estimate(pass, window->tile, machine);
   details.number("tile_planes", static_cast<double>(window->tile))
+      .number("axis", pass.axis)
       .number("budget", static_cast<double>(machine.device_bytes))
       .number("useful", cost.useful / cost.computing)
       .number("better_budget", static_cast<double>(advice_.budget))

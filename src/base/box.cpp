@@ -42,10 +42,10 @@ bool covers(const Box3& outer, const Box3& inner) {
   return inner.empty() || intersect(outer, inner) == inner;
 }
 
-Box3 planes(const Box3& box, std::int64_t begin, std::int64_t end) {
+Box3 planes(const Box3& box, std::int64_t begin, std::int64_t end, int axis) {
   Box3 result = box;
-  result.lo[0] = std::max(box.lo[0], begin);
-  result.hi[0] = std::min(box.hi[0], end);
+  result.lo[axis] = std::max(box.lo[axis], begin);
+  result.hi[axis] = std::min(box.hi[axis], end);
   return result;
 }
 

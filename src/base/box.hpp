@@ -32,8 +32,8 @@ constexpr std::int64_t floor_divide(std::int64_t value, std::int64_t divisor) {
 [[nodiscard]] Margin larger(const Margin& a, const Margin& b);
 [[nodiscard]] bool covers(const Box3& outer, const Box3& inner);
 
-/// The part of `box` in the planes from `begin` up to `end` of axis 0.
-[[nodiscard]] Box3 planes(const Box3& box, std::int64_t begin, std::int64_t end);
+/// The part of `box` in the planes from `begin` up to `end` of `axis`.
+[[nodiscard]] Box3 planes(const Box3& box, std::int64_t begin, std::int64_t end, int axis = 0);
 
 /// At most six disjoint boxes that make up `box` without `hole`.
 [[nodiscard]] std::vector<Box3> subtract(const Box3& box, const Box3& hole);

@@ -170,6 +170,8 @@ constexpr std::array settings{
         {"tile-planes", "N", "Stream every pass, in tiles of at most N planes", true}),
     setting<&Options::pass_launches, parse_number<int, 1, 512>>(
         {"pass-launches", "N", "Put N launches in a pass wherever they fit", true}),
+    setting<&Options::stream_axis, parse_number<int, 0, 1>>(
+        {"stream-axis", "0|1", "Stream along this axis wherever a pass can", true}),
     setting<&Options::shuffle, parse_number<std::uint64_t, 0>>(
         {"shuffle", "SEED", "Test mode: check plans, poison memory, shuffle CPU queues", true}),
     setting<&Options::slow_link, parse_rate>(

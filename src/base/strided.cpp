@@ -30,6 +30,12 @@ Block Block::merged() const {
   return block;
 }
 
+std::size_t copied_bytes(std::span<const Copy> copies) {
+  std::size_t bytes = 0;
+  for (const Copy& copy : copies) bytes += copy.block.bytes();
+  return bytes;
+}
+
 Pitches Dense::pitches() const {
   const std::size_t row = box.extent(2) * cell_bytes;
   return {row, box.extent(1) * row};

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 
 #include "spillway/shape.hpp"
 
@@ -31,6 +32,15 @@ struct Block {
   /// The same copy in rows as long and as few planes as possible.
   [[nodiscard]] Block merged() const;
 };
+
+/// A block, and where its two sides start.
+struct Copy {
+  Block block;
+  std::byte* near = nullptr;
+  std::byte* far = nullptr;
+};
+
+[[nodiscard]] std::size_t copied_bytes(std::span<const Copy> copies);
 
 /// A box of cells stored in C order.
 struct Dense {

@@ -118,22 +118,33 @@ detail::Call make_call(const char* name, int count, const spillway_access* acces
   return call;
 }
 
-}  // namespace
-}  // namespace spillway::c
-
-int spillway_for_each_tile(const char* name, int count, const spillway_access* accesses,
-                           const spillway_kernel* kernel, const spillway_box* box,
-                           spillway_future** future) {
-  using namespace spillway::c;
+int record_tiles(bool any_axis, const char* name, int count, const spillway_access* accesses,
+                 const spillway_kernel* kernel, const spillway_box* box, spillway_future** future) {
   return guarded([&] {
     auto call = make_call(name, count, accesses, required(kernel, "kernel"), box);
+    call.any_axis = any_axis;
     require((future != nullptr) == (kernel->sums > 0), call,
             "needs a future just when it has sums");
-    const auto sums = [promise = spillway::detail::record(std::move(call))] {
+    const auto sums = [promise = detail::record(std::move(call))] {
       std::vector<double> values(promise.await().size());
       std::memcpy(values.data(), promise.await().data(), values.size() * sizeof(double));
       return values;
     };
     if (future != nullptr) *future = new spillway_future{kernel->sums, sums};
   });
+}
+
+}  // namespace
+}  // namespace spillway::c
+
+int spillway_for_each_tile(const char* name, int count, const spillway_access* accesses,
+                           const spillway_kernel* kernel, const spillway_box* box,
+                           spillway_future** future) {
+  return spillway::c::record_tiles(false, name, count, accesses, kernel, box, future);
+}
+
+int spillway_for_each_tile_any_axis(const char* name, int count, const spillway_access* accesses,
+                                    const spillway_kernel* kernel, const spillway_box* box,
+                                    spillway_future** future) {
+  return spillway::c::record_tiles(true, name, count, accesses, kernel, box, future);
 }

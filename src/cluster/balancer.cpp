@@ -108,8 +108,8 @@ bool Balancer::before_pass(Family& family, const plan::PassBuilder& builder, int
   if (!better) return false;
   // A faster rank may get wider planes than its window has room for.
   const plan::Chain then = plan::repartitioned(builder.chain(), first, *better);
-  if (plan::planes_that_fit(plan::PassBuilder(then), first, *machine_) <
-          plan::planes_that_fit(builder, first, *machine_) ||
+  if (plan::fit_ahead(plan::PassBuilder(then), first, *machine_) <
+          plan::fit_ahead(builder, first, *machine_) ||
       !all_have_room(family, *better)) {
     return false;
   }
@@ -145,7 +145,8 @@ bool Balancer::all_have_room(const Family& from, const plan::Partition& to) cons
     const std::size_t after =
         round_up(Dense{to.share(rank, version->extent), version->cell_bytes}.bytes(),
                  tiers_->host.page_bytes());
-    const std::size_t before = version->home.stored_bytes();
+    const std::size_t stored = version->home.stored_bytes();
+    const std::size_t before = stored - std::min(stored, version->home.device_bytes());
     growth += after - std::min(after, before);
     largest = std::max(largest, std::min(after, before));
   }
@@ -174,10 +175,6 @@ void Balancer::after_pass(const Job& job) {
   Family& family = *job.versions[0]->family;
   ++family.passes;
   family.busy_seconds += tiers_->device.take_busy_seconds();
-  for (std::size_t v = 0; v < job.versions.size(); ++v) {
-    if (job.pass.versions[v].kept && job.versions[v]->origin == plan::Origin::stored)
-      family.enrol(job.versions[v]);
-  }
 }
 
 }  // namespace spillway::detail

@@ -24,7 +24,7 @@ double time_copies(Residents& residents) {
     const std::size_t each_way = std::min(tiers.host.staging_pages(), probe_pages / 2);
     for (std::size_t i = 0; i < 2 * each_way; ++i) pages.emplace_back(tiers.host);
     std::byte* memory = buffers[0]->memory.get();
-    device.fill(Queue::down, memory + page_bytes, page_bytes, 0);
+    device.fill(Queue::down, {.width = page_bytes}, memory + page_bytes, 0);
 
     double best = 0;
     for (int round = 0; round < probe_rounds; ++round) {
@@ -51,7 +51,7 @@ double time_copies(Residents& residents) {
 bool depends_on_bus(const plan::Pass& pass, const plan::Machine& machine, std::size_t page_bytes) {
   const Dense share{{{}, pass.partition().widest(pass.frame.extent)}, pass.slots[0].cell_bytes};
   return pass.streamed && !machine.pass_launches &&
-         pass.frame.halo.depth.below[0] + pass.frame.halo.depth.above[0] > 0 &&
+         pass.frame.halo.depth.below[pass.axis] + pass.frame.halo.depth.above[pass.axis] > 0 &&
          share.bytes() >= 4 * probe_pages * page_bytes &&
          plan::buffer_bytes(2 * page_bytes, machine.granularity) <= machine.device_bytes;
 }

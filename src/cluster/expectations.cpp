@@ -30,6 +30,8 @@ plan::Machine machine_of(const Setup& setup, const DeviceFacts& facts) {
           .launch_seconds = facts.launch_seconds,
           .tile_planes = setup.options.tile_planes,
           .pass_launches = setup.options.pass_launches,
+          .stream_axis = setup.options.stream_axis,
+          .page_bytes = HostPool::page_bytes_for(setup.info.host_budget),
           .shared_rate = facts.shared_rate,
           .shared_bytes = facts.shared_bytes,
           .multiprocessors = facts.multiprocessors};

@@ -56,6 +56,7 @@ bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
 Word digest_of(const Options& options) {
   Hash hash;
   hash.add(options.tile_planes.value_or(0)).add(options.pass_launches.value_or(0));
+  hash.add(options.stream_axis.value_or(-1));
   hash.add(static_cast<int>(options.transport.value_or(Transport::automatic)));
   hash.add(std::bit_cast<Word>(options.timeout.value_or(0))).add(options.network.value_or(0));
   for (const double weight : options.weights.value_or(std::vector<double>{}))
@@ -168,6 +169,7 @@ class Startup {
     setup_.weakest = mine;
     setup_.weakest.device_bytes = ~most[0];
     setup_.weakest.host_bytes = ~most[1];
+    setup_.weakest.page_bytes = setup_.mine.page_bytes = HostPool::page_bytes_for(~most[1]);
     setup_.weakest.granularity = most[2];
     setup_.weakest.device_rate = static_cast<double>(most[3]);
     setup_.weakest.operation_rate = static_cast<double>(most[6]);
@@ -314,7 +316,7 @@ class Startup {
 Tiers::Settings Setup::tier_settings() const {
   return {.device_bytes = info.device_budget,
           .host_bytes = info.host_budget,
-          .page_bytes = HostPool::page_bytes_for(weakest.host_bytes),
+          .page_bytes = weakest.page_bytes,
           .scratch_folder = info.scratch,
           .threads = std::max(info.threads, least_file_threads),
           .cores = info.gpu >= 0 ? parse_cores(info.cores) : CoreSet{},

@@ -20,13 +20,15 @@
 namespace spillway::detail {
 
 /// Work on one queue runs in order. Queues run at the same time, ordered only by tickets.
-enum class Queue : std::uint8_t { up, compute, down };
-inline constexpr std::size_t queue_count = 3;
+/// Copies `within` the device have their own, so that they hold up neither the bus nor a kernel.
+enum class Queue : std::uint8_t { up, compute, down, within };
+inline constexpr std::size_t queue_count = 4;
 
 /// How a trace shows a queue, and the copies on it.
 inline constexpr std::array<std::string_view, queue_count> queue_names{"upload", "compute",
-                                                                       "download"};
-inline constexpr std::array queue_spans{SpanKind::upload, SpanKind::copy, SpanKind::download};
+                                                                       "download", "copy"};
+inline constexpr std::array queue_spans{SpanKind::upload, SpanKind::copy, SpanKind::download,
+                                        SpanKind::copy};
 
 /// What a trace and a profiler say of a launch.
 struct LaunchLabel {
@@ -86,7 +88,16 @@ class Device {
   /// `near` is device memory; `far` is pinned or device memory.
   virtual void copy(Queue queue, const Block& block, std::byte* near, std::byte* far,
                     Toward toward) = 0;
-  virtual void fill(Queue queue, std::byte* memory, std::size_t bytes, std::uint8_t value) = 0;
+
+  /// Sets the near side of `block`, which has one plane.
+  virtual void fill(Queue queue, const Block& block, std::byte* near, std::uint8_t value) = 0;
+
+  /// Many copies of at most a page each, with both sides in device memory, on `Queue::within`.
+  virtual void copy_within(std::vector<Copy> copies, Toward toward) = 0;
+
+  /// `near` is any host memory, and `far` is device memory that no queue is using.
+  /// Unlike all else here, it may be called by any thread, and returns when it is done.
+  virtual void copy_now(const Copy& copy, Toward toward) = 0;
 
   // These three go on the compute queue.
   virtual void launch(const LaunchLabel& label, std::function<void(const Processor&)> work) = 0;

@@ -138,7 +138,7 @@ void BatchPipeline::wipe() {
   try {
     for (const Slot& slot : slots_) {
       if (slot.buffer)
-        tiers_->device.fill(Queue::compute, slot.buffer->memory.get(), 2 * bytes_, 0);
+        tiers_->device.fill(Queue::compute, {.width = 2 * bytes_}, slot.buffer->memory.get(), 0);
     }
     await(tiers_->device, tiers_->device.ticket(Queue::compute));
   } catch (const DeviceError& error) {

@@ -1,6 +1,7 @@
 #include "exec/dry_executor.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.hpp"
 #include "plan/cost.hpp"
@@ -15,8 +16,8 @@ constexpr double pinning_rate = 10e9;
 /// What a run gets of the bus's measured rate. The planner counts on less, to be safe.
 constexpr double expected_bus_share = 0.9;
 
-std::uint64_t largest_share(const Version& version) {
-  return Dense{{{}, version.family->partition.widest(version.extent)}, version.cell_bytes}.bytes();
+std::uint64_t off_device(const plan::Tenant& tenant) {
+  return tenant.whole ? 0 : tenant.bytes - tenant.on_device;
 }
 
 }  // namespace
@@ -27,7 +28,8 @@ std::shared_ptr<SharedOutput> DryExecutor::create_output(const SharedOutput::Req
 
 void DryExecutor::load(const std::shared_ptr<Version>& version, const std::string& /*topic*/,
                        const std::function<void(const Home&)>& /*fill*/) {
-  held_[version] = {.bytes = largest_share(*version)};
+  make_host_room(share_bytes(*version));
+  house(version, 0);
   forecast_.seconds += note_off_device(bytes_off_device());
 }
 
@@ -35,17 +37,48 @@ void DryExecutor::require_live(std::string_view act) const {
   throw UsageError(fmt::format("a dry run cannot {}", act));
 }
 
-std::uint64_t DryExecutor::in_pages(std::uint64_t bytes) const {
-  return round_up<std::uint64_t>(bytes, host_->page_bytes());
+plan::Tenant DryExecutor::tenant_of(const std::shared_ptr<Version>& version) const {
+  const auto found = held_.find(version);
+  return found != held_.end() ? found->second : plan::Tenant{};
 }
 
-std::uint64_t DryExecutor::bytes_off_device() {
-  std::erase_if(held_, [](const auto& entry) { return entry.first.expired(); });
+std::uint64_t DryExecutor::share_bytes(const Version& version) const {
+  return Dense{{{}, version.family->partition.widest(version.extent)}, version.cell_bytes}.bytes();
+}
+
+std::uint64_t DryExecutor::device_room() const {
+  std::uint64_t room = machine().device_bytes;
+  for (const auto& [version, held] : held_) room -= std::min(room, held.on_device);
+  return room;
+}
+
+std::uint64_t DryExecutor::host_room() const {
+  return host_->capacity() - std::min(host_->capacity(), bytes_off_device());
+}
+
+std::uint64_t DryExecutor::bytes_off_device() const {
   std::uint64_t bytes = 0;
-  for (const auto& [version, held] : held_) {
-    if (held.device_bytes == 0) bytes += in_pages(held.bytes);
-  }
+  for (const auto& [version, held] : held_) bytes += version.expired() ? 0 : off_device(held);
   return bytes;
+}
+
+void DryExecutor::settle(const std::shared_ptr<Version>& version, std::uint64_t on_device) {
+  const auto room = static_cast<double>(host_room());
+  plan::Tenant& held = held_[version];
+  const double leaving = static_cast<double>(held.whole ? share_bytes(*version) : held.on_device) -
+                         static_cast<double>(on_device);
+  (leaving > 0 ? traffic_.down : traffic_.up) += std::abs(leaving);
+  traffic_.alone += std::abs(leaving);
+  traffic_.spilled += std::max(leaving - room, 0.0);
+  held = {held.bytes, on_device};
+}
+
+void DryExecutor::house(const std::shared_ptr<Version>& version, std::uint64_t on_device) {
+  const std::uint64_t bytes = share_bytes(*version);
+  held_[version] = {round_up<std::uint64_t>(bytes, machine().page_bytes), on_device};
+  if (!version->home.in_file()) return;
+  forecast_.bytes_of_files += static_cast<double>(bytes);
+  traffic_.up += static_cast<double>(std::min(on_device, bytes));
 }
 
 double DryExecutor::note_off_device(std::uint64_t bytes) {
@@ -56,95 +89,104 @@ double DryExecutor::note_off_device(std::uint64_t bytes) {
   return info_->device == DeviceKind::cuda ? static_cast<double>(growth) / pinning_rate : 0;
 }
 
-std::uint64_t DryExecutor::make_room(const Job& job, std::uint64_t window_bytes) {
-  for (const auto& version : job.versions) {
-    if (const auto found = held_.find(version); found != held_.end()) {
-      found->second.last_pass = job.number;
+void DryExecutor::take_window(const Job& job, const plan::Window& window) {
+  std::uint64_t missing = window.bytes();
+  if (job.pass.streamed) {
+    share_out(job, missing);
+  } else {
+    for (const auto& version : job.versions) {
+      if (!tenant_of(version).whole) continue;
+      held_[version].part = plan::Tenant::Part::lends;
+      missing -= std::min(missing, held_[version].on_device);
+    }
+    make_room(missing);
+  }
+  // Outputs take over the pages of dead inputs as those go up.
+  std::uint64_t freed = 0;
+  std::uint64_t written = 0;
+  for (int v = 0; v < std::ssize(job.versions) && job.pass.streamed; ++v) {
+    const plan::Tenant held = tenant_of(job.versions[v]);
+    if (job.pass.versions[v].writer != plan::none) written += held.on_device;
+    if (!job.pass.versions[v].kept && !held.whole) freed += held.on_device;
+  }
+  std::uint64_t taken = missing;
+  for (const auto& [version, held] : held_) taken += held.on_device;
+  forecast_.device_bytes = std::max(
+      forecast_.device_bytes, std::min(taken - std::min(freed, written), machine().device_bytes));
+}
+
+void DryExecutor::add_transfers(const Job& job) {
+  const plan::Pass& pass = job.pass;
+  const plan::Volumes volumes = plan::volumes(pass);
+  for (int v = 0; v < std::ssize(job.versions); ++v) {
+    const plan::Tenant held = tenant_of(job.versions[v]);
+    const auto share = static_cast<double>(share_bytes(*job.versions[v]));
+    const double away = share * static_cast<double>(off_device(held)) /
+                        std::max(static_cast<double>(held.bytes), 1.0);
+    if (pass.versions[v].writer != plan::none) {
+      traffic_.down += away;
+    } else if (held.bytes > 0) {
+      traffic_.up += pass.streamed ? volumes.rim * away : away;
+      if (!pass.streamed) traffic_.alone += away;
+    } else if (job.versions[v]->home.in_file()) {
+      traffic_.up += volumes.rim * share;
+      forecast_.bytes_of_files += volumes.rim * share;
     }
   }
-  std::vector<Held*> residents;
-  std::uint64_t taken = window_bytes;
-  for (auto& [version, held] : held_) {
-    const bool in_window = !job.pass.streamed && held.last_pass == job.number;
-    if (version.expired() || held.device_bytes == 0 || in_window) continue;
-    residents.push_back(&held);
-    taken += held.device_bytes;
-  }
-  std::ranges::sort(residents, {},
-                    [](const Held* held) { return std::pair(held->last_pass, held->bytes); });
-  std::uint64_t evicted = 0;
-  for (Held* held : residents) {
-    if (taken <= machine_->device_bytes) break;
-    taken -= std::exchange(held->device_bytes, 0);
-    evicted += held->bytes;
-  }
-  forecast_.device_bytes = std::max(forecast_.device_bytes, taken);
-  return evicted;
+  traffic_.down += volumes.saved;
+  forecast_.bytes_of_files += volumes.saved;
+  forecast_.bytes_to_other_ranks += volumes.ghosts;
 }
 
 void DryExecutor::place_results(const Job& job, const plan::Window& window) {
-  for (int v = 0; v < std::ssize(job.versions); ++v) {
+  for (int v = 0; v < std::ssize(job.versions) && !job.pass.streamed; ++v) {
     const plan::PassVersion& planned = job.pass.versions[v];
-    const bool stays_as_it_was =
-        planned.writer == plan::none &&
-        (job.pass.streamed || job.pass.version(v).origin == plan::Origin::blank);
-    if (!planned.kept || stays_as_it_was) continue;
-    held_[job.versions[v]] = {largest_share(*job.versions[v]),
-                              job.pass.streamed ? 0 : window.slots[planned.slot].bytes, job.number};
+    const std::shared_ptr<Version>& version = job.versions[v];
+    if (!planned.kept || version->origin == plan::Origin::blank) continue;
+    if (!tenant_of(version).whole) note(version);
+    held_[version] = {round_up<std::uint64_t>(share_bytes(*version), machine().page_bytes),
+                      window.slots[planned.slot].bytes, true};
   }
 }
 
 void DryExecutor::execute(const Job& job, const Progress& /*progress*/) {
   const plan::Pass& pass = job.pass;
   const plan::Window window =
-      plan::fit_window(pass, pass.storage.largest(pass.partition()), *machine_)
+      plan::fit_window(pass, pass.storage.largest(pass.partition()), machine())
           .value_or(plan::Window{1, {pass.slots.size(), SlotSize{}}});
-  const std::uint64_t held_before = bytes_off_device();
-  const std::uint64_t evicted = make_room(job, window.bytes());
-  const std::uint64_t held_now = bytes_off_device();
+  std::erase_if(held_, [](const auto& entry) { return entry.first.expired(); });
+  traffic_ = {};
+  take_window(job, window);
+  add_transfers(job);
 
-  std::uint64_t on_device = 0;  // Of the pass's inputs,
-  std::uint64_t fetched = 0;    // and of the others,
-  std::uint64_t dying = 0;      // some of which give their pages to the outputs as they go up.
+  std::uint64_t inputs = 0;  // Off the device,
+  std::uint64_t dying = 0;   // some of which give their pages to the outputs as they go up.
   std::uint64_t outputs = 0;
   for (int v = 0; v < std::ssize(job.versions); ++v) {
-    const plan::PassVersion& planned = pass.versions[v];
-    const std::uint64_t bytes = largest_share(*job.versions[v]);
-    if (planned.writer != plan::none && planned.kept && pass.streamed) outputs += in_pages(bytes);
-    const auto found = held_.find(job.versions[v]);
-    if (found == held_.end()) continue;
-    (found->second.device_bytes > 0 ? on_device : fetched) += bytes;
-    if (found->second.device_bytes == 0 && !planned.kept) dying += in_pages(bytes);
+    const std::uint64_t bytes = off_device(tenant_of(job.versions[v]));
+    (pass.versions[v].writer == plan::none ? inputs : outputs) += bytes;
+    if (!pass.versions[v].kept) dying += bytes;
   }
-
-  const plan::Volumes bytes = plan::volumes(pass);
+  const std::uint64_t held = bytes_off_device();
   const bool ghosts_on_host = pass.streamed || info_->transport != "nccl";
-  const double parcels = ghosts_on_host ? bytes.ghosts : 0;
-  const double pinning = note_off_device(held_now + outputs - std::min(outputs, dying) +
-                                         static_cast<std::uint64_t>(2 * parcels));
-  // Outside a streamed pass, nothing hides these copies.
-  const auto up_first = static_cast<double>(pass.streamed ? 0 : fetched);
-  const auto down_first = static_cast<double>(evicted);
-  const auto spilled = static_cast<double>(std::max(held_now, host_->capacity()) -
-                                           std::max(held_before, host_->capacity()));
+  const double parcels = ghosts_on_host ? plan::volumes(pass).ghosts : 0;
+  const double pinning =
+      note_off_device(held - std::min(outputs, dying) + static_cast<std::uint64_t>(2 * parcels));
 
-  plan::Machine expected = *machine_;
+  plan::Machine expected = machine();
   expected.free_files = true;
   expected.bus_rate *= expected_bus_share / plan::sustained_bus_share;
-  expected.host_bytes -= std::min(expected.host_bytes, held_now - std::min(held_now, fetched));
+  expected.host_bytes -= std::min(expected.host_bytes, held - inputs - outputs);
   // Pages are pinned when they are first needed, while the device computes.
   forecast_.seconds += std::max(pinning, plan::estimate(pass, window.tile, expected).seconds +
-                                             (up_first + down_first) / expected.bus_rate +
-                                             spilled / expected.disk_rate);
+                                             traffic_.alone / expected.bus_rate +
+                                             traffic_.spilled / expected.disk_rate);
   forecast_.passes += 1;
   forecast_.fused_steps += pass.fused_steps();
   forecast_.fused_groups += static_cast<double>(pass.fused.size());
   forecast_.streamed_passes += pass.streamed ? 1 : 0;
-  forecast_.bytes_to_device +=
-      bytes.up + (pass.streamed ? -static_cast<double>(on_device) : up_first + parcels);
-  forecast_.bytes_from_device += bytes.down + down_first + (pass.streamed ? 0 : parcels);
-  forecast_.bytes_to_other_ranks += bytes.ghosts;
-  forecast_.bytes_of_files += bytes.files;
+  forecast_.bytes_to_device += traffic_.up + (pass.streamed ? 0 : parcels);
+  forecast_.bytes_from_device += traffic_.down + (pass.streamed ? 0 : parcels);
   if (const std::int64_t cells = Box3{{}, pass.frame.extent}.volume(); cells > most_cells_) {
     most_cells_ = cells;
     forecast_.partition = describe(pass.partition(), pass.frame.extent);

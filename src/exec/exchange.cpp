@@ -100,8 +100,7 @@ void Exchange::allocate_on_device() {
 void Exchange::allocate_on_host() {
   for (Side* side : {&incoming_, &outgoing_}) {
     for (const auto& [peer, size] : side->sizes) {
-      side->stores[peer] =
-          std::make_shared<Store>(tiers_->host, tiers_->scratch, size, side->may_spill);
+      side->stores[peer] = std::make_shared<Store>(*tiers_, size, side->may_spill);
       side->stores[peer]->reserve(0, size);
     }
     for (auto& [move, offset, packed] : side->ghosts) {

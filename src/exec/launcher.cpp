@@ -109,13 +109,14 @@ std::span<Word> Launcher::words(int j) {
 void Launcher::launch(int j, const Box3& positions) {
   const Record& record = job_->record(j);
   if (record.kind == Record::Kind::save) return;
+  const int axis = job_->pass.axis;
   const std::int64_t most_planes =
       record.call.workspace.per_cell > 0 ? memory_->window().tile : plan::most_piece_cells;
   for (const Image& image : images(positions, job_->pass.launches[j].extent)) {
     const Box3 box = intersect(image.box, job_->pass.launch(j).box);
     if (box.empty()) continue;
-    for (std::int64_t first = box.lo[0]; first < box.hi[0]; first += most_planes) {
-      launch_piece(j, planes(box, first, first + most_planes), image.shift);
+    for (std::int64_t first = box.lo[axis]; first < box.hi[axis]; first += most_planes) {
+      launch_piece(j, planes(box, first, first + most_planes, axis), image.shift);
     }
   }
 }
@@ -151,7 +152,7 @@ Piece Launcher::make_piece(int j, const Box3& box, const Index3& by) const {
     const plan::PassOperand& operand = pass.launches[j].operands[k];
     const int v = std::max(operand.input, operand.output);
     Located& array = piece.arrays.emplace_back();
-    array.data = memory_->address(v, shift(box, by).lo, operand.reach.below[0]);
+    array.data = memory_->address(v, shift(box, by).lo, operand.reach.below[pass.axis]);
     array.extent = pass.version(v).extent;
     array.cell_bytes = pass.version(v).cell_bytes;
     if (const auto& stencil = declared[k].stencil) array.rules = stencil->rules;

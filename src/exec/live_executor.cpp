@@ -29,7 +29,7 @@ std::string names_of(const Job& job) {
 std::uint64_t digest_of(const Job& job) {
   Hash hash;
   hash.add(plan::fingerprint(*job.pass.chain, job.pass.first, job.pass.length));
-  hash.add(job.pass.size());
+  hash.add(job.pass.size()).add(job.pass.streamed ? 1 + job.pass.axis : 0);
   for (const Record& record : job.records) {
     if (record.sink.hyperslab) hash.add(record.sink.hyperslab->digest());
     if (record.kind != Record::Kind::sample) continue;  // Other tables may have padding bytes.
@@ -86,14 +86,15 @@ class LiveExecutor::RunningPass {
     exchange_->pack(link, up_, down_);
     launcher_ = std::make_unique<Launcher>(tiers_->device, *job_, *memory_, *executor_->machine_,
                                            executor_->options_->staging.value_or(true));
-    transfers_ = std::make_unique<TileTransfers>(*tiers_, *job_, *memory_, *exchange_, *tiles_);
+    transfers_ = std::make_unique<TileTransfers>(*job_, *memory_, *exchange_, *tiles_);
     pipeline_ = std::make_unique<Pipeline>(*job_, *tiles_, *transfers_, *launcher_, up_, down_,
                                            comm_->timeout() > 0);
     if (!pass.streamed && exchange_->receives()) pipeline_->start_interior();
     if (!executor_->log_->debugging()) return;
     executor_->log_->debug(fmt::format(
         "pass {}: {} launches ({}), {}, {}{}", job_->number, pass.length, names_of(*job_),
-        pass.streamed ? fmt::format("{} tiles of {} planes", tiles_->count(), window.tile)
+        pass.streamed ? fmt::format("{} tiles of {} planes{}", tiles_->count(), window.tile,
+                                    pass.axis == 1 ? " along axis 1" : "")
                       : "in core",
         format_bytes(window.bytes()),
         pass.fused.empty()
@@ -170,6 +171,7 @@ void LiveExecutor::load(const std::shared_ptr<Version>& version, const std::stri
                         const std::function<void(const Home&)>& fill) {
   comm_->together_with_alarm(topic, [&] {
     const Dense share = version->share(comm_->rank());
+    residents_->make_host_room(share.bytes());
     version->home = Home(*tiers_, share, version->may_spill);
     const Spanning span(comm_->recorder.get(), SpanKind::file, "read", share.bytes());
     version->home.reserve(share.box);

@@ -1,40 +1,49 @@
 #include "exec/residents.hpp"
 
-#include <algorithm>
+#include "memory/copier.hpp"
 
 namespace spillway::detail {
-namespace {
-
-bool has_left(const std::weak_ptr<Version>& known) {
-  return known.expired() || !known.lock()->home.on_device();
-}
-
-}  // namespace
 
 void Residents::admit(const std::shared_ptr<Version>& version, std::shared_ptr<DeviceBuffer> buffer,
                       const Box3& box) {
-  std::erase_if(versions_, has_left);
-  if (!version->home.on_device()) versions_.push_back(version);
+  if (!version->home.on_device()) note(version);
   version->home = Home(std::move(buffer), {box, version->cell_bytes});
 }
 
-void Residents::make_room(std::uint64_t bytes) {
-  if (tiers_->device_pool.room() >= bytes) return;
-  std::erase_if(versions_, has_left);
-  std::ranges::stable_sort(versions_, {},
-                           [](const auto& known) { return known.lock()->last_pass; });
-  for (const auto& known : versions_) {
-    Version& version = *known.lock();
-    if (version.home.lent()) continue;
-    const Dense share = version.share(rank_);
-    Home on_host(*tiers_, share, version.may_spill);
-    Lane down(*tiers_, Toward::far);
-    on_host.download(down, version.home.cells(share.box));
-    down.finish();
-    version.home = std::move(on_host);
-    if (tiers_->device_pool.room() >= bytes) break;
+plan::Tenant Residents::tenant_of(const std::shared_ptr<Version>& version) const {
+  const Home& home = version->home;
+  const std::uint64_t bytes = home.on_device() ? share_bytes(*version) : home.stored_bytes();
+  return {.bytes = round_up<std::uint64_t>(bytes, machine().page_bytes),
+          .on_device = home.device_bytes(),
+          .whole = home.on_device(),
+          .part = home.lent() ? plan::Tenant::Part::lends : plan::Tenant::Part::none};
+}
+
+void Residents::copy(const Home& from, const Home& to, const Dense& cells) const {
+  Lane up(*tiers_, Toward::near);
+  Lane down(*tiers_, Toward::far);
+  Copier copier(up, down);
+  copier.add(from, to, cells);
+  copier.finish();
+}
+
+void Residents::settle(const std::shared_ptr<Version>& version, std::uint64_t on_device) {
+  if (!version->home.on_device()) return version->home.settle(on_device);
+  Home on_host(*tiers_, version->share(rank_), version->may_spill);
+  copy(version->home, on_host, version->share(rank_));
+  version->home = std::move(on_host);
+}
+
+void Residents::house(const std::shared_ptr<Version>& version, std::uint64_t on_device) {
+  const Dense share = version->share(rank_);
+  Home store(*tiers_, share, version->may_spill, on_device);
+  if (!version->home.in_file()) {
+    version->home = std::move(store);
+    return;
   }
-  std::erase_if(versions_, has_left);
+  const Spanning span(tiers_->device.recorder(), SpanKind::file, "read", share.bytes());
+  copy(version->home, store, share);
+  version->home.keep_copy(std::move(store));
 }
 
 }  // namespace spillway::detail

@@ -2,17 +2,17 @@
 
 #include <cstdint>
 #include <memory>
-#include <vector>
 
-#include "graph/version.hpp"
+#include "exec/keeper.hpp"
 
 namespace spillway::detail {
 
-/// The versions that stay on the device between passes. It does not keep them alive.
-class Residents {
+/// Moves the cells of a live run between the tiers.
+class Residents final : public Keeper {
  public:
-  /// `tiers` must outlive it.
-  Residents(Tiers& tiers, int rank) : tiers_(&tiers), rank_(rank) {}
+  /// `tiers` and `machine` must outlive it.
+  Residents(Tiers& tiers, const plan::Machine& machine, int rank)
+      : Keeper(machine), tiers_(&tiers), rank_(rank) {}
 
   [[nodiscard]] Tiers& tiers() const { return *tiers_; }
 
@@ -20,14 +20,22 @@ class Residents {
   void admit(const std::shared_ptr<Version>& version, std::shared_ptr<DeviceBuffer> buffer,
              const Box3& box);
 
-  /// Sends versions to the host, least recently used first, until the device pool has `bytes` of
-  /// room. A version whose buffer is lent to a pass stays. Throws BudgetError if the host is full.
-  void make_room(std::uint64_t bytes);
-
  private:
+  [[nodiscard]] plan::Tenant tenant_of(const std::shared_ptr<Version>& version) const override;
+  [[nodiscard]] std::uint64_t share_bytes(const Version& version) const override {
+    return version.share(rank_).bytes();
+  }
+  [[nodiscard]] std::uint64_t device_room() const override { return tiers_->device_pool.room(); }
+  [[nodiscard]] std::uint64_t host_room() const override { return tiers_->host.room(); }
+  void keep_free(std::uint64_t bytes) override { tiers_->device_pool.keep_free(bytes); }
+  void settle(const std::shared_ptr<Version>& version, std::uint64_t on_device) override;
+  void house(const std::shared_ptr<Version>& version, std::uint64_t on_device) override;
+  void drop_copy(const std::shared_ptr<Version>& version) override { version->home.keep_copy({}); }
+
+  void copy(const Home& from, const Home& to, const Dense& cells) const;
+
   Tiers* tiers_;
   int rank_;
-  std::vector<std::weak_ptr<Version>> versions_;
 };
 
 }  // namespace spillway::detail

@@ -24,25 +24,24 @@ void download_to_sink(Lane& down, const OnDevice& cells, const Sink& sink, const
 
 }  // namespace
 
-TileTransfers::TileTransfers(Tiers& tiers, const Job& job, const WindowMemory& memory,
-                             const Exchange& exchange, const plan::Tiles& tiles)
+TileTransfers::TileTransfers(const Job& job, const WindowMemory& memory, const Exchange& exchange,
+                             const plan::Tiles& tiles)
     : job_(&job), memory_(&memory), exchange_(&exchange), tiles_(&tiles) {
+  const int axis = job.pass.axis;
   for (int v = 0; v < std::ssize(job.versions); ++v) {
     const plan::PassVersion& planned = job.pass.versions[v];
-    Version& version = *job.versions[v];
+    const Version& version = *job.versions[v];
     if (planned.writer != plan::none) {
-      if (!planned.kept || !job.pass.streamed) continue;
-      version.home = Home(tiers, job.share(v), version.may_spill);
-      outputs_.push_back(v);
+      if (planned.kept && job.pass.streamed) outputs_.push_back(v);
     } else if (version.origin != plan::Origin::stored) {
       unstored_inputs_.push_back(v);
     } else if (!planned.kept && version.home.stored_bytes() > 0) {
       // On a periodic axis the first planes go up again at the end, as ghosts.
-      std::int64_t read_again = job.share(v).box.lo[0];
+      std::int64_t read_again = job.share(v).box.lo[axis];
       for (const Exchange::Ghosts& arrival : exchange.arrivals()) {
         const plan::Move& move = arrival.move;
-        if (move.version == v && move.from == job.rank && move.shift[0] > 0) {
-          read_again = std::max(read_again, move.box.hi[0]);
+        if (move.version == v && move.from == job.rank && move.shift[axis] > 0) {
+          read_again = std::max(read_again, move.box.hi[axis]);
         }
       }
       dying_.push_back({v, read_again});
@@ -75,7 +74,8 @@ void TileTransfers::upload_move(Lane& up, std::int64_t t, const Exchange::Ghosts
   const plan::Move& move = arrival.move;
   const int v = move.version;
   const bool own = move.from == job_->rank;
-  const Box3 box = tiles_->part(move.box, t, job_->pass.versions[v].lag + move.shift[0]);
+  const Box3 box =
+      tiles_->part(move.box, t, job_->pass.versions[v].lag + move.shift[job_->pass.axis]);
   if (box.empty() || (own && move.shift == Index3{} && memory_->in_place(v))) return;
   (own ? job_->versions[v]->home : arrival.packed).upload(up, memory_->cells(v, box, move.shift));
 }
@@ -100,10 +100,10 @@ void TileTransfers::add_download(Lane& down, std::int64_t t) const {
   }
 }
 
-void TileTransfers::retire_upload(std::int64_t t) {
-  for (auto& [v, released] : dying_) {
+void TileTransfers::retire_upload(std::int64_t t) const {
+  for (const auto& [v, first] : dying_) {
     const std::int64_t next_plane = tiles_->plane(t + 1, job_->pass.versions[v].lag);
-    released = job_->versions[v]->home.release_planes(released, next_plane);
+    job_->versions[v]->home.release_planes(first, next_plane, job_->pass.axis);
   }
 }
 

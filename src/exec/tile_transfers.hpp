@@ -13,8 +13,8 @@ class TileTransfers {
  public:
   enum class Cells : std::uint8_t { all, own, others };
 
-  /// Gives each output of a streamed pass a home on the host. The others must outlive it.
-  TileTransfers(Tiers& tiers, const Job& job, const WindowMemory& memory, const Exchange& exchange,
+  /// All must outlive it.
+  TileTransfers(const Job& job, const WindowMemory& memory, const Exchange& exchange,
                 const plan::Tiles& tiles);
 
   /// `own` is all that does not come from other ranks.
@@ -22,13 +22,13 @@ class TileTransfers {
   void add_download(Lane& down, std::int64_t t) const;
 
   /// Once tile `t` is up, frees the pages of dead inputs that no later tile reads.
-  void retire_upload(std::int64_t t);
+  void retire_upload(std::int64_t t) const;
 
  private:
-  /// The planes of a dead input from `released` on are freed as they go up.
+  /// The planes of a dead input from `first` on are freed as they go up.
   struct Dying {
     int version;
-    std::int64_t released;
+    std::int64_t first;
   };
 
   void upload_move(Lane& up, std::int64_t t, const Exchange::Ghosts& arrival) const;

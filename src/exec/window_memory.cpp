@@ -16,6 +16,7 @@ WindowMemory::WindowMemory(const Job& job, const plan::Machine& machine, Residen
     throw Error("internal error: a pass that fits the weakest rank does not fit this one");
   }
   window_ = *window;
+  strided_ = planes(frame_, frame_.lo[1], frame_.lo[1] + window_.rows, 1);
   if (const auto hazard =
           testing ? plan::find_hazard(pass, window_, job.territory) : std::nullopt) {
     throw Error("internal error: " + *hazard);
@@ -25,21 +26,19 @@ WindowMemory::WindowMemory(const Job& job, const plan::Machine& machine, Residen
   wanted.push_back({window_.extra_bytes, false});
   std::vector<std::shared_ptr<DeviceBuffer>> adopted(wanted.size());
   std::uint64_t missing = window_.bytes();
-  for (std::size_t v = 0; v < pass.versions.size(); ++v) {
-    Version& version = *job.versions[v];
-    version.last_pass = job.number;
-    if (pass.streamed) continue;
-    if (auto buffer = version.home.buffer_storing(frame_)) {
+  for (std::size_t v = 0; v < pass.versions.size() && !pass.streamed; ++v) {
+    if (auto buffer = job.versions[v]->home.buffer_storing(frame_)) {
       const int slot = pass.versions[v].slot;
       adopted[slot] = std::move(buffer);
       missing -= std::exchange(wanted[slot].bytes, 0);
     }
   }
-  residents.make_room(missing);
+  pass.streamed ? residents.share_out(job, missing) : residents.make_room(missing);
   buffers_ = tiers.device_pool.take(wanted);
   for (std::size_t slot = 0; slot < wanted.size(); ++slot) {
     if (testing && buffers_[slot]) {
-      tiers.device.fill(Queue::up, buffers_[slot]->memory.get(), wanted[slot].bytes, 0xFF);
+      tiers.device.fill(Queue::up, {.width = wanted[slot].bytes}, buffers_[slot]->memory.get(),
+                        0xFF);
       await(tiers.device, tiers.device.ticket(Queue::up));
     }
     if (adopted[slot]) buffers_[slot] = adopted[slot];
@@ -47,7 +46,7 @@ WindowMemory::WindowMemory(const Job& job, const plan::Machine& machine, Residen
 }
 
 Index3 WindowMemory::strides() const {
-  return {frame_.extent(1) * frame_.extent(2), frame_.extent(2), 1};
+  return {strided_.extent(1) * strided_.extent(2), strided_.extent(2), 1};
 }
 
 bool WindowMemory::in_place(int v) const {
@@ -57,22 +56,24 @@ bool WindowMemory::in_place(int v) const {
 
 std::byte* WindowMemory::address(int v, const Index3& position, std::int64_t below) const {
   const DeviceBuffer& buffer = *buffers_[job_->pass.versions[v].slot];
-  const Dense layout{frame_, job_->versions[v]->cell_bytes};
+  const Dense layout{strided_, job_->versions[v]->cell_bytes};
   std::size_t offset = layout.offset(position);
   if (buffer.size.ring) {
-    const std::int64_t lowest = std::max<std::int64_t>(position[0] - below - frame_.lo[0], 0);
-    offset -= lowest * layout.pitches().plane / buffer.size.bytes * buffer.size.bytes;
+    const int axis = job_->pass.axis;
+    Index3 lowest = frame_.lo;
+    lowest[axis] = std::max(position[axis] - below, lowest[axis]);
+    offset -= layout.offset(lowest) / buffer.size.bytes * buffer.size.bytes;
   }
   return buffer.memory.get() + offset;
 }
 
 OnDevice WindowMemory::cells(int v, const Box3& box, const Index3& by) const {
-  return {box, address(v, shift(box, by).lo), {frame_, job_->versions[v]->cell_bytes}};
+  return {box, address(v, shift(box, by).lo), {strided_, job_->versions[v]->cell_bytes}};
 }
 
-std::span<std::byte> WindowMemory::planes_of(int v, const Box3& box) const {
-  const Dense whole{planes(frame_, box.lo[0], box.hi[0]), job_->versions[v]->cell_bytes};
-  return {address(v, whole.box.lo), whole.bytes()};
+OnDevice WindowMemory::planes_of(int v, const Box3& box) const {
+  const int axis = job_->pass.axis;
+  return cells(v, planes(frame_, box.lo[axis], box.hi[axis], axis));
 }
 
 void WindowMemory::hand_over(Residents& residents) const {

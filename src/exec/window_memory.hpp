@@ -13,7 +13,7 @@ namespace spillway::detail {
 /// The device memory of one pass on this rank, and the address of every cell in it.
 class WindowMemory {
  public:
-  /// Chooses the window and takes its buffers, sending other arrays to the host if it must.
+  /// Chooses the window and takes its buffers, after `residents` have made room.
   /// In core, an input that already lies in the pass's frame is used where it is.
   /// With `testing`, it replays the plan for hazards and poisons the buffers. `job` must outlive
   /// it.
@@ -24,7 +24,7 @@ class WindowMemory {
 
   /// How many cells of a slot come before `position`, were it no ring.
   [[nodiscard]] std::int64_t cells_before(const Index3& position) const {
-    return static_cast<std::int64_t>(Dense{frame_, 1}.offset(position));
+    return static_cast<std::int64_t>(Dense{strided_, 1}.offset(position));
   }
 
   /// The buffer for tables, accumulators and workspace.
@@ -35,14 +35,14 @@ class WindowMemory {
   /// True if this rank's share of input `v` needs no upload.
   [[nodiscard]] bool in_place(int v) const;
 
-  /// The address of version `v` at `position`. The planes from `below` before it on are contiguous.
+  /// The address of version `v` at `position`. The strides hold from `below` planes before it on.
   [[nodiscard]] std::byte* address(int v, const Index3& position, std::int64_t below = 0) const;
 
   /// The cells `box` of version `v`, in the copy that stands at `box + by`.
   [[nodiscard]] OnDevice cells(int v, const Box3& box, const Index3& by = {}) const;
 
-  /// Whole planes of the frame, which are contiguous.
-  [[nodiscard]] std::span<std::byte> planes_of(int v, const Box3& box) const;
+  /// The whole planes of the frame that `box` lies in.
+  [[nodiscard]] OnDevice planes_of(int v, const Box3& box) const;
 
   /// After an in-core pass, leaves each version that is still wanted in its buffer.
   void hand_over(Residents& residents) const;
@@ -50,6 +50,7 @@ class WindowMemory {
  private:
   const Job* job_;
   Box3 frame_;
+  Box3 strided_;  ///< Has the frame's corner and the slots' strides.
   plan::Window window_;
   std::vector<std::shared_ptr<DeviceBuffer>> buffers_;  ///< By slot, then the extra one.
 };

@@ -121,7 +121,9 @@ Backlog::Snapshot Backlog::snapshot() {
                         .saves = record.kind == Record::Kind::save,
                         .sparse = record.kind == Record::Kind::sample,
                         .operations = record.call.operations,
-                        .fusable = record.fusion != nullptr ? &record.fusion->agreed : nullptr};
+                        .fusable = record.fusion != nullptr ? &record.fusion->agreed : nullptr,
+                        .whole_planes = record.call.swept_axis == 1 ||
+                                        (record.call.fills_edges && !record.call.any_axis)};
     launch.operands.reserve(record.uses.size());
     for (const Record::Use& use : record.uses) {
       launch.operands.push_back({number(use.input), number(use.output), use.stencil});

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/version.hpp"
+#include "plan/residency.hpp"
 #include "spillway/layout.hpp"
 
 namespace spillway::detail {
@@ -10,6 +12,28 @@ void Family::enrol(const std::shared_ptr<Version>& version) {
   std::erase_if(stored,
                 [&](const auto& known) { return known.expired() || known.lock() == version; });
   stored.push_back(version);
+}
+
+void Family::use(std::span<const std::shared_ptr<Version>> versions, std::uint64_t pass) {
+  for (const auto& version : versions) {
+    if (version->passes++ > 0 && version->last_pass < last_pass) last_return = pass;
+    version->last_pass = pass;
+  }
+  last_pass = pass;
+}
+
+double Family::working_bytes(std::uint64_t pass) {
+  std::size_t bytes = 0;
+  for (const auto& known : stored) {
+    const std::shared_ptr<Version> version = known.lock();
+    if (version && version->passes > 0 && !plan::is_idle(version->last_pass, pass))
+      bytes += version->cell_bytes;
+  }
+  if (bytes >= peak_bytes || plan::is_idle(peak_pass, pass)) {
+    peak_bytes = bytes;
+    peak_pass = pass;
+  }
+  return last_return && !plan::is_idle(*last_return, pass) ? static_cast<double>(peak_bytes) : 0;
 }
 
 std::int64_t Family::distance(const Index3& extent) const {

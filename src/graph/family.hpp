@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "plan/pass.hpp"
@@ -18,14 +20,30 @@ struct Family {
   std::vector<Index3> extents{};  ///< Of its members so far.
   plan::Frame customary{};        ///< What its arrays are stored in on the device.
 
+  std::vector<std::weak_ptr<Version>> stored{};  ///< Those that the ranks hold in shares.
+
+  std::uint64_t last_pass = 0;
+  /// The last pass to read a version that the pass before had left alone.
+  std::optional<std::uint64_t> last_return{};
+  /// For each cell, the most bytes that were in use after a recent pass, and which pass that was.
+  std::size_t peak_bytes = 0;
+  std::uint64_t peak_pass = 0;
+
   // For balancing.
-  std::vector<std::weak_ptr<Version>> stored{};  ///< Whose cells would have to move.
   std::uint64_t passes = 0;
   double busy_seconds = 0;  ///< This rank's, since its speed was last worked out.
   double cell_bytes = 0;    ///< What a cell took in core when the boxes were last weighed.
 
   /// Notes that the ranks hold `version` in shares, which must follow the partition.
   void enrol(const std::shared_ptr<Version>& version);
+
+  /// Notes that the pass `pass` is about to use `versions`.
+  void use(std::span<const std::shared_ptr<Version>> versions, std::uint64_t pass);
+
+  /// For each cell, the most bytes that its arrays in use have lately taken at once, as of the start
+  /// of the pass `pass`. That is 0 unless its passes take turns with their arrays, since otherwise
+  /// what they leave alone are results.
+  [[nodiscard]] double working_bytes(std::uint64_t pass);
 
   /// By how many cells `extent` differs from that of the most similar member, on the worst axis.
   [[nodiscard]] std::int64_t distance(const Index3& extent) const;

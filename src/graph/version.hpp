@@ -25,7 +25,8 @@ struct Version {
   Home home{};  ///< Of this rank's share. Nowhere if that is empty, blank or not yet computed.
 
   std::uint64_t last_pass = 0;
-  std::string label{};  ///< Where it comes from, for errors: `written by "heat"`.
+  std::uint64_t passes = 0;  ///< That have used it, with the one that is running.
+  std::string label{};       ///< Where it comes from, for errors: `written by "heat"`.
 
   /// The backlog's notes, which spare it a hash table: the last of its walks that met the version,
   /// and the number that a snapshot has given it.

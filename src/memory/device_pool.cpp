@@ -14,7 +14,7 @@ bool is_spare(const std::shared_ptr<DeviceBuffer>& buffer) { return buffer.use_c
 }  // namespace
 
 std::uint64_t DevicePool::room() const {
-  std::uint64_t room = budget_;
+  std::uint64_t room = budget_ - (pages_.size() - spare_pages_.size()) * page_bytes_;
   for (const auto& buffer : buffers_) {
     if (!is_spare(buffer)) room -= buffer->size.bytes;
   }
@@ -35,29 +35,54 @@ std::vector<std::shared_ptr<DeviceBuffer>> DevicePool::take(std::span<const Slot
   for (std::size_t i = 0, misses = 0; i < sizes.size(); ++i) {
     if (taken[i] || sizes[i].bytes == 0) continue;
     if (misses++ == 0) drop_one_offs();
-    taken[i] = allocate(sizes[i]);
+    taken[i] = add_buffer(sizes[i]);
   }
   constexpr std::ptrdiff_t most_spares = 64;
   while (std::ranges::count_if(buffers_, is_spare) > most_spares) drop_one();
   return taken;
 }
 
-std::shared_ptr<DeviceBuffer> DevicePool::allocate(const SlotSize& size) {
+std::byte* DevicePool::take_page() {
+  if (room() < kept_free_ + page_bytes_) return nullptr;
+  if (!spare_pages_.empty()) {
+    std::byte* page = spare_pages_.back();
+    spare_pages_.pop_back();
+    return page;
+  }
+  DeviceMemory memory = allocate({page_bytes_});
+  std::byte* page = memory.get();
+  if (page != nullptr) pages_[page] = std::move(memory);
+  return page;
+}
+
+DeviceMemory DevicePool::allocate(const SlotSize& size) {
   const Spanning span(device_->recorder(), SpanKind::host, "allocate device memory", size.bytes);
   DeviceMemory memory;
   do {
     if (allocated_ + size.bytes <= budget_) memory = device_->allocate(size.bytes, size.ring);
-  } while (!memory && drop_one());
+  } while (!memory && (drop_page() || drop_one()));
+  if (memory) peak_ = std::max(peak_, allocated_ += size.bytes);
+  return memory;
+}
+
+std::shared_ptr<DeviceBuffer> DevicePool::add_buffer(const SlotSize& size) {
+  DeviceMemory memory = allocate(size);
   if (!memory) {
     throw BudgetError(
         fmt::format("the device has no room for {} more after {} of a budget of {}.\nIf another "
                     "program is using its memory, lower --device-memory.",
                     format_bytes(size.bytes), format_bytes(allocated_), format_bytes(budget_)));
   }
-  allocated_ += size.bytes;
-  peak_ = std::max(peak_, allocated_);
   return buffers_.emplace_back(
       std::make_shared<DeviceBuffer>(DeviceBuffer{std::move(memory), size}));
+}
+
+bool DevicePool::drop_page() {
+  if (spare_pages_.empty()) return false;
+  pages_.erase(spare_pages_.back());
+  spare_pages_.pop_back();
+  allocated_ -= page_bytes_;
+  return true;
 }
 
 void DevicePool::drop_one_offs() {

@@ -17,13 +17,23 @@ Home::Home(std::shared_ptr<DeviceBuffer> buffer, const Dense& layout)
 Home::Home(std::shared_ptr<Store> store, const Dense& layout, std::size_t base)
     : layout_(layout), store_(std::move(store)), base_(base) {}
 
-Home::Home(Tiers& tiers, const Dense& layout, bool may_spill)
-    : Home(std::make_shared<Store>(tiers.host, tiers.scratch, layout.bytes(), may_spill), layout) {}
+Home::Home(Tiers& tiers, const Dense& layout, bool may_spill, std::size_t resident_bytes)
+    : Home(std::make_shared<Store>(tiers, layout.bytes(), may_spill, resident_bytes), layout) {}
 
 Home::Home(Source source) : source_(std::make_unique<Source>(std::move(source))) {}
 
 Home::Home(std::byte* first, const Dense& layout, bool on_device)
     : layout_(layout), memory_(first), on_device_(on_device) {}
+
+std::size_t Home::device_bytes() const {
+  if (buffer_) return buffer_->size.bytes;
+  return store_ ? store_->device_bytes() : 0;
+}
+
+void Home::keep_copy(Home copy) {
+  layout_ = copy.layout_;
+  store_ = std::move(copy.store_);
+}
 
 std::shared_ptr<DeviceBuffer> Home::buffer_storing(const Box3& box) const {
   return layout_.box == box ? buffer_ : nullptr;
@@ -38,47 +48,28 @@ OnDevice Home::cells(const Box3& box) const { return {box, memory_ + offset(box.
 
 void Home::upload(Lane& up, const OnDevice& to) const {
   if (on_device_) {
-    up.add({.route = Transfer::Route::device,
-            .block = block_of(to.box, to.layout, layout_),
-            .near = to.first,
-            .far = cells(to.box).first});
-  } else if (store_) {
-    transfer_pages(up, to);
-  } else {
+    return up.add({.route = Transfer::Route::device,
+                   .block = block_of(to.box, to.layout, layout_),
+                   .near = to.first,
+                   .far = cells(to.box).first});
+  }
+  const Box3 stored = store_ ? intersect(to.box, layout_.box) : Box3{};
+  transfer_pages(up, to, stored);
+  for (const Box3& box : subtract(to.box, stored)) {
     up.add_staged(
-        to, [this](const Dense& part, std::byte* page) { read(part, page); },
-        source_ ? "read" : "");
+        {box, to.at(box.lo), to.layout},
+        [this](const Dense& part, std::byte* page) { read(part, page); }, source_ ? "read" : "");
   }
 }
 
 void Home::download(Lane& down, const OnDevice& from) const {
-  reserve(from.box);
-  // A page of the scratch file is written from its first new byte to its last, gaps included.
-  const Block block = block_of(from.box, from.layout, layout_);
-  if (store_ && block.far_span() == block.bytes()) return transfer_pages(down, from);
+  if (store_) return transfer_pages(down, from, from.box);
   down.add_staged(from, [this](const Dense& part, std::byte* page) { write(part, page); });
 }
 
-/// Pages in host memory are pinned, so only those in the scratch file need staging.
-void Home::transfer_pages(Lane& lane, const OnDevice& cells) const {
-  const bool up = lane.toward() == Toward::near;
-  Scratch* scratch = &lane.tiers().scratch;
-  const auto add = [&](const Block& part, std::size_t near, std::size_t far) {
-    const Store::Spot spot = store_->find(far);
-    Transfer transfer{.block = part, .near = cells.first + near, .far = spot.memory};
-    if (spot.memory == nullptr) {
-      const std::size_t at = transfer.staged_at = far % store_->page_bytes();
-      transfer.route = Transfer::Route::staged;
-      transfer.access = up ? "read scratch" : "write scratch";
-      transfer.io = [=, bytes = part.far_span()](std::byte* page) {
-        up ? scratch->read(spot.on_disk, bytes, page)
-           : scratch->write(spot.on_disk, page + at, bytes);
-      };
-    }
-    lane.add(std::move(transfer));
-  };
-  split_at_pages(block_of(cells.box, cells.layout, layout_), offset(cells.box.lo),
-                 store_->page_bytes(), add);
+void Home::transfer_pages(Lane& lane, const OnDevice& cells, const Box3& box) const {
+  if (box.empty()) return;
+  store_->transfer(lane, block_of(box, cells.layout, layout_), offset(box.lo), cells.at(box.lo));
 }
 
 void Home::reserve(const Box3& box) const {
@@ -86,17 +77,13 @@ void Home::reserve(const Box3& box) const {
   store_->reserve(offset(box.lo), offset(box.lo) + block_of(box, layout_, layout_).far_span());
 }
 
-std::int64_t Home::release_planes(std::int64_t begin, std::int64_t end) const {
-  const std::int64_t first = layout_.box.lo[0];
-  const auto bytes_below = [&](std::int64_t plane) {
-    return Dense{planes(layout_.box, first, plane), layout_.cell_bytes}.bytes();
-  };
-  const std::size_t bytes = bytes_below(end);
-  if (!store_ || bytes == 0) return begin;
-  store_->release(base_ + bytes_below(begin), base_ + bytes);
-  const std::size_t in_whole_pages =
-      bytes - std::min(bytes, (base_ + bytes) % store_->page_bytes());
-  return std::max<std::int64_t>(begin, first + in_whole_pages / layout_.pitches().plane);
+void Home::release_planes(std::int64_t begin, std::int64_t end, int axis) const {
+  const Box3 box = planes(layout_.box, begin, end, axis);
+  if (!store_ || box.empty()) return;
+  const Block runs = block_of(box, layout_, layout_);
+  for_each_row(runs, [&](std::size_t /*near*/, std::size_t at) {
+    store_->release(offset(box.lo) + at, offset(box.lo) + at + runs.width);
+  });
 }
 
 void Home::read(const Dense& part, std::byte* to, std::byte* spare_page) const {

@@ -25,8 +25,9 @@ class Home {
   /// In a store that holds `layout` from its byte `base` on.
   Home(std::shared_ptr<Store> store, const Dense& layout, std::size_t base = 0);
 
-  /// In a store of its own, which has no pages yet. Throws BudgetError if they could never fit.
-  Home(Tiers& tiers, const Dense& layout, bool may_spill);
+  /// In a store of its own, which has no pages yet. Up to `resident_bytes` of them will be on the
+  /// device. Throws BudgetError if they could never fit.
+  Home(Tiers& tiers, const Dense& layout, bool may_spill, std::size_t resident_bytes = 0);
 
   /// In a file, or behind the program's reader. Any cell of the array can be read, and none
   /// written.
@@ -35,11 +36,22 @@ class Home {
   /// In memory that somebody else owns, which stores `layout` from `first` on.
   Home(std::byte* first, const Dense& layout, bool on_device);
 
+  /// True if all its cells are in one piece of device memory.
   [[nodiscard]] bool on_device() const { return on_device_; }
   [[nodiscard]] bool in_file() const { return source_ != nullptr; }
 
-  /// What it takes of host memory and scratch once it is written.
+  /// What it has in a store once it is written.
   [[nodiscard]] std::size_t stored_bytes() const { return store_ ? layout_.bytes() : 0; }
+
+  /// What its buffer or its resident pages take of the device.
+  [[nodiscard]] std::size_t device_bytes() const;
+
+  /// Moves pages of its store to or from the device, as `Store::settle` does.
+  void settle(std::size_t resident_bytes) const { store_->settle(resident_bytes); }
+
+  /// For a home in a file: uploads take the cells that the store of `copy` has from there.
+  /// A copy that is nowhere ends that.
+  void keep_copy(Home copy);
 
   /// Its device buffer, if that stores exactly `box`, so that a pass can work on it in place.
   [[nodiscard]] std::shared_ptr<DeviceBuffer> buffer_storing(const Box3& box) const;
@@ -57,11 +69,11 @@ class Home {
   /// Takes the pages for the cells `box`, which `write` needs. Throws BudgetError.
   void reserve(const Box3& box) const;
 
-  /// Gives back the pages that hold nothing but the planes from `begin` up to `end`. Returns the
-  /// plane that the next call should begin with, since a page may be only partly in that range.
-  [[nodiscard]] std::int64_t release_planes(std::int64_t begin, std::int64_t end) const;
+  /// Gives back the pages that hold nothing but the planes from `begin` up to `end` of `axis`.
+  /// A later call may have a larger `end`.
+  void release_planes(std::int64_t begin, std::int64_t end, int axis) const;
 
-  // The next three copy on the calling thread, which may be any, and not to or from a device.
+  // The next three copy on the calling thread, which may be any, and not if it is `on_device`.
   // Reading the scratch file needs a `spare_page`; if there is none, it is taken from the heap.
 
   /// Stores the cells of `part` at `to`, in C order.
@@ -79,7 +91,7 @@ class Home {
     return base_ + layout_.offset(cell);
   }
   void write(const Box3& box, const Dense& layout, std::byte* first) const;
-  void transfer_pages(Lane& lane, const OnDevice& cells) const;
+  void transfer_pages(Lane& lane, const OnDevice& cells, const Box3& box) const;
 
   Dense layout_{};
   std::byte* memory_ = nullptr;  ///< Set if the cells are in one piece.

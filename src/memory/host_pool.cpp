@@ -71,7 +71,7 @@ void HostPool::give_back_staging(std::byte* page) {
 /// Huge pages touched by many threads and then registered pin six times faster than cudaHostAlloc.
 void HostPool::grow() {
   const Spanning span(device_->recorder(), SpanKind::host, "pin host memory");
-  const std::size_t pages = std::min({std::max<std::size_t>(pinned_pages_ / 2, 1),
+  const std::size_t pages = std::min({std::max<std::size_t>(pinned_pages_ / 8, 1),
                                       512 * MiB / page_bytes_, pages_ - pinned_pages_});
   const std::size_t bytes = pages * page_bytes_;
   void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -1,6 +1,7 @@
 #include "memory/lane.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "base/backoff.hpp"
 #include "base/box.hpp"
@@ -23,6 +24,25 @@ Lane::~Lane() {
   };
   wait_for_files(waiting_);
   wait_for_files(writing_);
+}
+
+void Lane::add(Transfer transfer) {
+  if (transfer.route == Transfer::Route::page) {
+    pages_.back().push_back({transfer.block, transfer.near, transfer.far});
+  } else {
+    waiting_.push_back({std::move(transfer)});
+  }
+}
+
+void Lane::end_batch() {
+  waiting_.emplace_back();
+  pages_.emplace_back();
+}
+
+void Lane::add_zeros(const OnDevice& cells) {
+  add({.route = Transfer::Route::zeros,
+       .block = block_of(cells.box, cells.layout, cells.layout),
+       .near = cells.first});
 }
 
 void Lane::add_zeros(std::span<std::byte> device) {
@@ -106,8 +126,21 @@ bool Lane::poll() {
   return moved || written > 0;
 }
 
+/// The batch's copies within the device run beside those that cross the bus.
+void Lane::begin_batch() {
+  Device& device = tiers_->device;
+  if (!pages_.front().empty()) {
+    device.wait(Queue::within, device.ticket(queue()));
+    device.copy_within(std::move(pages_.front()), toward_);
+    pages_copied_ = device.ticket(Queue::within);
+  }
+  pages_.pop_front();
+  begun_ = true;
+}
+
 std::optional<Ticket> Lane::issue() {
-  while (!waiting_.empty()) {
+  if (!begun_ && pages_.size() > 1) begin_batch();
+  while (begun_) {
     Item& item = waiting_.front();
     if (toward_ == Toward::near) {
       if (started_ == 0) poll();
@@ -124,7 +157,10 @@ std::optional<Ticket> Lane::issue() {
       copying_.push_back(std::move(item));
     }
     waiting_.pop_front();
-    if (last) return tiers_->device.ticket(queue());
+    if (!last) continue;
+    begun_ = false;
+    if (const auto ticket = std::exchange(pages_copied_, {})) tiers_->device.wait(queue(), *ticket);
+    return tiers_->device.ticket(queue());
   }
   return std::nullopt;
 }
@@ -134,7 +170,7 @@ void Lane::enqueue(const Item& item) {
   const Transfer& transfer = *item.transfer;
   Device& device = tiers_->device;
   if (transfer.route == Transfer::Route::zeros) {
-    return device.fill(queue(), transfer.near, transfer.block.width, 0);
+    return device.fill(queue(), transfer.block, transfer.near, 0);
   }
   std::byte* far = item.staged() ? item.page.get() + transfer.staged_at : transfer.far;
   device.copy(queue(), transfer.block, transfer.near, far, toward_);

@@ -9,6 +9,7 @@
 #include <list>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "memory/tiers.hpp"
 
@@ -30,7 +31,8 @@ struct Transfer {
   enum class Route : std::uint8_t {
     pinned,  ///< `far` is host memory.
     device,  ///< `far` is device memory.
-    zeros,   ///< Clears `block.width` bytes.
+    page,    ///< `far` is in a page on the device. It may overtake the others of its batch.
+    zeros,   ///< Clears the near side.
     staged,  ///< The far side is at `staged_at` in a staging page, which `io` fills or drains.
     small,   ///< The same, with an `io` too quick to be worth a thread.
   };
@@ -57,8 +59,9 @@ class Lane {
   [[nodiscard]] Queue queue() const { return toward_ == Toward::near ? Queue::up : Queue::down; }
   [[nodiscard]] Tiers& tiers() const { return *tiers_; }
 
-  void add(Transfer transfer) { waiting_.push_back({std::move(transfer)}); }
+  void add(Transfer transfer);
   void add_zeros(std::span<std::byte> device);
+  void add_zeros(const OnDevice& cells);
 
   /// Passes the cells through staging pages. `io(part, page)` fills or drains each part in C order,
   /// on any thread. `access` is what a trace calls that, if it uses a file.
@@ -68,7 +71,7 @@ class Lane {
   /// For tables and accumulators, which need not be pinned.
   void add_small(std::byte* device, std::span<std::byte> host);
 
-  void end_batch() { waiting_.emplace_back(); }
+  void end_batch();
 
   /// Enqueues a copy to or from pinned memory at once, to start when `before` is done.
   [[nodiscard]] Ticket copy_after(Ticket before, std::span<std::byte> device, std::byte* pinned);
@@ -84,7 +87,7 @@ class Lane {
     return staged_ > 0 && has_page() && started_ == waiting_.size();
   }
   [[nodiscard]] bool idle() const {
-    return waiting_.empty() && copying_.empty() && writing_.empty();
+    return waiting_.empty() && copying_.empty() && writing_.empty() && pages_.back().empty();
   }
 
   /// Ends the batch and waits until everything is done.
@@ -103,6 +106,7 @@ class Lane {
   [[nodiscard]] bool has_page() const { return staged_ < tiers_->host.staging_pages(); }
   void take_page(Item& item);
   void start_file_work(Item& item);
+  void begin_batch();
   void enqueue(const Item& item);
 
   Tiers* tiers_;
@@ -112,6 +116,9 @@ class Lane {
   std::deque<Item> waiting_;
   std::deque<Item> copying_;
   std::list<Item> writing_;
+  std::deque<std::vector<Copy>> pages_{1};  ///< Of each batch that has not begun, and the open one.
+  bool begun_ = false;
+  std::optional<Ticket> pages_copied_;
 };
 
 /// Waits for the device to reach `ticket`.

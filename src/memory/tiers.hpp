@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 
@@ -28,7 +29,7 @@ struct Tiers {
   Tiers(Device& own, const Settings& settings)
       : device(own),
         threads(settings.threads, settings.cores),
-        device_pool(own, settings.device_bytes),
+        device_pool(own, settings.device_bytes, settings.page_bytes),
         host(own, threads, settings.host_bytes, settings.page_bytes, settings.poison),
         scratch(settings.scratch_folder, settings.page_bytes) {}
 
@@ -39,8 +40,10 @@ struct Tiers {
   Scratch scratch;
 
   // What has crossed the bus.
-  std::uint64_t bytes_to_device = 0;
-  std::uint64_t bytes_from_device = 0;
+  std::atomic<std::uint64_t> bytes_to_device = 0;
+  std::atomic<std::uint64_t> bytes_from_device = 0;
+
+  std::uint32_t next_phase = 0;  ///< Where the next store puts the gaps between its resident pages.
 };
 
 }  // namespace spillway::detail

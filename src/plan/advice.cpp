@@ -19,6 +19,7 @@ Advice advise(const PassBuilder& builder, const Pass& pass, const Machine& machi
   Machine roomier = machine;
   roomier.tile_planes.reset();
   roomier.pass_launches.reset();
+  roomier.stream_axis.reset();
   roomier.budgets.clear();
   const double present = efficiency_of(pass, machine);
   const auto gain_of = [&](double better) { return better > present ? 1 - present / better : 0; };

@@ -62,7 +62,8 @@ struct Launch {
   double operations = 0;  ///< For each cell, if the program has said.
   /// Launches of one kernel point to the same one. It may change between passes.
   const Fusable* fusable = nullptr;
-  int steps = 1;  ///< More, if it stands for several launches of a chain.
+  bool whole_planes = false;  ///< Its pieces cannot be cut along axis 1.
+  int steps = 1;              ///< More, if it stands for several launches of a chain.
 };
 
 struct Chain {
@@ -70,6 +71,9 @@ struct Chain {
   std::vector<Launch> launches;
   /// Keeps alive what the launches point to.
   std::vector<std::shared_ptr<const Partition>> partitions{};
+  /// For each cell, the bytes that the family of the next pass has lately held at once, and so is
+  /// likely to again. It changes between passes.
+  double working_bytes = 0;
 };
 
 /// The same chain, with `to` in place of the partition of launch `j`, wherever that is used.

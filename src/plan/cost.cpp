@@ -46,7 +46,8 @@ LaunchBytes bytes_of_launch(const Pass& pass, int j) {
     if (operand.input == none) continue;
     const double bytes = real(pass.version(operand.input).cell_bytes);
     moved.touched += bytes;
-    moved.read_again += bytes * real(operand.reach.below[0] + operand.reach.above[0]);
+    moved.read_again +=
+        bytes * real(operand.reach.below[pass.axis] + operand.reach.above[pass.axis]);
   }
   // Workspace is written and read back, and its margin is computed on both sides of a tile's edge.
   const WorkspaceSize& workspace = pass.launch(j).workspace;
@@ -105,7 +106,12 @@ double fused_seconds(const Launch& step, int steps, const Machine& machine) {
 
 double seconds_per_cell(const Pass& pass, int j, const Machine& machine) {
   const Launch& launch = pass.launch(j);
-  if (launch.steps > 1) return fused_seconds(launch, launch.steps, machine);
+  if (launch.steps > 1) {
+    // Along axis 1, the blocks fill their levels for a march that may be very short.
+    const double march = real(std::max<std::int64_t>(pass.partition().widest(launch.box.hi)[0], 1));
+    const double filling = pass.axis * 2.0 * launch.steps * launch.fusable->form.radius[0] / march;
+    return (1 + filling) * fused_seconds(launch, launch.steps, machine);
+  }
   return std::max(bytes_of_launch(pass, j).touched / machine.device_rate,
                   part_of(pass, j) * seconds_of_operations(launch, machine));
 }
@@ -119,15 +125,23 @@ double seconds_to_launch(const Launch& step, int steps, const Machine& machine) 
   return std::max(machine.launch_seconds, cells * on_chip_seconds(step, steps, machine));
 }
 
+/// For each cell of a tile's edge. A stencil that is bound by its operations does about a plane's
+/// worth of them twice.
+double edge_seconds(const Pass& pass, int j, const Machine& machine) {
+  const double bytes = bytes_of_launch(pass, j).read_again;
+  return bytes / machine.device_rate +
+         (bytes > 0 ? pass.launch(j).operations / machine.operation_rate : 0);
+}
+
 double seconds_per_tile(const Pass& pass, double plane_cells, const Machine& machine) {
   double seconds = tile_seconds;
   for (int j = 0; j < pass.size(); ++j) {
     const Launch& launch = pass.launch(j);
     // Fused steps compute the planes that they read again.
     const double again = launch.steps > 1
-                             ? 2.0 * launch.steps * launch.fusable->form.radius[0] *
+                             ? 2.0 * launch.steps * launch.fusable->form.radii()[pass.axis] *
                                    seconds_per_cell(pass, j, machine)
-                             : bytes_of_launch(pass, j).read_again / machine.device_rate;
+                             : edge_seconds(pass, j, machine);
     seconds += machine.launch_seconds + again * plane_cells;
   }
   return seconds;
@@ -139,6 +153,7 @@ struct Flows {
   double staying = 0;  ///< Those of them that are still wanted afterwards.
   double to_host = 0;
   double from_files = 0;
+  double copied = 0;  ///< Those of them that are worth a copy in memory.
   double to_files = 0;
 };
 
@@ -154,6 +169,7 @@ Flows flows_of(const Pass& pass) {
       if (version.kept) flows.staying += bytes;
     } else if (pass.version(v).origin != Origin::blank) {
       flows.from_files += bytes;
+      if (version.read_later || pass.version(v).origin == Origin::file) flows.copied += bytes;
     }
   }
   for (int j = 0; j < pass.size(); ++j) {
@@ -164,14 +180,102 @@ Flows flows_of(const Pass& pass) {
   return flows;
 }
 
-/// Seconds per cell that a streamed pass keeps its transfers busy.
-double transfer_seconds(const Pass& pass, const Machine& machine) {
-  const Flows flows = flows_of(pass);
-  const double files = machine.free_files ? 0 : flows.from_files + flows.to_files;
-  const double stored = std::max(flows.from_host, flows.to_host);
-  const double in_memory = real(machine.host_bytes) / std::max(cells_with(pass, {}), 1.0);
-  const double spilled = 2 * std::max(stored - in_memory, 0.0);
-  return std::max((stored + files) / machine.bus_rate, (spilled + files) / machine.disk_rate);
+/// How the time of a streamed pass depends on its tile. A thicker one means fewer tiles, but a
+/// longer wait for the first and the last, and a window that leaves room for fewer resident cells.
+class Streaming {
+ public:
+  Streaming(const Pass& pass, const Index3& frame, const Machine& machine)
+      : machine_(&machine),
+        flows_(flows_of(pass)),
+        planes_(real(frame[pass.axis])),
+        plane_(std::max(real(pass.plane_cells(frame)), 1.0)),
+        owned_(std::max(cells_with(pass, {}), 1.0)),
+        per_tile_(seconds_per_tile(pass, plane_, machine)),
+        thinnest_(real(size_window(pass, frame, 1, 1).bytes())),
+        growth_(real(size_window(pass, frame, 2, 1).bytes()) - thinnest_) {
+    // Padding is filled on the device, and does not travel.
+    const Index3 moved = Frame{pass.frame.extent, pass.frame.halo, {}}.largest(pass.partition());
+    plane_ = std::clamp(real(pass.plane_cells(moved)), 1.0, plane_);
+    const auto held = [&] {
+      return owned_ * (pass.bystanding_bytes() +
+                       std::max(flows_.from_host, flows_.staying + flows_.to_host));
+    };
+    if (held() + owned_ * flows_.copied < real(machine.host_bytes)) {
+      flows_.from_files -= flows_.copied;
+      flows_.from_host += flows_.copied;
+      flows_.staying += flows_.copied;
+    }
+    held_ = std::max(held(), 1.0);
+  }
+
+  /// The overhead of all the tiles.
+  [[nodiscard]] double edges(double tile) const { return std::ceil(planes_ / tile) * per_tile_; }
+
+  /// Of the pass, if its kernels take `computing`.
+  [[nodiscard]] double seconds(double tile, double computing) const {
+    // These copies are counted as for the thinnest tile, or a large window would seem to save them.
+    const double within = 2 * resident_share(1) * (flows_.from_host + flows_.to_host) /
+                          machine_->device_rate * plane_;
+    const double beyond = transfer_seconds(resident_share(tile)) * plane_;
+    return std::max(computing + within * planes_, beyond * planes_) +
+           std::max(within, beyond) * tile;
+  }
+
+  [[nodiscard]] double best_tile(double computing) const {
+    const auto balanced = [&](double per_cell) {
+      // Even a pass that moves nothing has no use for a window far larger than the caches.
+      per_cell = std::max(per_cell, 8 / machine_->device_rate);
+      return std::max(std::round(std::sqrt(planes_ * per_tile_ / (per_cell * plane_))), 1.0);
+    };
+    // The model is too rough to count on the bus to hide the tiles' overhead, or on the kernels to
+    // hide all of the bus.
+    constexpr double unhidden = 0.1;
+    const auto time = [&](double tile) {
+      return seconds(tile, computing) + planes_ / tile * per_tile_ +
+             unhidden * transfer_seconds(resident_share(tile)) * plane_ * planes_;
+    };
+    double best = balanced(transfer_seconds(0));
+    if (resident_share(1) == 0) return best;
+    constexpr double thinner = 0.8;
+    for (auto tile = static_cast<std::int64_t>(balanced(0)); tile >= 1;
+         tile = static_cast<std::int64_t>(thinner * real(tile))) {
+      if (time(real(tile)) < time(best)) best = real(tile);
+    }
+    return best;
+  }
+
+ private:
+  [[nodiscard]] double resident_share(double tile) const {
+    const double room = real(machine_->device_bytes) - thinnest_ - (tile - 1) * growth_;
+    return machine_->tile_planes ? 0 : std::clamp(room / held_, 0.0, 1.0);
+  }
+
+  /// Seconds per cell that the bus or the disk is busy.
+  [[nodiscard]] double transfer_seconds(double resident) const {
+    const double files = machine_->free_files ? 0 : flows_.from_files + flows_.to_files;
+    const double stored = (1 - resident) * std::max(flows_.from_host, flows_.to_host);
+    const double spilled = 2 * std::max(stored - real(machine_->host_bytes) / owned_, 0.0);
+    return std::max((stored + files) / machine_->bus_rate, (spilled + files) / machine_->disk_rate);
+  }
+
+  const Machine* machine_;
+  Flows flows_;
+  double planes_;
+  double plane_;  ///< In cells.
+  double owned_;
+  double per_tile_;
+  double thinnest_;  ///< The bytes of the window for tiles of one plane,
+  double growth_;    ///< and for each plane more.
+  double held_ = 0;  ///< The bytes that compete for the rest of the device.
+};
+
+/// With the rim, and without the tiles' edges.
+double kernel_seconds(const Pass& pass, const Machine& machine) {
+  double seconds = 0;
+  for (int j = 0; j < pass.size(); ++j) {
+    seconds += seconds_per_cell(pass, j, machine) * cells_with(pass, pass.launches[j].halo);
+  }
+  return seconds;
 }
 
 /// Of the ghosts that lie on other ranks.
@@ -180,7 +284,7 @@ double ghost_bytes(const Pass& pass) {
   for (int v = 0; v < std::ssize(pass.versions) && pass.partition().ranks() > 1; ++v) {
     if (pass.versions[v].writer != none || pass.version(v).origin != Origin::stored) continue;
     Halo halo = pass.versions[v].halo;
-    halo.wraps[0] = halo.wraps[0] && pass.partition().ranks(0) > 1;
+    halo.wraps[pass.axis] = halo.wraps[pass.axis] && pass.partition().ranks(pass.axis) > 1;
     bytes += (cells_with(pass, halo) - cells_with(pass, {})) * real(pass.version(v).cell_bytes);
   }
   return bytes;
@@ -197,7 +301,7 @@ double ghost_seconds(const Pass& pass, const Machine& machine) {
 Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   const double owned = std::max(cells_with(pass, {}), 1.0);
   Cost cost;
-  double compute = 0;
+  cost.computing = kernel_seconds(pass, machine);
   double launching = 0;
   for (int j = 0; j < pass.size(); ++j) {
     const Launch& launch = pass.launch(j);
@@ -206,25 +310,18 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
     cost.work +=
         owned * (launch.steps > 1 ? launch.steps * unfused_seconds(launch, machine) : per_cell);
     cost.useful += per_cell * owned;
-    compute += per_cell * cells_with(pass, pass.launches[j].halo);
   }
   for (int v = 0; v < std::ssize(pass.versions); ++v) {
     if (pass.versions[v].kept) cost.live_bytes += owned * real(pass.version(v).cell_bytes);
   }
   cost.seconds = pass_seconds + ghost_seconds(pass, machine);
   if (!pass.streamed) {
-    cost.computing = compute;
-    cost.seconds += compute + launching;
+    cost.seconds += cost.computing + launching;
     return cost;
   }
-  const Index3 frame = pass.frame.largest(pass.partition());
-  const double plane = real(frame[1] * frame[2]);
-  // Padding is filled on the device, and does not travel.
-  const Index3 moved = Frame{pass.frame.extent, pass.frame.halo, {}}.largest(pass.partition());
-  const double per_plane = transfer_seconds(pass, machine) * real(moved[1] * moved[2]);
-  compute += real(divide_up(frame[0], tile)) * seconds_per_tile(pass, plane, machine);
-  cost.computing = compute;
-  cost.seconds += std::max(compute, per_plane * real(frame[0])) + per_plane * real(tile);
+  const Streaming streaming(pass, pass.frame.largest(pass.partition()), machine);
+  cost.computing += streaming.edges(real(tile));
+  cost.seconds += streaming.seconds(real(tile), cost.computing);
   return cost;
 }
 
@@ -240,33 +337,19 @@ bool fusing_pays(const Launch& step, int steps, const Machine& machine) {
 }
 
 Volumes volumes(const Pass& pass) {
-  const Flows flows = flows_of(pass);
   const double owned = cells_with(pass, {});
-  const double needed = cells_with(pass, pass.frame.halo);
-  Volumes bytes{.up = needed * flows.from_files,
-                .down = owned * flows.to_files,
-                .ghosts = ghost_bytes(pass),
-                .files = needed * flows.from_files + owned * flows.to_files};
-  if (!pass.streamed) return bytes;
-  bytes.up += needed * flows.from_host;
-  bytes.down += owned * flows.to_host;
-  bytes.off_device =
-      2 * bytes.ghosts + owned * std::max(flows.from_host, flows.staying + flows.to_host);
-  return bytes;
+  return {.ghosts = ghost_bytes(pass),
+          .saved = owned * flows_of(pass).to_files,
+          .rim = cells_with(pass, pass.frame.halo) / std::max(owned, 1.0)};
 }
 
 std::int64_t best_tile(const Pass& pass, const Index3& frame, const Machine& machine) {
-  const double plane = std::max(real(frame[1] * frame[2]), 1.0);
-  if (!pass.streamed) {
-    if (pass.workspace.per_cell == 0) return frame[0];
-    return std::max<std::int64_t>(std::llround(ample_workspace_cells / plane), 64);
+  if (pass.streamed) {
+    return std::llround(Streaming(pass, frame, machine).best_tile(kernel_seconds(pass, machine)));
   }
-  // Even a pass that moves nothing has no use for a window far larger than the caches.
-  const double per_plane =
-      std::max(transfer_seconds(pass, machine), 8 / machine.device_rate) * plane;
-  const double tile =
-      std::sqrt(real(frame[0]) * seconds_per_tile(pass, plane, machine) / per_plane);
-  return std::max<std::int64_t>(std::llround(tile), 1);
+  if (pass.workspace.per_cell == 0) return frame[0];
+  const double plane = std::max(real(pass.plane_cells(frame)), 1.0);
+  return std::max<std::int64_t>(std::llround(ample_workspace_cells / plane), 64);
 }
 
 }  // namespace spillway::detail::plan

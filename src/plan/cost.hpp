@@ -30,16 +30,15 @@ struct Cost {
 
 /// The bytes of a pass, on the rank with the largest share.
 struct Volumes {
-  double up = 0;
-  double down = 0;
   double ghosts = 0;
-  double files = 0;
-  double off_device = 0;  ///< In host memory or in scratch at one time.
+  double saved = 0;
+  double rim = 1;  ///< What it needs of an input, over what it owns.
 };
 
 [[nodiscard]] Volumes volumes(const Pass& pass);
 
-/// The tile that balances the overhead of each tile against the wait for the first and the last.
+/// The tile that balances the overhead of each tile against the wait for the first and the last,
+/// and against the resident cells that its window displaces.
 [[nodiscard]] std::int64_t best_tile(const Pass& pass, const Index3& frame, const Machine& machine);
 
 }  // namespace spillway::detail::plan

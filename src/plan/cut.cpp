@@ -15,6 +15,14 @@ namespace {
 /// A pass in core on several ranks is seldom longer than this, since its rim grows with it.
 constexpr int longest_with_rim = 64;
 
+/// Work of up to so many launches streams rather than push out arrays that are still in use.
+/// Short passes that took turns on the device would move whole arrays, with nothing overlapped.
+constexpr int longest_yielding = 32;
+
+/// Along axis 1, each plane of an array has a page or two that are partly read and partly written,
+/// and so are there twice. That axis is used of choice only if a plane has so many pages.
+constexpr int least_pages_in_plane = 8;
+
 /// In core, a launch with workspace runs in tiles, which must have room for so many planes.
 constexpr int least_workspace_planes = 8;
 
@@ -35,7 +43,7 @@ constexpr int few_launches = 16;
 /// The part of fetching its live bytes again that a pass is charged with.
 constexpr double refetch_weight = 0.05;
 
-/// How much slower one pass may be than two, and still be preferred.
+/// How much slower one pass may be than two, or axis 0 than axis 1, and still be preferred.
 constexpr double near_tie = 1.1;
 
 struct Candidate {
@@ -58,16 +66,16 @@ class Cutter {
   }
 
   [[nodiscard]] std::optional<Candidate> choose() const {
-    if (!machine_->tile_planes) {
-      const int horizon = in_core_horizon();
-      // Fused steps are sooner planned, but may need more room.
-      if (fits_in_core(horizon, machine_) || fits_in_core(horizon, nullptr)) {
-        if (auto through = file_to_file()) return through;
-        if (auto whole = best(horizon, false)) return whole;
-      }
+    const int horizon = in_core_horizon();
+    // Fused steps are sooner planned, but may need more room.
+    if (!machine_->tile_planes &&
+        (fits_in_core(horizon, machine_) || fits_in_core(horizon, nullptr))) {
+      if (auto through = file_to_file()) return through;
+      if (auto whole = best(horizon, false)) return whole;
     }
-    if (auto streamed = best(std::min(ahead_, longest_pass), true)) return streamed;
-    return evaluate(1, false);  // With very few planes, a window is larger than the whole.
+    if (auto streamed = best_streamed()) return streamed;
+    // With very few planes, a window is larger than the whole.
+    return evaluate(1, false);
   }
 
   [[nodiscard]] const RankKinds& kinds() const { return kinds_; }
@@ -75,42 +83,72 @@ class Cutter {
   /// Names the most demanding launch ahead, so that one larger budget is enough.
   [[nodiscard]] BudgetError refusal() const {
     std::uint64_t least = 0;
-    Index3 frame;
+    Index3 plane;
     int worst = first_;
     for (int j = first_; j < std::ssize(builder_->chain().launches); ++j) {
       std::uint64_t needed = UINT64_MAX;
-      Index3 its_frame;
-      for (const bool streamed : {false, true}) {
-        const std::optional<Pass> pass = builder_->build(j, 1, streamed);
+      Index3 its_plane;
+      for (const auto& [streamed, axis] : {std::pair(true, 0), {false, 0}, {true, 1}}) {
+        const std::optional<Pass> pass = builder_->build(j, 1, streamed, nullptr, axis);
         if (!pass) continue;
-        its_frame = pass->frame.largest(pass->partition());
-        needed = std::min(needed, size_window(*pass, its_frame, 1, machine_->granularity).bytes());
+        const Index3 frame = pass->frame.largest(pass->partition());
+        const std::uint64_t bytes = size_window(*pass, frame, 1, machine_->granularity).bytes();
+        if (bytes < needed) its_plane = {frame[1 - axis], frame[2], 1};
+        needed = std::min(needed, bytes);
       }
-      if (needed > least) std::tie(least, frame, worst) = std::tie(needed, its_frame, j);
+      if (needed > least) std::tie(least, plane, worst) = std::tie(needed, its_plane, j);
     }
     const Launch& launch = builder_->chain().launches[worst];
     const int axes = launch.partition->axes();
     const std::uint64_t unit = least > MiB ? MiB : KiB;
-    return BudgetError{
-        fmt::format("\"{}\" needs at least {}{} of device memory for one window{}, but the budget "
-                    "is {}.\nRaise --device-memory or run on more ranks.",
-                    launch.name, divide_up(least, unit), unit == MiB ? " MiB" : " KiB",
-                    axes > 1 ? fmt::format(" (planes of {} cells)",
-                                           detail::describe({frame[1], frame[2], 1}, axes - 1))
-                             : "",
-                    format_bytes(machine_->device_bytes))};
+    return BudgetError{fmt::format(
+        "\"{}\" needs at least {}{} of device memory for one window{}, but the budget "
+        "is {}.\nRaise --device-memory or run on more ranks{}.",
+        launch.name, divide_up(least, unit), unit == MiB ? " MiB" : " KiB",
+        axes > 1 ? fmt::format(" (planes of {} cells)", detail::describe(plane, axes - 1)) : "",
+        format_bytes(machine_->device_bytes),
+        is_wide(launch) && launch.fills_edges && launch.whole_planes
+            ? ", or let it take tiles along any_axis"
+            : "")};
   }
 
  private:
+  /// True if the ranks' shares are longer on axis 1 than on axis 0.
+  [[nodiscard]] static bool is_wide(const Launch& launch) {
+    const Index3 share = launch.partition->widest(launch.box.hi);
+    return share[1] > share[0];
+  }
+
+  [[nodiscard]] std::optional<Candidate> best_streamed() const {
+    const int most = std::min(ahead_, longest_pass);
+    std::optional<Candidate> usual = best(most, true);
+    if (usual && machine_->stream_axis != 1) {
+      const Pass& pass = usual->pass;
+      const std::size_t plane = pass.plane_cells(pass.partition().widest(pass.frame.extent)) *
+                                std::ranges::max(pass.slots, {}, &Slot::cell_bytes).cell_bytes;
+      if (machine_->stream_axis || machine_->tile_planes || !is_wide(pass.launch(0)) ||
+          plane < least_pages_in_plane * machine_->page_bytes) {
+        return usual;
+      }
+    }
+    Cutter turned = *this;
+    turned.axis_ = 1;
+    std::optional<Candidate> across = turned.best(most, true);
+    const bool turns = across && (!usual || machine_->stream_axis == 1 ||
+                                  merit(*across) > near_tie * merit(*usual));
+    return turns ? std::move(across) : std::move(usual);
+  }
+
   /// Fused steps need more memory. Without it, or with only thin tiles, they run one by one.
   [[nodiscard]] std::optional<Candidate> evaluate(int count, bool streamed, int skipped = 0) const {
     const int first = first_ + skipped;
-    std::optional<Pass> pass = builder_->build(first, count, streamed, machine_);
+    std::optional<Pass> pass = builder_->build(first, count, streamed, machine_, axis_);
     if (!pass || pass->fused.empty()) return fitted(std::move(pass));
     const bool forced = pass->fused[0].fusable->forced;
     std::optional<Candidate> fused = fitted(std::move(pass));
     if (fused && (forced || !streamed)) return fused;
-    std::optional<Candidate> plain = fitted(builder_->build(first, count, streamed));
+    std::optional<Candidate> plain =
+        fitted(builder_->build(first, count, streamed, nullptr, axis_));
     const bool sooner = fused && (!plain || fused->cost.seconds <= plain->cost.seconds);
     return sooner ? std::move(fused) : std::move(plain);
   }
@@ -146,7 +184,8 @@ class Cutter {
                .padding = pass->frame.padding,
                .aligned = pass->frame.aligned};
     bare.halo.depth = bare.padding;
-    return kinds_.has_room(*pass, bare, least_workspace_planes);
+    return kinds_.has_room(*pass, bare, least_workspace_planes,
+                           horizon <= longest_yielding ? pass->bystanding_bytes() : 0);
   }
 
   /// Work that leaves nothing on the device streams even if it fits, to overlap with its files.
@@ -194,14 +233,15 @@ class Cutter {
 
   /// What a pass leaves live, the next must fetch again; and a pass that only generates data looks
   /// perfect by itself. So the model's figure is charged for that, and a tie goes to the longer.
+  [[nodiscard]] double merit(const Candidate& candidate) const {
+    const bool last = candidate.pass.length == ahead_;
+    const double refetch = candidate.pass.streamed && !last
+                               ? refetch_weight * candidate.cost.live_bytes / machine_->bus_rate
+                               : 0;
+    return candidate.cost.work / (candidate.cost.seconds + refetch);
+  }
+
   [[nodiscard]] bool better(const Candidate& a, const Candidate& b) const {
-    const auto merit = [&](const Candidate& candidate) {
-      const bool last = candidate.pass.length == ahead_;
-      const double refetch = candidate.pass.streamed && !last
-                                 ? refetch_weight * candidate.cost.live_bytes / machine_->bus_rate
-                                 : 0;
-      return candidate.cost.work / (candidate.cost.seconds + refetch);
-    };
     return merit(a) >= merit(b);
   }
 
@@ -242,6 +282,7 @@ class Cutter {
   int first_;
   const Machine* machine_;
   RankKinds kinds_;
+  int axis_ = 0;   ///< That its passes stream along.
   int ahead_ = 0;  ///< The launches from `first_` on that use its partition.
 };
 

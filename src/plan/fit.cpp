@@ -41,30 +41,39 @@ std::optional<Window> RankKinds::fit(const Pass& pass, const Frame& frame) const
   return thinnest;
 }
 
-bool RankKinds::has_room(const Pass& pass, const Frame& frame, std::int64_t tile) const {
+bool RankKinds::has_room(const Pass& pass, const Frame& frame, std::int64_t tile,
+                         double beside) const {
   return std::ranges::all_of(kinds_, [&](const Kind& kind) {
     const Index3 own = frame_of(kind, pass, frame);
-    return size_window(pass, own, std::min(own[0], tile), machine_->granularity).bytes() <=
+    const auto more =
+        static_cast<std::uint64_t>(beside * static_cast<double>(Box3{{}, own}.volume()));
+    return size_window(pass, own, std::min(own[pass.axis], tile), machine_->granularity).bytes() +
+               more <=
            kind.budget;
   });
 }
 
-int planes_that_fit(const PassBuilder& builder, int first, const Machine& machine) {
+Fit fit_ahead(const PassBuilder& builder, int first, const Machine& machine) {
   constexpr int launches_looked_at = 64;
   constexpr int ample_planes = 4;
   const std::vector<Launch>& launches = builder.chain().launches;
   const RankKinds kinds(*launches[first].partition, machine);
   const auto end = std::min<std::int64_t>(std::ssize(launches), first + launches_looked_at);
-  int planes = ample_planes;
+  Fit worst = Fit::ample;
   for (int j = first; j < end; ++j) {
     if (launches[j].partition != launches[first].partition) continue;
-    const auto fits = [&](bool streamed) {
-      const std::optional<Pass> pass = builder.build(j, 1, streamed);
+    const auto fits = [&](bool streamed, int axis, int planes) {
+      const std::optional<Pass> pass = builder.build(j, 1, streamed, nullptr, axis);
       return pass && kinds.has_room(*pass, pass->frame, planes);
     };
-    while (planes > 0 && !fits(true) && !fits(false)) planes /= ample_planes;
+    if (fits(true, 0, ample_planes) || fits(false, 0, ample_planes)) continue;
+    if (fits(true, 0, 1) || fits(false, 0, 1)) {
+      worst = std::min(worst, Fit::thin);
+    } else {
+      worst = std::min(worst, fits(true, 1, 1) ? Fit::along_axis_1 : Fit::not_at_all);
+    }
   }
-  return planes;
+  return worst;
 }
 
 }  // namespace spillway::detail::plan

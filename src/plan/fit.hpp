@@ -19,8 +19,10 @@ class RankKinds {
   /// The window with the thinnest tiles of any rank, if `pass` stored in `frame` fits them all.
   [[nodiscard]] std::optional<Window> fit(const Pass& pass, const Frame& frame) const;
 
-  /// True if all ranks have room for windows of `tile` planes, or for as many as they have.
-  [[nodiscard]] bool has_room(const Pass& pass, const Frame& frame, std::int64_t tile) const;
+  /// True if all ranks have room for windows of `tile` planes, or for as many as they have, and
+  /// for `beside` more bytes for each cell.
+  [[nodiscard]] bool has_room(const Pass& pass, const Frame& frame, std::int64_t tile,
+                              double beside = 0) const;
 
   /// A kind of rank, by the least budget that any of them has.
   struct Kind {
@@ -35,8 +37,10 @@ class RankKinds {
   std::vector<Kind> kinds_;
 };
 
-/// How well the launches from `first` on fit the devices one by one: in tiles of 4 planes, of 1, or
-/// not at all, which gives 0.
-[[nodiscard]] int planes_that_fit(const PassBuilder& builder, int first, const Machine& machine);
+/// Thin tiles have fewer than 4 planes.
+enum class Fit : std::uint8_t { not_at_all, along_axis_1, thin, ample };
+
+/// How well the launches from `first` on fit the devices one by one.
+[[nodiscard]] Fit fit_ahead(const PassBuilder& builder, int first, const Machine& machine);
 
 }  // namespace spillway::detail::plan

@@ -165,6 +165,17 @@ Index3 Frame::largest(const Partition& partition, const Index3& share) const {
   return widths;
 }
 
+double Pass::bystanding_bytes() const {
+  std::size_t before = 0;
+  std::size_t after = 0;
+  for (int v = 0; v < std::ssize(versions); ++v) {
+    if (version(v).origin != Origin::stored) continue;
+    if (versions[v].writer == none) before += version(v).cell_bytes;
+    if (versions[v].kept) after += version(v).cell_bytes;
+  }
+  return std::max(chain->working_bytes - static_cast<double>(std::max(before, after)), 0.0);
+}
+
 Box3 Pass::needed(int v, const Box3& territory) const {
   return versions[v].halo.around(share_of(territory, frame.extent), version(v).extent);
 }
@@ -183,15 +194,17 @@ PassBuilder::PassBuilder(const Chain& chain)
   repeats_ = count_repeats(chain, last_reader_);
 }
 
-std::optional<Pass> PassBuilder::build(int first, int count, bool streamed,
-                                       const Machine* fusing) const {
+std::optional<Pass> PassBuilder::build(int first, int count, bool streamed, const Machine* fusing,
+                                       int along) const {
   Pass pass;
   pass.chain = chain_;
   pass.first = first;
   pass.length = count;
   pass.streamed = streamed;
+  pass.axis = along;
+  if (along >= pass.partition().axes()) return std::nullopt;
   for (int axis = 0; axis < 3; ++axis) {
-    pass.ghosted[axis] = pass.partition().ranks(axis) > 1 || (axis == 0 && streamed);
+    pass.ghosted[axis] = pass.partition().ranks(axis) > 1 || (axis == along && streamed);
   }
 
   std::vector<int> local(chain_->versions.size(), none);
@@ -199,8 +212,8 @@ std::optional<Pass> PassBuilder::build(int first, int count, bool streamed,
     if (id == none) return none;
     if (local[id] == none) {
       local[id] = static_cast<int>(pass.versions.size());
-      const bool kept = chain_->versions[id].held || last_reader_[id] >= first + count;
-      pass.versions.push_back({.id = id, .writer = writer, .kept = kept});
+      const bool later = last_reader_[id] >= first + count;
+      pass.versions.push_back({id, writer, later || chain_->versions[id].held, later});
     }
     return local[id];
   };
@@ -217,7 +230,9 @@ std::optional<Pass> PassBuilder::build(int first, int count, bool streamed,
   }
   for (int j = 0; j < pass.size(); ++j) {
     const Launch& declared = pass.launch(j);
-    if (declared.partition != &pass.partition()) return std::nullopt;
+    if (declared.partition != &pass.partition() || (along == 1 && declared.whole_planes)) {
+      return std::nullopt;
+    }
     PassLaunch& launch = pass.launches[j];
     launch.extent = declared.box.hi;
     launch.operands.reserve(declared.operands.size());

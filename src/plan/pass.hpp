@@ -42,9 +42,10 @@ struct Frame {
 };
 
 struct PassVersion {
-  int id = none;      ///< In the chain.
-  int writer = none;  ///< `none` for an input of the pass.
-  bool kept = false;  ///< Wanted after the pass.
+  int id = none;            ///< In the chain.
+  int writer = none;        ///< `none` for an input of the pass.
+  bool kept = false;        ///< Wanted after the pass.
+  bool read_later = false;  ///< By a launch that is recorded already.
   bool saved = false;
   Halo halo{};
   std::int64_t lag = 0;  ///< Of its writer, or of its upload.
@@ -81,6 +82,7 @@ struct Pass {
   int first = 0;
   int length = 0;         ///< In launches of the chain. Fused steps are one launch of the pass.
   bool streamed = false;  ///< Otherwise whole shares are on the device, and every lag is 0.
+  int axis = 0;           ///< That it streams along. Planes, tiles and lags are counted on it.
   /// Periodic reads on these axes find ghosts; on the others they wrap within the rank's box.
   std::array<bool, 3> ghosted{};
   std::vector<PassVersion> versions;
@@ -101,6 +103,14 @@ struct Pass {
   [[nodiscard]] const ChainVersion& version(int v) const { return chain->versions[versions[v].id]; }
   [[nodiscard]] const Partition& partition() const { return *chain->launches[first].partition; }
 
+  /// For each cell, the chain's working bytes that are not those of its own arrays.
+  [[nodiscard]] double bystanding_bytes() const;
+
+  /// The cells of one plane, in a frame with these extents.
+  [[nodiscard]] std::int64_t plane_cells(const Index3& extent) const {
+    return extent[1 - axis] * extent[2];
+  }
+
   /// The cells of version `v` that the owner of `territory` must have. They may lie beyond the
   /// faces.
   [[nodiscard]] Box3 needed(int v, const Box3& territory) const;
@@ -119,10 +129,11 @@ class PassBuilder {
 
   [[nodiscard]] const Chain& chain() const { return *chain_; }
 
-  /// Empty if these launches cannot share a pass, which is never so for a single launch.
+  /// Empty if these launches cannot share a pass, which for a single launch is so only along
+  /// axis 1.
   /// Given a machine, it fuses the steps for which that pays there.
   [[nodiscard]] std::optional<Pass> build(int first, int count, bool streamed,
-                                          const Machine* fusing = nullptr) const;
+                                          const Machine* fusing = nullptr, int along = 0) const;
 
  private:
   const Chain* chain_;

@@ -21,13 +21,14 @@ void assign_earliest_lags(Pass& pass) {
     std::int64_t lag = 0;
     for (const PassOperand& operand : launch.operands) {
       if (operand.input == none) continue;
-      lag = std::max(lag, pass.versions[operand.input].lag + operand.reach.above[0]);
+      lag = std::max(lag, pass.versions[operand.input].lag + operand.reach.above[pass.axis]);
       if (operand.output != none) lag = std::max(lag, read_until[operand.input]);
     }
     set_lag(pass, launch, lag);
     for (const PassOperand& operand : launch.operands) {
       if (operand.input == none) continue;
-      read_until[operand.input] = std::max(read_until[operand.input], lag + operand.reach.below[0]);
+      read_until[operand.input] =
+          std::max(read_until[operand.input], lag + operand.reach.below[pass.axis]);
     }
   }
 }
@@ -45,7 +46,7 @@ void delay_producers(Pass& pass) {
     if (latest != unbounded) {
       for (const PassOperand& operand : launch.operands) {
         if (operand.input == none) continue;
-        latest = std::min(latest, overwritten_at[operand.input] - operand.reach.below[0]);
+        latest = std::min(latest, overwritten_at[operand.input] - operand.reach.below[pass.axis]);
       }
       set_lag(pass, launch, latest);
     }
@@ -54,7 +55,7 @@ void delay_producers(Pass& pass) {
     for (const PassOperand& operand : launch.operands) {
       if (operand.input == none) continue;
       needed_at[operand.input] =
-          std::min(needed_at[operand.input], launch.lag - operand.reach.above[0]);
+          std::min(needed_at[operand.input], launch.lag - operand.reach.above[pass.axis]);
       if (operand.output != none) overwritten_at[operand.input] = launch.lag;
     }
   }
@@ -73,7 +74,7 @@ class SlotAssigner {
       if (pass.launch(j).saves) continue;
       for (const PassOperand& operand : pass.launches[j].operands) {
         if (operand.input == none) continue;
-        const std::int64_t reach = pass.streamed ? operand.reach.below[0] : 0;
+        const std::int64_t reach = pass.streamed ? operand.reach.below[pass.axis] : 0;
         Use& use = uses_[operand.input];
         use = {j, std::max(use.trail, pass.launches[j].lag + reach)};
       }

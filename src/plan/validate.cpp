@@ -85,26 +85,33 @@ class Replay {
   void write(int v, const Box3& box) {
     if (box.empty()) return;
     if (!covers(frame_, box)) report(fmt::format("version {} is written outside its frame", v));
-    written_[v] = box.hi[0];
+    written_[v] = box.hi[pass_->axis];
     const int s = pass_->versions[v].slot;
     const SlotSize& size = window_->slots[s];
-    const std::size_t pitch = frame_.extent(1) * frame_.extent(2) * pass_->slots[s].cell_bytes;
-    const auto capacity = static_cast<std::int64_t>(size.bytes / std::max<std::size_t>(pitch, 1));
-    if (!size.ring && capacity < frame_.extent(0)) report(fmt::format("slot {} is too small", s));
+    const std::size_t pitch = pass_->plane_cells(extents(frame_)) * pass_->slots[s].cell_bytes;
+    auto capacity = static_cast<std::int64_t>(size.bytes / std::max<std::size_t>(pitch, 1));
+    if (pass_->axis == 1) capacity = std::min(capacity, window_->rows);
+    if (!size.ring && capacity < frame_.extent(pass_->axis)) {
+      report(fmt::format("slot {} is too small", s));
+    }
     bool earlier = true;
     for (const int tenant : tenants_[s]) {
       earlier = earlier && tenant != v;
-      if (size.ring) overwritten_[tenant] = std::max(overwritten_[tenant], box.hi[0] - capacity);
-      if (earlier) overwritten_[tenant] = std::max(overwritten_[tenant], box.hi[0]);
+      if (size.ring)
+        overwritten_[tenant] = std::max(overwritten_[tenant], box.hi[pass_->axis] - capacity);
+      if (earlier) overwritten_[tenant] = std::max(overwritten_[tenant], box.hi[pass_->axis]);
     }
   }
 
   void read(int v, const Box3& wanted, std::string_view reader) {
     const Box3 box = intersect(wanted, pass_->needed(v, territory_));
-    if (box.empty() || (box.hi[0] <= written_[v] && box.lo[0] >= overwritten_[v])) return;
-    report(fmt::format(
-        "{} reads planes {} to {} of version {}{}", reader, box.lo[0], box.hi[0] - 1, v,
-        box.hi[0] > written_[v] ? " before they are written" : " after they are overwritten"));
+    if (box.empty() ||
+        (box.hi[pass_->axis] <= written_[v] && box.lo[pass_->axis] >= overwritten_[v]))
+      return;
+    report(fmt::format("{} reads planes {} to {} of version {}{}", reader, box.lo[pass_->axis],
+                       box.hi[pass_->axis] - 1, v,
+                       box.hi[pass_->axis] > written_[v] ? " before they are written"
+                                                         : " after they are overwritten"));
   }
 
   void report(const std::string& hazard) {

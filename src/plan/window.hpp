@@ -26,6 +26,8 @@ struct Machine {
   double launch_seconds = 0;
   std::optional<std::int64_t> tile_planes{};
   std::optional<int> pass_launches{};
+  std::optional<int> stream_axis{};
+  std::size_t page_bytes = 1;  ///< Of stores.
   /// Each rank's device budget, if some have clearly more than `device_bytes`.
   std::vector<std::uint64_t> budgets{};
   double shared_rate = 1;  ///< Of shared memory, which bounds fused steps.
@@ -52,6 +54,7 @@ struct Window {
   std::int64_t tile = 0;
   std::vector<SlotSize> slots;
   std::size_t extra_bytes = 0;  ///< Tables, accumulators and workspace, in one buffer.
+  std::int64_t rows = 0;        ///< The extent on axis 1 that the slots' strides are those of.
 
   [[nodiscard]] std::uint64_t bytes() const;
 };
@@ -82,10 +85,11 @@ class Tiles {
   }
 
   [[nodiscard]] Box3 part(const Box3& box, std::int64_t t, std::int64_t lag) const {
-    return planes(box, plane(t, lag), plane(t + 1, lag));
+    return planes(box, plane(t, lag), plane(t + 1, lag), axis_);
   }
 
  private:
+  int axis_;
   std::int64_t origin_ = 0;
   std::int64_t tile_ = 1;
   std::int64_t count_ = 0;

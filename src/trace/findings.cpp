@@ -2,8 +2,11 @@
 
 #include "trace/findings.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "trace/kernels.hpp"
 #include "trace/words.hpp"
@@ -22,6 +25,11 @@ constexpr double least_setup_seconds = 3;
 constexpr double pinned_rate = 25e9;
 constexpr double copy_latency = 10e-6;
 constexpr double shortest_kernel = 3e-6;
+
+/// What makes a loop of short passes, and how many of the launches that end them are named.
+constexpr double least_steps = 4;
+constexpr double most_launches_in_step = 16;
+constexpr std::size_t most_names = 3;
 
 /// As `--device-memory` reads it, rounded up.
 std::string budget_flag(double bytes) {
@@ -54,6 +62,7 @@ class Detective {
   }
 
   std::vector<Finding> run() && {
+    result_every_step();
     starved_window();
     slow_rank();
     small_grids();
@@ -95,6 +104,50 @@ class Detective {
     return label.kind == SpanKind::upload || label.kind == SpanKind::download;
   }
 
+  /// A streamed pass that the program has cut short by asking for a result.
+  static bool is_cut_short(const Label& label) {
+    return label.kind == SpanKind::pass && label.args.has("awaited") && label.args.has("budget") &&
+           label.args.number("launches") <= most_launches_in_step;
+  }
+
+  void result_every_step() {
+    Shares lost;
+    Work passes;
+    double launches = 0;
+    std::set<std::string> names;
+    const Args* last = nullptr;
+    trace_->each_span(*rank_, [&](const Span& span, const Label& label) {
+      if (!is_cut_short(label)) return;
+      const Shares within = states_->between(span.start, span.end());
+      for (const State state : {State::upload, State::download}) lost[state] += within[state];
+      ++passes.count;
+      launches += label.args.number("launches");
+      if (names.size() < most_names)
+        names.insert(fmt::format("\"{}\"", label.args.text("awaited")));
+      last = &label.args;
+    });
+    if (last == nullptr || passes.count < least_steps) return;
+    Finding finding{
+        "get-every-step",
+        fmt::format("The loop waits for the result of {} in every step", fmt::join(names, " and ")),
+        lost.copies()};
+    finding.detail = fmt::format(
+        "Each get() ends a pass, and the cells that do not fit the device cross the bus again. "
+        "There are {}, with {} launches each on average.",
+        counted(passes.count, "such pass", "such passes"), number_text(launches / passes.count));
+    finding.advice =
+        "Call get() only every few dozen steps, or take a method that needs no sum in each step, "
+        "such as Chebyshev's iteration.";
+    if (last->number("fits") != 0 && last->number("better_budget") > last->number("budget")) {
+      finding.advice += " Or give it enough device memory to hold the data.";
+      finding.flags = {budget_flag(last->number("better_budget"))};
+      finding.saves = lost.copies();
+    }
+    steps_explained_ = report(finding);
+    if (!steps_explained_) return;
+    for (const State state : {State::upload, State::download}) left_[state] -= lost[state];
+  }
+
   /// The runtime has noted in each streamed pass what its cost model expects of a better plan.
   void starved_window() {
     Shares lost;
@@ -104,6 +157,7 @@ class Detective {
     const Args* neediest = nullptr;
     trace_->each_span(*rank_, [&](const Span& span, const Label& label) {
       if (label.kind != SpanKind::pass || label.args.number("gain") < least_share) return;
+      if (steps_explained_ && is_cut_short(label)) return;
       const Shares within = states_->between(span.start, span.end());
       lost[State::computing] += within[State::computing] * (1 - label.args.number("useful"));
       for (const State state : {State::upload, State::download, State::host}) {
@@ -363,6 +417,7 @@ class Detective {
   const Breakdown* states_;
   const Rank* rank_;
   Shares left_;  ///< What no finding has explained yet.
+  bool steps_explained_ = false;
   std::string device_;
   std::string who_;
   std::vector<Finding> findings_;

@@ -87,6 +87,6 @@ def test_it_sees_that_a_gas_at_rest_will_move(programs):
 
 
 def test_it_refuses_what_the_real_run_would(programs):
-    run = ["heat", "--shape", "100,9000,9000", "out.npy", "--steps", 5, "--dry-run"]
+    run = ["heat", "--shape", "9000,9000,9000", "out.npy", "--steps", 5, "--dry-run"]
     programs.fails("Raise --device-memory", *run, "--device-memory", "1GiB", ranks=2)
     programs.fails("No such file", "heat", "in.npy", "out.npy", "--steps", 5, "--dry-run")

@@ -89,7 +89,7 @@ def test_bad_hdf5_files_are_named(programs):
 
 
 def test_a_budget_too_small_for_one_window(programs):
-    Path("in").write_bytes(npy(np.zeros((12, 300, 300))))
+    Path("in").write_bytes(npy(np.zeros((12, 12, 30000))))
     heat_fails(programs, "Raise --device-memory", "--device-memory", "1MiB", ranks=3)
     heat_fails(programs, "Raise --host-memory", "--host-memory", "1K", ranks=2)
 
@@ -129,7 +129,7 @@ def test_a_full_disk(programs, small_disk):
     programs.fails("No space left", "faulty", "disk-fills-up", "disk/old.npy", **how)
     programs.fails("No space left", *heat, "out.npy", "--checkpoint", "disk", **how)
     # Each rank's share fits the scratch disk, but not all three.
-    tiers = ["--device-memory", "6MiB", "--host-memory", "4MiB", "--pass-launches", 2]
+    tiers = ["--tile-planes", 8, "--host-memory", "4MiB", "--pass-launches", 2]
     programs.fails("--scratch", *heat, "out.npy", *tiers, "--scratch", "disk", **how)
 
 

@@ -7,6 +7,7 @@ import pytest
 TIERS = {
     "in core": [],
     "out of core": ["--device-memory", "6MiB"],
+    "along axis 1": ["--device-memory", "6MiB", "--host-memory", "64MiB", "--stream-axis", 1],
     "through scratch": ["--device-memory", "6MiB", "--host-memory", "1MiB", "--pass-launches", 5],
 }
 

@@ -127,6 +127,23 @@ TEST_F(CInterface, RunsCallbacksWithEdgesACopiedContextAndSums) {
   }
 }
 
+TEST_F(CInterface, CutsTilesAlongAxisOneOnlyWhereThatIsAllowed) {
+  start("--device cpu --stream-axis 1 --tile-planes 1");
+  const spillway_access access{u, SPILLWAY_READ, 0, {}, {}};
+  const spillway_callback count_by_shape = [](const spillway_tile* tile) {
+    tile->sums[tile->box.hi[0] - tile->box.lo[0] > 1 ? 1 : 0] += 1;
+    return 0;
+  };
+  const spillway_kernel kernel{count_by_shape, nullptr, nullptr, 0, 0, 0, 2};
+  std::array<double, 2> rows_and_columns{};
+  EXPECT_OK(spillway_for_each_tile("count", 1, &access, &kernel, nullptr, &future));
+  EXPECT_OK(spillway_get(future, 2, rows_and_columns.data()));
+  EXPECT_EQ(rows_and_columns[1], 0);
+  EXPECT_OK(spillway_for_each_tile_any_axis("count", 1, &access, &kernel, nullptr, &future));
+  EXPECT_OK(spillway_get(future, 2, rows_and_columns.data()));
+  EXPECT_EQ(rows_and_columns[0], 0);
+}
+
 TEST_F(CInterface, NamesWrongArgumentsAndFailedCallbacks) {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -56,22 +56,36 @@ TEST_P(EveryDevice, ARingContinuesPastItsEnd) {
 TEST_P(EveryDevice, StridedCopiesMoveTheirBoxAndNothingElse) {
   const Box3 whole{{}, {4, 300, 400}};
   const DeviceMemory memory = device->allocate(page_bytes, false);
+  const DeviceMemory page = device->allocate(page_bytes, false);
+  device->copy_now({{.width = page_bytes}, source, page.get()}, Toward::far);
+  const std::array<std::function<void(const Block&, std::byte*)>, 2> ways{
+      [&](const Block& block, std::byte* to) {
+        device->copy(Queue::within, block, to, source, Toward::near);
+      },
+      [&](const Block& block, std::byte* to) {
+        device->copy_within({{block, to, page.get()}}, Toward::near);
+      }};
   // Short and long rows, in one plane and in several, go by different routes on a GPU.
   for (const Box3& box :
        {Box3{{1, 2, 3}, {3, 9, 6}}, Box3{{0, 1, 1}, {3, 299, 399}}, Box3{{2, 5, 0}, {3, 9, 350}}}) {
     for (const std::size_t cell_bytes : {1, 4, 8, 16}) {
       const Dense layout{whole, cell_bytes};
       const Dense packed{box, cell_bytes};
-      device->fill(Queue::up, memory.get(), layout.bytes(), 0);
-      device->copy(Queue::up, block_of(box, layout, packed), memory.get() + layout.offset(box.lo),
-                   source, Toward::near);
-      device->copy(Queue::up, {.width = layout.bytes()}, memory.get(), result, Toward::far);
-      finish(*device, Queue::up);
+      std::byte* const first = memory.get() + layout.offset(box.lo);
       std::string expected(layout.bytes(), '\0');
       test::each_cell(box, [&](const Index3& cell) {
         std::memcpy(&expected[layout.offset(cell)], source + packed.offset(cell), cell_bytes);
       });
-      EXPECT_EQ(std::memcmp(expected.data(), result, layout.bytes()), 0);
+      for (const auto& copy : ways) {
+        device->fill(Queue::within, {.width = layout.bytes()}, memory.get(), 0);
+        copy(block_of(box, layout, packed), first);
+        device->copy(Queue::within, {.width = layout.bytes()}, memory.get(), result, Toward::far);
+        finish(*device, Queue::within);
+        EXPECT_EQ(std::memcmp(expected.data(), result, layout.bytes()), 0);
+      }
+      std::vector<std::byte> back(packed.bytes());
+      device->copy_now({block_of(box, packed, layout), back.data(), first}, Toward::near);
+      EXPECT_EQ(std::memcmp(back.data(), source, back.size()), 0);
     }
   }
 }
@@ -80,7 +94,7 @@ TEST_P(EveryDevice, TicketsOrderTheQueues) {
   const DeviceMemory memory = device->allocate(MiB, false);
   for (std::uint8_t round = 0; round < 100; ++round) {
     device->wait(Queue::compute, device->ticket(Queue::down));
-    device->fill(Queue::compute, memory.get(), MiB, round);
+    device->fill(Queue::compute, {.width = MiB}, memory.get(), round);
     device->wait(Queue::down, device->ticket(Queue::compute));
     device->copy(Queue::down, {.width = 1}, memory.get() + MiB - 1, result + round, Toward::far);
   }
@@ -96,8 +110,8 @@ TEST(ShuffledCpu, ShowsAMissingTicket) {
   for (int seed = 0; seed < 20; ++seed) {
     const auto device = make_cpu_device(1, seed);
     std::byte cell{};
-    device->fill(Queue::up, &cell, 1, 1);
-    device->fill(Queue::down, &cell, 1, 2);
+    device->fill(Queue::up, {.width = 1}, &cell, 1);
+    device->fill(Queue::down, {.width = 1}, &cell, 2);
     finish(*device, Queue::up);
     finish(*device, Queue::down);
     outcomes.insert(static_cast<int>(cell));

@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <set>
+
 #include "device/cpu/cpu_device.hpp"
 #include "memory/device_pool.hpp"
 #include "support/dice.hpp"
@@ -16,14 +19,27 @@ class Stores : public testing::Test {
   static constexpr std::size_t page = 16 * KiB;
   test::Folder folder;
   std::unique_ptr<Device> device = make_cpu_device(1, std::nullopt);
-  ThreadPool threads{1};
-  HostPool host{*device, threads, 16 * page, page, true};
-  Scratch scratch{folder.path, page};
+  Tiers tiers{*device,
+              {.device_bytes = 1000 * page,
+               .host_bytes = 16 * page,
+               .page_bytes = page,
+               .scratch_folder = folder.path,
+               .poison = true}};
+  HostPool& host = tiers.host;
+
+  /// The pages that are on the device.
+  static std::set<std::size_t> resident(const Store& store) {
+    std::set<std::size_t> pages;
+    for (std::size_t at = 0; at < store.size(); at += page) {
+      if (store.find(at).on_device) pages.insert(at / page);
+    }
+    return pages;
+  }
 };
 
-TEST_F(Stores, AStoreReadsBackAnyWritesAcrossMemoryAndDisk) {
+TEST_F(Stores, AStoreReadsBackAnyWritesAcrossAllTiersAsItsPagesMove) {
   constexpr int bytes = 40 * page + 123;
-  Store store(host, scratch, bytes, true);
+  Store store(tiers, bytes, true, 10 * page);
   store.reserve(0, bytes);
   const StagingPage from(host);
   const StagingPage spare(host);
@@ -39,6 +55,11 @@ TEST_F(Stores, AStoreReadsBackAnyWritesAcrossMemoryAndDisk) {
       from.get()[i % page] = expected[i] = static_cast<std::byte>(dice.bits());
     }
     store.write({.width = length}, at, from.get() + at % page);
+    if (round % 10 != 0) continue;
+    const std::size_t wanted = dice.between(0, 41) * page;
+    store.settle(wanted);
+    EXPECT_EQ(store.device_bytes(), wanted);
+    EXPECT_EQ(tiers.device_pool.room(), 1000 * page - wanted);
   }
   std::vector<std::byte> found(bytes);
   store.read({.width = bytes}, 0, found.data(), spare.get());
@@ -47,8 +68,31 @@ TEST_F(Stores, AStoreReadsBackAnyWritesAcrossMemoryAndDisk) {
   EXPECT_TRUE(std::filesystem::is_empty(folder.path));
 }
 
+TEST_F(Stores, ResidentPagesAreSpreadEvenlyAndFewerAreSomeOfTheSame) {
+  Store store(tiers, 500 * page, true, 400 * page);
+  store.reserve(0, store.size());
+  const std::set<std::size_t> many = resident(store);
+  for (std::size_t first = 0; first < 500; first += 20) {
+    EXPECT_NEAR(std::distance(many.lower_bound(first), many.lower_bound(first + 20)), 16, 2);
+  }
+  store.settle(390 * page);
+  EXPECT_TRUE(std::ranges::includes(many, resident(store)));
+  EXPECT_EQ(tiers.bytes_from_device, 10 * page);
+}
+
+TEST_F(Stores, PagesLeaveTheRoomThatIsToBeKeptAndAStoreThatCannotMoveIsUnharmed) {
+  tiers.device_pool.keep_free(980 * page);
+  Store store(tiers, 30 * page, false, 30 * page);
+  store.reserve(0, store.size());
+  EXPECT_EQ(store.device_bytes(), 20 * page);
+  const std::uint64_t room = host.room();
+  EXPECT_THROW(store.settle(0), BudgetError);
+  EXPECT_EQ(resident(store).size(), 20U);
+  EXPECT_EQ(host.room(), room);
+}
+
 TEST_F(Stores, AStoreReleasesOnlyWholePages) {
-  Store store(host, scratch, 4 * page, false);
+  Store store(tiers, 4 * page, false);
   store.reserve(0, 4 * page);
   store.release(1, 3 * page - 1);
   EXPECT_NE(store.find(0).memory, nullptr);
@@ -57,13 +101,13 @@ TEST_F(Stores, AStoreReleasesOnlyWholePages) {
 }
 
 TEST_F(Stores, AnAbsurdStoreIsRefusedBeforeAnythingIsTaken) {
-  EXPECT_TRUE(test::throws<BudgetError>(
-      "1 PiB", [&] { Store(host, scratch, std::size_t{1} << 50U, true); }));
+  EXPECT_TRUE(
+      test::throws<BudgetError>("1 PiB", [&] { Store(tiers, std::size_t{1} << 50U, true); }));
   EXPECT_EQ(host.peak(), 0U);
 }
 
 TEST_F(Stores, TheDevicePoolReusesBuffersAndDropsSparesToStayInBudget) {
-  DevicePool pool(*device, 10 * page);
+  DevicePool pool(*device, 10 * page, page);
   const auto take = [&](std::size_t pages) {
     return pool.take(std::array{SlotSize{pages * page}})[0];
   };
@@ -76,7 +120,7 @@ TEST_F(Stores, TheDevicePoolReusesBuffersAndDropsSparesToStayInBudget) {
 }
 
 TEST_F(Stores, TheDevicePoolFreesALargeSpareOfAnotherSizeUnlessThatSizeComesBack) {
-  DevicePool pool(*device, GiB);
+  DevicePool pool(*device, GiB, page);
   const auto take = [&](std::size_t bytes) { return pool.take(std::array{SlotSize{bytes}})[0]; };
   take(2 * MiB);
   take(3 * MiB);

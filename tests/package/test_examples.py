@@ -1,5 +1,6 @@
 """The examples, built against the installed package."""
 
+import json
 import os
 import re
 import shlex
@@ -68,6 +69,16 @@ def test_poisson_converges_to_the_exact_solution_alike_everywhere(programs):
     assert 36 < int(iterations) < 4 * 36
     assert float(error) < 1e-11
     assert programs.run(example("poisson"), 36, "--tile-planes", 7, ranks=3).stdout == said
+
+
+def test_chebyshev_reaches_the_same_solution_and_moves_far_less_out_of_core(programs):
+    def uploaded(*method):
+        flags = ["--tile-planes", 12, "--report", "report.json", "--force"]
+        iterations, error = programs.run(example("poisson"), 36, *method, *flags).stdout.split()
+        assert float(error) < 1e-11
+        return json.loads(Path("report.json").read_text())["bytes_to_device"] / int(iterations)
+
+    assert 20 * uploaded("chebyshev") < uploaded()
 
 
 def test_wave_matches_greens_function_and_is_absorbed(programs):

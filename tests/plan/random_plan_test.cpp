@@ -77,7 +77,7 @@ void check_moves(const Pass& pass) {
 }
 
 TEST(RandomPlans, FitTheirBudgetHaveNoHazardsAndAgreeOnGhosts) {
-  int rings = 0;
+  std::array<int, 2> rings{};  // By axis.
   const int seeds = 25 * test::from_environment("SPILLWAY_TEST_SEEDS", 60);
   for (int seed = 0; seed < seeds; ++seed) {
     SCOPED_TRACE(seed);
@@ -92,6 +92,7 @@ TEST(RandomPlans, FitTheirBudgetHaveNoHazardsAndAgreeOnGhosts) {
     if (dice.one_in(2)) machine.granularity = 1;
     if (dice.one_in(2)) machine.tile_planes = dice.between(1, 9);
     if (dice.one_in(2)) machine.pass_launches = dice.between(1, across == 6 ? 4 : 25);
+    if (dice.one_in(3)) machine.stream_axis = 1;
     std::vector<Pass> passes;
     while (passes.empty()) {
       try {
@@ -109,11 +110,12 @@ TEST(RandomPlans, FitTheirBudgetHaveNoHazardsAndAgreeOnGhosts) {
         if (!window) FAIL() << "rank " << rank << " has no window";
         EXPECT_LE(window->bytes(), machine.device_bytes);
         EXPECT_EQ(find_hazard(pass, *window, maker.partition.territory(rank)), std::nullopt);
-        rings += window->slots[0].ring ? 1 : 0;
+        rings[pass.axis] += window->slots[0].ring ? 1 : 0;
       }
     }
   }
-  EXPECT_GT(rings, 2 * seeds / 3);
+  EXPECT_GT(rings[0], 2 * seeds / 3);
+  EXPECT_GT(rings[1], seeds / 3);
 }
 
 }  // namespace

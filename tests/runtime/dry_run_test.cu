@@ -43,7 +43,7 @@ TEST(DryRun, CountsWhatTheRealRunMoves) {
   steps(dry, {4000, 125}, 29);
   const Forecast told = dry.forecast();
   EXPECT_EQ(told.passes, seen.passes);
-  EXPECT_EQ(told.bytes_to_device, seen.bytes_to_device);
+  EXPECT_DOUBLE_EQ(told.bytes_to_device, seen.bytes_to_device);
   EXPECT_EQ(told.bytes_from_device, seen.bytes_from_device);
   EXPECT_EQ(dry.statistics().peak_device_bytes, 0U);
   EXPECT_TRUE(throws<UsageError>("only a dry run", [&] { std::ignore = real.forecast(); }));
@@ -95,11 +95,12 @@ TEST(DryRun, PredictsTheTimeOfTheTierThatBindsARun) {
   EXPECT_NEAR(seconds_on_an_h100(unfused) / (200 * 16.0 * GiB / 2.8e12), 1, 0.05);
   // Fused, it takes about 1,050 G cell-steps in a second.
   EXPECT_NEAR(seconds_on_an_h100(quiet()) / (200.0 * GiB / 1050e9), 1, 0.15);
-  // With a pass for each step, the array crosses the bus each time, at 25 to 30 GB/s each way.
+  // With a pass for each step, the 6 GiB that do not fit cross the bus each time, at 25 to 30 GB/s
+  // each way.
   Options streamed = unfused;
   streamed.device_memory = 2 * GiB;
   streamed.pass_launches = 1;
-  EXPECT_NEAR(seconds_on_an_h100(streamed) / (200 * 8.0 * GiB / 27.5e9), 1, 0.1);
+  EXPECT_NEAR(seconds_on_an_h100(streamed) / (200 * 6.0 * GiB / 27.5e9), 1, 0.1);
   // Long passes hide the bus.
   streamed.pass_launches.reset();
   EXPECT_LT(seconds_on_an_h100(streamed), 1.3 * seconds_on_an_h100(unfused));

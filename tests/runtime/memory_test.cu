@@ -50,6 +50,7 @@ Statistics roll_large_array(const Options& options, int steps, Edge edge,
 TEST(Window, AChainOfStencilsMovesEachPlaneOnceEachWay) {
   Options options = budgets(8 * MiB, 64 * MiB);
   options.pass_launches = 20;
+  options.tile_planes = 100;  // Then no page stays on the device.
   const Statistics run = roll_large_array(options, 20, clamp);
   const std::uint64_t ghosts = row_bytes * 2 * 20 * (world_size() - 1);
   EXPECT_EQ(run.passes, 1U);
@@ -94,7 +95,8 @@ TEST(Scratch, TakesWhatTheHostCannotAndLeavesNoFile) {
   const auto u = numbered(runtime, large_shape(), slabs);
   runtime.wait();
   const Statistics run = runtime.statistics();
-  EXPECT_GE(run.bytes_to_scratch, large_bytes() - 4 * MiB * world_size());
+  EXPECT_GE(run.bytes_to_scratch, large_bytes() - (8 + 4) * MiB * world_size());
+  EXPECT_GT(run.bytes_to_scratch, 0U);
   EXPECT_LE(run.peak_host_bytes, 4 * MiB);
   EXPECT_TRUE(std::filesystem::is_empty(shared_folder()));
   EXPECT_EQ(sample(rolled(u), {{1999, 999}}).get()[0], 1'998'999);
@@ -107,12 +109,15 @@ TEST(Scratch, IsRefusedToAnArrayThatForbidsItAndToWhatIsMadeFromIt) {
   EXPECT_EQ(runtime.statistics().bytes_to_scratch, 0U);
 }
 
+struct FromBehind {
+  SPILLWAY_HOST_DEVICE double operator()(const auto& u) const { return u(-1, 0, 0); }
+};
+
 TEST(Budget, TooSmallForOneWindowIsRefusedWithOneThatWorks) {
   const auto run = [](std::uint64_t budget) {
     Runtime runtime(MPI_COMM_WORLD, budgets(budget, 64 * MiB));
-    auto u = numbered(runtime, {20 * world_size(), 100'000}, slabs);
-    runtime.wait();
-    u = rolled(u);
+    Array<double, 3> u(runtime, {20 * world_size(), 10, 10'000}, {.ranks = {0, 1, 1}});
+    u = map("roll", read(u, star<1>, periodic), FromBehind{});
     runtime.wait();
   };
   std::string complaint;

@@ -250,9 +250,12 @@ class RandomProgram {
     const Twin<Cell, N>& source = any();
     const Edges<Cell> edges = some_edges<Cell>();
     const Box<N> box = some_box(target.model.shape);
-    const auto total = for_each_tile("tiles", box, read(source.real, Cube{}, edges),
-                                     write(target.real), workspace(sizeof(Cell)),
-                                     accumulators<std::uint64_t>(1), &scramble_tile<N, Cube>);
+    const auto launch = [&](auto... permission) {
+      return for_each_tile("tiles", box, read(source.real, Cube{}, edges), write(target.real),
+                           workspace(sizeof(Cell)), accumulators<std::uint64_t>(1), permission...,
+                           &scramble_tile<N, Cube>);
+    };
+    const auto total = dice_.one_in(3) ? launch() : launch(any_axis);
     const Naive<Cell, N> old = source.model;
     std::uint64_t expected = 0;
     each_cell(box, [&](const Index<N>& cell) {
@@ -325,20 +328,25 @@ Shape<N> some_shape(Dice& dice, bool large) {
   return shape;
 }
 
-Options some_options(Dice& dice, std::int64_t planes, bool large) {
+Options some_options(Dice& dice, int axis, std::int64_t planes, bool large) {
   Options options = quiet();
   options.threads = dice.between(1, 3);
   if (!dice.one_in(4)) options.shuffle = dice.bits();
   if (!dice.one_in(3)) options.pass_launches = dice.between(1, 14);
   if (dice.one_in(8)) options.staging = false;
   if (dice.one_in(8)) options.check_bounds = true;
-  const int mode = dice.between(large ? 1 : 0, 3);
-  if (mode == 1) options.device_memory = large ? 12 * MiB : dice.between(16, 200) * KiB;
-  if (mode > 1) {
+  if (axis == 1 && !dice.one_in(3)) options.stream_axis = 1;
+  const int mode = dice.between(large ? 1 : 0, 4);
+  // Under a budget some pages stay resident, if they are small enough.
+  const bool budgeted = mode == 1 || mode == 2;
+  if (budgeted) {
+    options.device_memory = large ? dice.between(12, 30) * MiB : dice.between(16, 300) * KiB;
+  }
+  if (mode > 2) {
     options.tile_planes = std::max<std::int64_t>(planes / dice.between(3, 30), dice.between(1, 3));
   }
   const int host_units = std::max(dice.between(16, 200), 64);
-  if (dice.one_in(2)) options.host_memory = host_units * (large ? 32 * KiB : KiB);
+  if (dice.one_in(budgeted ? 1 : 2)) options.host_memory = host_units * (large ? 32 * KiB : KiB);
   if (dice.one_in(3)) {
     int ranks = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -371,9 +379,11 @@ std::uint64_t ample_budget(const Shape<N>& shape) {
 template <int N>
 void run_seed(int seed, bool large, Statistics& seen) {
   Dice dice(3 * seed + N);
-  const Shape<N> shape = some_shape<N>(dice, large);
+  Shape<N> shape = some_shape<N>(dice, large);
+  const int axis = N > 1 && dice.one_in(3) ? 1 : 0;
+  std::swap(shape[0], shape[axis]);
   const int steps = dice.between(1, large ? 8 : 30);
-  for (Options options = some_options(dice, shape[0], large);;) {
+  for (Options options = some_options(dice, axis, shape[axis], large);;) {
     Runtime runtime(MPI_COMM_WORLD, options);
     try {
       RandomProgram<N>(runtime, dice, shape).run(steps);

@@ -105,13 +105,27 @@ class CpuDevice final : public Device {
     });
   }
 
-  void fill(Queue queue, std::byte* memory, std::size_t bytes, std::uint8_t value) override {
+  void fill(Queue queue, const Block& block, std::byte* near, std::uint8_t value) override {
     queues_.push(queue, [=, this] {
-      const Spanning span = span_on(queue, "fill", bytes);
-      parallel_for(threads_, static_cast<std::int64_t>(divide_up(bytes, MiB)), [&](std::size_t i) {
-        std::memset(memory + i * MiB, value, std::min(MiB, bytes - i * MiB));
+      const Spanning span = span_on(queue, "fill", block.bytes());
+      const std::size_t parts = divide_up(block.width, MiB);
+      parallel_for(threads_, static_cast<std::int64_t>(block.rows * parts), [&](std::size_t i) {
+        const std::size_t at = i % parts * MiB;
+        std::memset(near + i / parts * block.near.row + at, value, std::min(MiB, block.width - at));
       });
     });
+  }
+
+  void copy_within(std::vector<Copy> copies, Toward toward) override {
+    queues_.push(Queue::within, [this, toward, copies = std::move(copies)] {
+      const Spanning span = span_on(Queue::within, "copy", copied_bytes(copies));
+      parallel_for(threads_, std::ssize(copies),
+                   [&](std::int64_t i) { copy_now(copies[i], toward); });
+    });
+  }
+
+  void copy_now(const Copy& copy, Toward toward) override {
+    copy_block(copy.block, copy.near, copy.far, toward);
   }
 
   void launch(const LaunchLabel& label, std::function<void(const Processor&)> work) override {

@@ -14,7 +14,7 @@
 
 namespace spillway::detail {
 
-/// The three queues of the CPU device. After a task throws, the rest are skipped.
+/// The queues of the CPU device. After a task throws, the rest are skipped.
 class CpuQueues {
  public:
   explicit CpuQueues(std::optional<std::uint64_t> shuffle);

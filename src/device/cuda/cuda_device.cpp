@@ -37,6 +37,25 @@ CoreSet cores_near_gpu(int ordinal) {
   return cores_near(address.data());
 }
 
+/// Of a copy or a fill of several rows in one call.
+constexpr std::size_t widest_pitch = 2 * GiB - 1;
+
+void copy_by_engine(cudaStream_t stream, const Directed& copy) {
+  const Block& block = copy.block;
+  if (block.rows == 1 || std::max(block.near.row, block.far.row) > widest_pitch) {
+    return for_each_row(block, [&](std::size_t to, std::size_t from) {
+      check(cudaMemcpyAsync(copy.to + to, copy.from + from, block.width, cudaMemcpyDefault, stream),
+            "to copy");
+    });
+  }
+  for (std::size_t plane = 0; plane < block.planes; ++plane) {
+    check(cudaMemcpy2DAsync(copy.to + plane * block.near.plane, block.near.row,
+                            copy.from + plane * block.far.plane, block.far.row, block.width,
+                            block.rows, cudaMemcpyDefault, stream),
+          "to copy");
+  }
+}
+
 /// Times stretches of a stream on the GPU itself.
 class Stopwatch {
  public:
@@ -87,7 +106,7 @@ class CudaDevice final : public Device {
     int lowest = 0;
     int highest = 0;
     check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "to describe the GPU");
-    for (const Queue queue : {Queue::up, Queue::compute, Queue::down}) {
+    for (const Queue queue : {Queue::up, Queue::compute, Queue::down, Queue::within}) {
       // Copy kernels are small, and the big ones wait for them.
       cudaStream_t stream = nullptr;
       check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
@@ -139,36 +158,48 @@ class CudaDevice final : public Device {
             Toward toward) override {
     const InContext ours(context_);
     const Intent intent = intent_on(queue, "copy", block.bytes());
-    const bool up = toward == Toward::near;
-    std::byte* to = up ? near : far;
-    const std::byte* from = up ? far : near;
-    const Pitches to_pitches = up ? block.near : block.far;
-    const Pitches from_pitches = up ? block.far : block.near;
-    cudaStream_t stream = busy(queue);
-    if (block.rows == 1 && block.planes == 1) {
-      return check(cudaMemcpyAsync(to, from, block.width, cudaMemcpyDefault, stream), "to copy");
-    }
+    const Directed copy({block, near, far}, toward);
     // The copy engines are slow on short rows, and take one call for each plane.
-    const bool bitty =
-        block.width < 512 || (block.planes > 1 && block.width * block.rows < 256 * KiB);
-    const bool too_wide = std::max(to_pitches.row, from_pitches.row) >= 2 * GiB;
-    if (kernels_reach_host_ && (bitty || too_wide)) {
-      cudaGetLastError();
-      launch_copy(stream, block, to, to_pitches, from, from_pitches);
-      return check(cudaGetLastError(), "to copy");
-    }
-    for (std::size_t plane = 0; plane < block.planes; ++plane) {
-      check(cudaMemcpy2DAsync(to + plane * to_pitches.plane, to_pitches.row,
-                              from + plane * from_pitches.plane, from_pitches.row, block.width,
-                              block.rows, cudaMemcpyDefault, stream),
-            "to copy");
-    }
+    const bool bitty = (block.rows > 1 && block.width < 512) ||
+                       (block.planes > 1 && block.width * block.rows < 256 * KiB);
+    if (!kernels_reach_host_ || !bitty) return copy_by_engine(busy(queue), copy);
+    cudaGetLastError();
+    launch_copy(busy(queue), copy);
+    check(cudaGetLastError(), "to copy");
   }
 
-  void fill(Queue queue, std::byte* memory, std::size_t bytes, std::uint8_t value) override {
+  void fill(Queue queue, const Block& block, std::byte* near, std::uint8_t value) override {
     const InContext ours(context_);
-    const Intent intent = intent_on(queue, "fill", bytes);
-    check(cudaMemsetAsync(memory, value, bytes, busy(queue)), "to clear memory");
+    const Intent intent = intent_on(queue, "fill", block.bytes());
+    if (block.rows > 1 && block.near.row <= widest_pitch) {
+      return check(
+          cudaMemset2DAsync(near, block.near.row, value, block.width, block.rows, busy(queue)),
+          "to clear memory");
+    }
+    for_each_row(block, [&](std::size_t row, std::size_t /*far*/) {
+      check(cudaMemsetAsync(near + row, value, block.width, busy(queue)), "to clear memory");
+    });
+  }
+
+  void copy_within(std::vector<Copy> copies, Toward toward) override {
+    const InContext ours(context_);
+    cudaGetLastError();
+    for (std::size_t at = 0; at < copies.size(); at += most_copies_at_once) {
+      const auto some =
+          std::span(copies).subspan(at, std::min(most_copies_at_once, copies.size() - at));
+      const Intent intent = intent_on(Queue::within, "copy", copied_bytes(some));
+      // So few blocks nearly fill the memory's bandwidth, and leave room for a kernel beside them.
+      launch_copies(busy(Queue::within), some, toward, multiprocessors_);
+    }
+    check(cudaGetLastError(), "to copy");
+  }
+
+  void copy_now(const Copy& copy, Toward toward) override {
+    const InContext ours(context_);
+    const Intent intent =
+        intent_on(toward == Toward::far ? Queue::up : Queue::down, "copy", copy.block.bytes());
+    copy_by_engine(cudaStreamPerThread, {copy, toward});
+    check(cudaStreamSynchronize(cudaStreamPerThread), "to copy");
   }
 
   void launch(const LaunchLabel& label, std::function<void(const Processor&)> work) override {

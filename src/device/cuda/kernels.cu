@@ -7,6 +7,7 @@ namespace spillway::detail {
 namespace {
 
 constexpr unsigned threads = 256;
+constexpr unsigned lanes = 32;
 
 unsigned blocks_for(std::size_t items, std::size_t most) {
   return static_cast<unsigned>(std::min((items + threads - 1) / threads, most));
@@ -15,17 +16,83 @@ unsigned blocks_for(std::size_t items, std::size_t most) {
 __device__ std::int64_t first_item() { return std::int64_t{blockIdx.x} * threads + threadIdx.x; }
 __device__ std::int64_t item_step() { return std::int64_t{gridDim.x} * threads; }
 
+/// The bits that say how the addresses and sizes of a copy are aligned.
+__host__ __device__ std::size_t low_bits(const Directed& copy) {
+  const Block& block = copy.block;
+  return block.width | (block.rows > 1 ? block.near.row | block.far.row : 0) |
+         (block.planes > 1 ? block.near.plane | block.far.plane : 0) |
+         reinterpret_cast<std::uintptr_t>(copy.to) | reinterpret_cast<std::uintptr_t>(copy.from);
+}
+
+/// Where a row of a copy starts. Rows are counted through all the planes.
 template <class Unit>
-__global__ void copy_kernel(std::size_t width, std::size_t rows, std::size_t units, std::byte* to,
-                            Pitches to_pitches, const std::byte* from, Pitches from_pitches) {
+struct CopiedRow {
+  template <class Count>
+  __device__ CopiedRow(const Directed& copy, Count line) {
+    const Block& block = copy.block;
+    const Count plane = line / static_cast<Count>(block.rows);
+    const Count row = line - plane * static_cast<Count>(block.rows);
+    to = reinterpret_cast<Unit*>(copy.to + plane * block.near.plane + row * block.near.row);
+    from = reinterpret_cast<Unit*>(copy.from + plane * block.far.plane + row * block.far.row);
+  }
+
+  Unit* to;
+  const Unit* from;
+};
+
+template <class Unit>
+__global__ void copy_kernel(const __grid_constant__ Directed copy, std::size_t units) {
+  const std::size_t width = copy.block.width / sizeof(Unit);
   for (std::size_t i = first_item(); i < units; i += item_step()) {
     const std::size_t line = i / width;
-    const std::size_t plane = line / rows;
-    const std::size_t row = line - plane * rows;
-    const std::size_t x = i - line * width;
-    reinterpret_cast<Unit*>(to + plane * to_pitches.plane + row * to_pitches.row)[x] =
-        reinterpret_cast<const Unit*>(from + plane * from_pitches.plane +
-                                      row * from_pitches.row)[x];
+    const CopiedRow<Unit> row(copy, line);
+    row.to[i - line * width] = row.from[i - line * width];
+  }
+}
+
+/// A warp takes a stretch of a row at a time, and has all its loads in flight before it stores.
+/// It starts with stretch `next`. Returns the one that it is to start the next copy with.
+template <class Unit>
+__device__ unsigned copy_stretches(const Directed& copy, unsigned next) {
+  constexpr unsigned each = sizeof(Unit) == 16 ? 4 : 8;
+  const auto width = static_cast<unsigned>(copy.block.width / sizeof(Unit));
+  const unsigned in_row = (width + lanes * each - 1) / (lanes * each);
+  const auto stretches = static_cast<unsigned>(in_row * copy.block.rows * copy.block.planes);
+  for (; next < stretches; next += gridDim.x * (threads / lanes)) {
+    const CopiedRow<Unit> row(copy, next / in_row);
+    const unsigned first = next % in_row * lanes * each + threadIdx.x % lanes;
+    Unit held[each];
+#pragma unroll
+    for (unsigned k = 0; k < each; ++k) {
+      if (first + k * lanes < width) held[k] = row.from[first + k * lanes];
+    }
+#pragma unroll
+    for (unsigned k = 0; k < each; ++k) {
+      if (first + k * lanes < width) row.to[first + k * lanes] = held[k];
+    }
+  }
+  return next - stretches;
+}
+
+struct CopyList {
+  Directed copies[most_copies_at_once];
+  unsigned count;
+};
+
+__global__ void __launch_bounds__(threads, 6) copies_kernel(const __grid_constant__ CopyList list) {
+  auto next = static_cast<unsigned>(first_item() / lanes);
+  for (unsigned i = 0; i < list.count; ++i) {
+    const Directed& copy = list.copies[i];
+    const std::size_t bits = low_bits(copy);
+    if (bits % 16 == 0) {
+      next = copy_stretches<uint4>(copy, next);
+    } else if (bits % 8 == 0) {
+      next = copy_stretches<uint2>(copy, next);
+    } else if (bits % 4 == 0) {
+      next = copy_stretches<std::uint32_t>(copy, next);
+    } else {
+      next = copy_stretches<std::uint8_t>(copy, next);
+    }
   }
 }
 
@@ -48,20 +115,22 @@ __global__ void gather_kernel(const __grid_constant__ Gather gather) {
 
 }  // namespace
 
-void launch_copy(cudaStream_t stream, const Block& block, std::byte* to, Pitches to_pitches,
-                 const std::byte* from, Pitches from_pitches) {
+void launch_copy(cudaStream_t stream, const Directed& copy) {
   const auto launch = [&]<class Unit>(Unit) {
-    const std::size_t units = block.bytes() / sizeof(Unit);
-    copy_kernel<Unit><<<blocks_for(units, 1024), threads, 0, stream>>>(
-        block.width / sizeof(Unit), block.rows, units, to, to_pitches, from, from_pitches);
+    const std::size_t units = copy.block.bytes() / sizeof(Unit);
+    copy_kernel<Unit><<<blocks_for(units, 1024), threads, 0, stream>>>(copy, units);
   };
-  const std::size_t low_bits = block.width | to_pitches.row | to_pitches.plane | from_pitches.row |
-                               from_pitches.plane | reinterpret_cast<std::uintptr_t>(to) |
-                               reinterpret_cast<std::uintptr_t>(from);
-  if (low_bits % 16 == 0) return launch(uint4{});
-  if (low_bits % 8 == 0) return launch(uint2{});
-  if (low_bits % 4 == 0) return launch(std::uint32_t{});
+  const std::size_t bits = low_bits(copy);
+  if (bits % 16 == 0) return launch(uint4{});
+  if (bits % 8 == 0) return launch(uint2{});
+  if (bits % 4 == 0) return launch(std::uint32_t{});
   launch(std::uint8_t{});
+}
+
+void launch_copies(cudaStream_t stream, std::span<const Copy> copies, Toward toward, int blocks) {
+  CopyList list{.copies = {}, .count = static_cast<unsigned>(copies.size())};
+  for (std::size_t i = 0; i < copies.size(); ++i) list.copies[i] = {copies[i], toward};
+  copies_kernel<<<blocks, threads, 0, stream>>>(list);
 }
 
 void launch_edge_fill(cudaStream_t stream, const EdgeFill& fill) {

@@ -24,6 +24,13 @@ void take_time(Runtime& runtime, std::chrono::nanoseconds for_each_cell) {
   }
 }
 
+void wait_in_every_step(Runtime& runtime) {
+  Cells u(runtime, {runtime.info().device == DeviceKind::cuda ? 1 << 28 : 1 << 23});
+  for (int step = 0; step < 40; ++step) {
+    std::ignore = max("largest", update(u), SPILLWAY_KERNEL((float& x) { return x += 1; })).get();
+  }
+}
+
 #if SPILLWAY_CUDA_SOURCE
 /// Each block takes so long, and its first `busy` threads say that they had work.
 __global__ void spin(std::uint64_t nanoseconds, unsigned busy, const BlockLog log) {
@@ -56,6 +63,7 @@ void spin_blocks(Runtime& runtime, const std::string& fault) {
 
 void plant(Runtime& runtime, const std::string& fault) {
   if (fault == "even-ranks") return take_time(runtime, 4us);
+  if (fault == "get-every-step") return wait_in_every_step(runtime);
   if (fault == "slow-rank") return take_time(runtime, runtime.rank() == 1 ? 6us : 2us);
 #if SPILLWAY_CUDA_SOURCE
   spin_blocks(runtime, fault);

@@ -32,6 +32,15 @@ def test_a_starved_window_is_found_and_its_advice_ends_it(traced, on_gpu):
     assert "starved-window" not in found(traced(*heat, *flag.split()))
 
 
+def test_a_get_in_every_step_is_found_with_its_launch(traced, on_gpu):
+    loop = ("planted", "get-every-step")
+    summary = traced(*loop, "--device-memory", "128MiB" if on_gpu else "8MiB")
+    assert found(summary)[0] == "get-every-step"
+    assert '"largest"' in summary["findings"][0]["title"]
+    (flag,) = summary["findings"][0]["flags"]
+    assert "get-every-step" not in found(traced(*loop, *flag.split()))
+
+
 def test_a_slow_rank_is_found_and_its_weights_end_that(traced):
     slow = ("planted", "slow-rank", "--device", "cpu")
     summary = traced(*slow, "--weights", "even", ranks=3)

@@ -91,6 +91,15 @@ def test_every_file_is_the_same_on_1_to_4_ranks_in_and_out_of_core(programs, nam
                 assert report["bytes_to_device"] > 5 * 40 * np.prod(case["grid"]["cells"])
 
 
+@pytest.mark.parametrize("name", FLOWS)
+def test_streaming_along_the_second_axis_gives_the_same_files(programs, name):
+    case = FLOWS[name][0]
+    solve(programs, case, output="alone")
+    flags = ["--stream-axis", 1, "--tile-planes", 3, "--shuffle", 1]
+    solve(programs, case, ranks=2, flags=flags, output="across")
+    assert files_in("across") == files_in("alone")
+
+
 def test_a_state_in_scratch_files_gives_the_same(programs):
     case = FLOWS["walls"][0]
     solve(programs, case, output="alone")
