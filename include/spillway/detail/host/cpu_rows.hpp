@@ -171,6 +171,16 @@ struct Row<StencilOperand<T, N, Count, List, ReachType, Constants>, N> {
     }
   }
 
+  /// The cell at `index` past an end of the row. It stands apart, so that the other reads of a cell
+  /// near an end are small enough to be inlined.
+  [[nodiscard, gnu::noinline]] SPILLWAY_HOST_DEVICE T beyond(int component, std::int64_t term0,
+                                                             std::int64_t term1,
+                                                             std::int64_t index) const {
+    std::int64_t term[3] = {term0, term1, 0};
+    term[last] = operand.template term<last>(geometry, index);
+    return operand.fetch(component, term[0], term[1], term[2]);
+  }
+
   template <bool Clear>
   struct Cell {
     const Row* row;
@@ -180,28 +190,22 @@ struct Row<StencilOperand<T, N, Count, List, ReachType, Constants>, N> {
     [[nodiscard]] auto argument() const { return Operand::argument(*this, 0); }
     void store() const {}
 
-    [[nodiscard]] SPILLWAY_HOST_DEVICE T neighbour(int component, int /*cell*/, int d0, int d1,
-                                                   int d2) const {
+    [[nodiscard, gnu::always_inline]] SPILLWAY_HOST_DEVICE T neighbour(int component, int /*cell*/,
+                                                                       int d0, int d1,
+                                                                       int d2) const {
       if constexpr (!Clear) {
         Index3 cell = row->start;
         cell[last] += x;
         row->operand.confine(component, cell, d0, d1, d2);
       }
       const int along[3] = {d0, d1, d2};
-      std::int64_t term[3] = {};
+      std::int64_t term[2] = {};
       if constexpr (N > 1) term[0] = row->terms0[Operand::below(0) + d0];
       if constexpr (N > 2) term[1] = row->terms1[Operand::below(1) + d1];
       if constexpr (!Clear) {
         const std::int64_t index = row->geometry.box.lo[last] + x + along[last];
         if (index < 0 || index >= row->operand.extent[last]) {
-          if constexpr (Constants) {
-            const AxisRules rules = row->operand.rules[last];
-            if ((index < 0 ? rules.low : rules.high) == Rule::constant) {
-              return row->operand.constants[last][index < 0 ? 0 : 1];
-            }
-          }
-          term[last] = row->operand.template term<last>(row->geometry, index);
-          return row->operand.fetch(component, term[0], term[1], term[2]);
+          return row->beyond(component, term[0], term[1], index);
         }
       }
       if constexpr (has_lines) {
