@@ -60,12 +60,20 @@ file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_L
 target_compile_definitions(spillway-trace PRIVATE
                            SPILLWAY_RECORD_LIBRARY="${libraries}/libspillway-record.so")
 
+add_library(timed-flows STATIC bench/figures.cpp bench/flow_run.cpp)
+target_link_libraries(timed-flows PUBLIC weno-kernels app-common nlohmann_json::nlohmann_json)
+spillway_warnings(timed-flows)
+
+add_program(check check/main.cpp check/trials.cpp)
+target_link_libraries(spillway-check PRIVATE heat-kernels timed-flows)
+target_compile_definitions(spillway-check PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
+set_target_properties(timed-flows spillway-check PROPERTIES UNITY_BUILD ON)
+
 add_program(bench
-  bench/budget.cpp bench/child.cpp bench/cipher_files.cpp bench/figures.cpp bench/flow.cpp
-  bench/flow_run.cpp
+  bench/budget.cpp bench/child.cpp bench/cipher_files.cpp bench/flow.cpp
   bench/footprint.cpp bench/forecast.cpp bench/images.cpp bench/main.cpp bench/parsec.cpp
   bench/plain_files.cpp bench/plain_heat.cpp
-  bench/ranks.cpp bench/stencil.cpp bench/tracing.cpp)
+  bench/ranks.cpp bench/stand_in.cpp bench/stencil.cpp bench/tracing.cpp)
 spillway_kernel_batch(spillway-bench measures bench/ceilings.cu bench/cipher.cu bench/solvers.cu
                       bench/streaming.cu)
 spillway_kernel_batch(spillway-bench fusion bench/fusion.cu)
@@ -76,8 +84,8 @@ if(SPILLWAY_HAS_CUDA)
 endif()
 spillway_forbid_spills(spillway-bench)
 set_target_properties(spillway-bench PROPERTIES UNITY_BUILD ON)
-target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels weno-kernels corners-kernels
-                                             parsec-kernels nlohmann_json::nlohmann_json)
+target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels corners-kernels parsec-kernels
+                                             timed-flows)
 if(NOT SPILLWAY_BENCH AND NOT SPILLWAY_TESTS)
   set_target_properties(spillway-bench PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

@@ -32,6 +32,6 @@ launch() {
     exec mpirun -n "$ranks" --map-by "ppr:$gpus:node" --oversubscribe --bind-to none "$program" "$@"
   else
     exec srun --mpi=pmix --kill-on-bad-exit=1 --ntasks="$ranks" --ntasks-per-node="$gpus" \
-      --cpus-per-task="$cores" "$program" "$@"
+      --gpus-per-node="$gpus" --cpus-per-task="$cores" "$program" "$@"
   fi
 }

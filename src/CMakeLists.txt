@@ -36,8 +36,8 @@ add_library(spillway STATIC
   cluster/balancer.cpp
   cluster/bus_probe.cpp
   cluster/expectations.cpp
-  cluster/redistribute.cpp
   cluster/setup.cpp
+  comm/ballot.cpp
   comm/communicator.cpp
   comm/messages.cpp
   comm/mpi_link.cpp
@@ -55,11 +55,14 @@ add_library(spillway STATIC
   exec/exchange.cpp
   exec/executor.cpp
   exec/fusions.cpp
+  exec/gathered_files.cpp
   exec/keeper.cpp
   exec/launcher.cpp
   exec/live_executor.cpp
+  exec/packer.cpp
   exec/pipeline.cpp
   exec/read_back.cpp
+  exec/redistribute.cpp
   exec/residents.cpp
   exec/tile_transfers.cpp
   exec/window_memory.cpp

@@ -67,8 +67,8 @@ add_runtime_tests(chains random_chain)
 add_runtime_tests(steps fuse)
 add_runtime_tests(kernels staging sweep bounds)
 add_runtime_tests(launches launch reduce select)
-add_runtime_tests(data batches callback cluster dry_run fetch file host_code memory
-                  residency wide)
+add_runtime_tests(data batches callback cluster dry_run exchange fetch file host_code
+                  memory residency wide)
 if(SPILLWAY_C)
   target_sources(runtime-tests PRIVATE c/interface_test.cpp)
   target_link_libraries(runtime-tests PRIVATE spillway::spillway_c)
@@ -100,6 +100,19 @@ if(SPILLWAY_APPS)
   spillway_kernel_sources(planted apps/trace/planted.cu)
   add_library(slow-disk MODULE apps/trace/slow_disk.cpp)
   spillway_warnings(slow-disk)
+  add_library(other-site MODULE apps/site/other_site.cpp)
+  target_link_libraries(other-site PRIVATE MPI::MPI_C ${CMAKE_DL_LIBS})
+  target_compile_features(other-site PRIVATE cxx_std_20)
+  target_compile_definitions(other-site PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  spillway_warnings(other-site)
+  if(SPILLWAY_HAS_CUDA AND SPILLWAY_NCCL_INCLUDE_DIR AND SPILLWAY_NCCL_LIBRARY)
+    add_library(old-nccl MODULE apps/site/old_nccl.cpp)
+    target_include_directories(old-nccl SYSTEM PRIVATE ${SPILLWAY_NCCL_INCLUDE_DIR} ${cuda_include})
+    target_compile_definitions(old-nccl PRIVATE REAL_NCCL="${SPILLWAY_NCCL_LIBRARY}")
+    set_target_properties(old-nccl PROPERTIES OUTPUT_NAME nccl SUFFIX .so.2
+                          LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/old-nccl)
+    spillway_warnings(old-nccl)
+  endif()
   if(SPILLWAY_HAS_CUDA)
     add_executable(plain-cuda apps/trace/plain_gpu.cu)
     set_target_properties(plain-cuda PROPERTIES CUDA_STANDARD 20
@@ -133,8 +146,8 @@ if(SPILLWAY_APPS)
                    apps/weno/weno_continued apps/weno/weno_files apps/weno/weno_refusals
                    apps/weno/weno_same_bytes apps/weno/weno_scheme)
   if(NOT SPILLWAY_SANITIZE) # Instrumented, the flow solver is some fifty times slower.
-    list(APPEND python_tests apps/bench apps/dry_run apps/kills apps/nccl slurm/slurm
-                             apps/trace/trace_faults apps/trace/trace_record
+    list(APPEND python_tests apps/bench apps/dry_run apps/kills apps/nccl apps/sites
+                             slurm/slurm apps/trace/trace_faults apps/trace/trace_record
                              package/examples package/layers package/misuse package/package
                              package/released_programs apps/weno/weno_forces apps/weno/weno_memory
                              apps/weno/weno_order apps/weno/weno_plane_shocks

@@ -88,9 +88,12 @@ struct HeatRun {
   std::string note;
   std::uint64_t bytes_up = 0;
   std::uint64_t host_bytes = 0;
+  double seconds = 0;
+  double exchange_seconds = 0;
 };
 
 /// Times `steps` steps of heat on an array that is already stored; with `repeats`, their median.
+/// Without, a quarter as many steps before them pin the host's memory.
 /// The result is checked.
 HeatRun run_heat(const Options& options, const Shape<3>& shape, int steps, int repeats = 0);
 
@@ -134,6 +137,8 @@ void measure_corners(Bench& bench);
 void measure_srm(Bench& bench);
 void measure_pricing(Bench& bench);
 void measure_parsec(Bench& bench);
+void measure_stand_in(Bench& bench);
+void measure_stand_in_out_of_core(Bench& bench);
 void measure_forecast(Bench& bench);
 void measure_tracing(Bench& bench);
 

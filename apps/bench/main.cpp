@@ -45,6 +45,8 @@ constexpr std::array parts{
     Part{"pricing", measure_pricing},
     Part{"parsec", measure_parsec},
     Part{"trace", measure_tracing},
+    Part{"stand-in", measure_stand_in},
+    Part{"stand-in-out-of-core", measure_stand_in_out_of_core, false},
     Part{"weno-orders", measure_flow_orders, false},
     Part{"weno-cpu", measure_flow_on_cpu, false},
     Part{"weno-out-of-core", measure_flow_out_of_core, false},
@@ -150,7 +152,7 @@ int main(int argc, char** argv) {
       "target is marked; a wrong result is an error.",
       "Parts:" + names +
           "\nThe last three are for several ranks, and the others for one. With none named, all of "
-          "those run but the six before, which take long or need much host memory.");
+          "those run but the seven before, which take long or need much host memory.");
   bench::Request request;
   program.add({"PARTS", "NAME", "What to measure"}, request.parts);
   program.add({"--json", "FILE", "Also write the figures as JSON"}, request.json);

@@ -1,57 +1,14 @@
 // The flow solver on several ranks. Every rank runs these parts, and rank 0's figures count.
 
+#include "bench/ranks.hpp"
+
 #include <algorithm>
 #include <array>
-#include <thread>
-
-#include "bench/flow_run.hpp"
-#include "spillway/error.hpp"
-#include "weno/solver/sizing.hpp"
 
 namespace spillway::bench {
 namespace {
 
 constexpr const char* rate_unit = "M cell-stages/s";
-
-int world(int (*ask)(MPI_Comm, int*)) {
-  int answer = 0;
-  ask(MPI_COMM_WORLD, &answer);
-  return answer;
-}
-
-/// Runs `work` on `count` ranks from `first` on, and gives all ranks what it returns on `first`.
-/// The others sleep, so that they take no cores.
-template <class Work>
-auto on_ranks(int first, int count, const Work& work) {
-  const int rank = world(MPI_Comm_rank);
-  const bool chosen = rank >= first && rank < first + count;
-  MPI_Comm ranks = MPI_COMM_NULL;
-  MPI_Comm_split(MPI_COMM_WORLD, chosen ? 0 : MPI_UNDEFINED, rank, &ranks);
-  decltype(work(ranks)) result{};
-  std::exception_ptr error;
-  if (chosen) {
-    try {
-      result = work(ranks);
-    } catch (...) {
-      error = std::current_exception();
-    }
-    MPI_Comm_free(&ranks);
-  }
-  int failed = error ? 1 : 0;
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD, &request);
-  for (int done = 0; done == 0; std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
-    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-  }
-  if (error) std::rethrow_exception(error);
-  if (failed != 0) throw Error("a measurement failed on other ranks");
-  MPI_Bcast(&result, sizeof(result), MPI_BYTE, first, MPI_COMM_WORLD);
-  return result;
-}
-
-FlowRun run_on(int first, int count, const Options& options, const FlowSetup& setup) {
-  return on_ranks(first, count, [&](MPI_Comm ranks) { return run_flow(options, setup, ranks); });
-}
 
 /// What the machine allows: the first `count` ranks each run a flow of their own, all at once.
 /// Ranks that share a core or the memory's bandwidth lose that much without any exchange.
@@ -62,17 +19,6 @@ std::string side_by_side(int count, const Options& options, const FlowSetup& set
     return rate;
   });
   return "unconnected runs side by side make " + rounded(total);
-}
-
-/// In M cell-stages/s, for the steps after the first.
-double predicted_rate(const Bench& bench, int ranks, const FlowSetup& setup) {
-  return on_ranks(0, 1, [&](MPI_Comm /*alone*/) {
-    const weno::Case flow = case_of(setup);
-    constexpr int steps = 1000;
-    const double seconds =
-        apps::predict(bench.options, {ranks}, weno::work_of(flow, steps)).forecast.seconds;
-    return 3e-6 * steps * static_cast<double>(flow.physics.grid.size()) / seconds;
-  });
 }
 
 std::optional<Target> cpu_target(const Bench& bench, double value) {
@@ -93,7 +39,7 @@ void measure_scaling(Bench& bench) {
          ranks *= 2, axis = (axis + 2) % 3) {
       const double rate = 1e3 * run_on(0, ranks, bench.options, setup).rate;
       if (ranks == 1) alone = rate;
-      std::string note = "predicted " + rounded(predicted_rate(bench, ranks, setup));
+      std::string note = "predicted " + rounded(1e3 * predicted_rate(bench.options, ranks, setup));
       if (weak && ranks > 1 && !bench.on_gpu())
         note += "; " + side_by_side(ranks, bench.options, {setup.side, false, setup.steps});
       bench.figures.add({"WENO5 Euler " + cube(setup.side) +

@@ -53,9 +53,10 @@ std::string text_of(const Shape<3>& shape) {
 HeatRun run_heat(const Options& options, const Shape<3>& shape, int steps, int repeats) {
   Runtime runtime(MPI_COMM_SELF, options);
   Array<double, 3> u = Solver::sine(runtime, shape);
+  std::int64_t taken = repeats > 0 ? 0 : steps / 4;
+  Solver::advance(u, taken, alpha, heat::Boundary::periodic);
   runtime.wait();
   const Statistics before = runtime.statistics();
-  std::int64_t taken = 0;
   const auto advance = [&] {
     Solver::advance(u, steps, alpha, heat::Boundary::periodic);
     runtime.wait();
@@ -75,8 +76,12 @@ HeatRun run_heat(const Options& options, const Shape<3>& shape, int steps, int r
             format_bytes(after.peak_host_bytes) + " on the host, " +
             format_bytes(after.bytes_to_scratch) + " to scratch";
   }
-  return {static_cast<double>(u.size()) * steps / seconds / 1e9, note,
-          after.bytes_to_device - before.bytes_to_device, after.peak_host_bytes};
+  return {static_cast<double>(u.size()) * steps / seconds / 1e9,
+          note,
+          after.bytes_to_device - before.bytes_to_device,
+          after.peak_host_bytes,
+          seconds,
+          (after.exchange_seconds - before.exchange_seconds) / (repeats + 1)};
 }
 
 void measure_heat_in_core(Bench& bench) {

@@ -135,8 +135,7 @@ int Program::run_with_options(int argc, char** argv,
       });
 
   prepare_lone_start();
-  int provided = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  start_mpi();
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   const int status = run_alone(argc, argv, [&] {
     options_ = options_.with_environment();

@@ -1,33 +1,11 @@
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "common/program.hpp"
+#include "common/rank_json.hpp"
 #include "common/table.hpp"
 
 namespace spillway {
 namespace {
-
-std::string kind_of(const RankInfo& info) {
-  return info.device == DeviceKind::cuda ? "cuda" : "cpu";
-}
-
-void print_json(const std::vector<RankInfo>& ranks) {
-  nlohmann::ordered_json list;
-  for (const RankInfo& info : ranks) {
-    list.push_back({{"rank", list.size()},
-                    {"host", info.host},
-                    {"device", kind_of(info)},
-                    {"device_name", info.device_name},
-                    {"gpu", info.gpu},
-                    {"device_budget", info.device_budget},
-                    {"host_budget", info.host_budget},
-                    {"cores", info.cores},
-                    {"threads", info.threads},
-                    {"transport", info.transport},
-                    {"scratch", info.scratch}});
-  }
-  std::cout << list.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
-}
 
 void print_ranks(const std::vector<RankInfo>& ranks) {
   apps::Table table{{"rank", "host", "device", "device budget", "host budget", "cores", "threads",
@@ -35,7 +13,7 @@ void print_ranks(const std::vector<RankInfo>& ranks) {
   for (const RankInfo& info : ranks) {
     const std::string number = info.gpu >= 0 ? ':' + std::to_string(info.gpu) : "";
     table.push_back({std::to_string(table.size() - 1), info.host,
-                     kind_of(info) + number + " (" + info.device_name + ')',
+                     apps::kind_of(info) + number + " (" + info.device_name + ')',
                      format_bytes(info.device_budget), format_bytes(info.host_budget), info.cores,
                      std::to_string(info.threads), info.transport,
                      info.scratch.empty() ? "none" : info.scratch});
@@ -54,6 +32,8 @@ int main(int argc, char** argv) {
   program.add_switch("--json", "Print JSON instead of a table", json);
   return program.run(argc, argv, [&](Runtime& runtime) {
     const std::vector<RankInfo> ranks = runtime.gather_info();
-    if (runtime.rank() == 0) json ? print_json(ranks) : print_ranks(ranks);
+    if (runtime.rank() != 0) return;
+    if (!json) return print_ranks(ranks);
+    std::cout << apps::text_of(apps::json_of(ranks));
   });
 }

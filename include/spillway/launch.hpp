@@ -39,6 +39,12 @@ Assigning<Kernel> assigning(const Kernel& kernel) {
   return {kernel};
 }
 
+template <int N, class Operands>
+inline constexpr bool has_position = true;
+template <int N, class... Operands>
+inline constexpr bool has_position<N, std::tuple<Operands...>> =
+    (std::is_same_v<Operands, PositionOperand<N>> || ...);
+
 // One program may hold several forms of what follows, as from its .cu and its .cpp files.
 inline namespace SPILLWAY_COMPILED_AS {
 
@@ -75,6 +81,7 @@ void record_cells(Call call, const Operands& operands, const Host& host, const D
   using Loop = CellLoop<N, Operands, Host, Device>;
   describe_loops<N, Operands>(call);
   call.run = Loop{operands, host, device};
+  call.past_faces = !has_position<N, Operands>;
   call.fusion = FusionOf<Loop>::get(operands);
   record(std::move(call));
 }

@@ -16,6 +16,9 @@ enum class DeviceKind : std::uint8_t { automatic, cuda, cpu };
 enum class Transport : std::uint8_t { automatic, nccl, mpi };
 /// `automatic` fuses steps where that pays, and `on` wherever it can.
 enum class Fuse : std::uint8_t { automatic, on, off };
+/// A lone rank can stand in for one of many, as its own neighbour across periodic faces. With `rim`
+/// it computes what such a rank would, and with `ghosts` it also sends itself what that would get.
+enum class StandIn : std::uint8_t { off, rim, ghosts };
 enum class LogLevel : std::uint8_t { quiet, warning, info, debug };
 
 /// How a Runtime uses the machine. A field left empty comes from the environment
@@ -58,6 +61,10 @@ struct Options {
 
   /// For tuning and testing: the axis, 0 or 1, that passes stream along wherever they can.
   std::optional<int> stream_axis;
+  std::optional<StandIn> stand_in;
+
+  /// Lets a process run as a world of its own although its launcher has started others too.
+  std::optional<bool> alone;
 
   /// One field as a command-line flag.
   struct Flag {

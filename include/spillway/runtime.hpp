@@ -28,7 +28,8 @@ struct RankInfo {
   std::string cores;  ///< The cores that the rank may run on, as in `0-7,16`.
   int threads = 0;
   std::string transport;
-  std::string scratch;  ///< Empty when there is no disk for scratch files.
+  std::string scratch;                  ///< Empty when there is no disk for scratch files.
+  std::vector<std::string> warnings{};  ///< What is amiss with its set-up, and what to change.
 };
 
 /// What has run so far. Traffic is summed over the ranks; a peak is the largest rank's.
@@ -68,6 +69,11 @@ struct DryRun {
   /// `a100`, `h100` or `h200`: plan for that card and not for this machine's device.
   std::string gpu{};
 };
+
+/// Starts MPI as a Runtime would, for a program that has several in turn and calls `MPI_Finalize`
+/// itself. Some MPIs make a GPU current as they start. Unlike `MPI_Init`, this undoes that, so that
+/// the ranks of a node do not all keep the same one.
+void start_mpi();
 
 /// Owns a duplicate of the communicator, this rank's device and its budgets.
 ///

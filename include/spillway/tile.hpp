@@ -75,6 +75,16 @@ std::tuple<> declare(Call& call, const WorkspaceSize& size) {
 
 struct AnyAxis {};
 
+struct PastFaces {
+  bool allowed;
+};
+
+template <int N>
+std::tuple<> declare(Call& call, const PastFaces& permission) {
+  call.past_faces = permission.allowed;
+  return {};
+}
+
 template <int N>
 std::tuple<> declare(Call& call, const AnyAxis& /*permission*/) {
   call.any_axis = true;
@@ -168,6 +178,10 @@ template <class Arrays>
 /// Lets `for_each_tile` cut its tiles along axis 1 instead of axis 0, so that arrays whose planes
 /// are too large for the device can stream. It gives the callback no argument.
 inline constexpr detail::AnyAxis any_axis{};
+
+/// Lets the box of a tile go on past the array's periodic faces, to positions below 0 or above the
+/// extent. Where a rank recomputes cells from across such a face, that spares many thin tiles.
+[[nodiscard]] constexpr detail::PastFaces past_faces(bool allowed = true) { return {allowed}; }
 
 /// The callback gets a `std::span<T>` in the device's memory to add to. It starts as zeros and is
 /// shared by all of a rank's tiles. Sums of doubles depend on the order of addition.

@@ -6,6 +6,7 @@
 #include "cluster/bus_probe.hpp"
 #include "comm/messages.hpp"
 #include "exec/dry_executor.hpp"
+#include "exec/gathered_files.hpp"
 #include "exec/live_executor.hpp"
 #include "io/report.hpp"
 #include "plan/cut.hpp"
@@ -63,16 +64,16 @@ std::string greeting(const Setup& setup, int ranks) {
 
 Engine::Engine(MPI_Comm ranks, Options options, const std::function<void(Options&)>& flags,
                const DryRun& dry_run)
-    : comm_(ranks),
+    : comm_(ranks, &start_mpi),
       setup_(set_up(comm_, with_flags(comm_, std::move(options), flags), dry_run)),
       log_(comm_.rank() == 0 ? setup_.options.log.value_or(LogLevel::warning) : LogLevel::quiet),
       tiers_(*setup_.device, setup_.tier_settings()),
       residents_(tiers_, setup_.mine, comm_.rank()),
-      balancer_(setup_.planned_ranks, setup_.options.weights, setup_.weakest, comm_, tiers_, log_),
+      balancer_(setup_.planned_ranks, setup_.options, setup_.weakest, comm_, tiers_, log_),
       fusions_(comm_, dry_run.ranks > 0 ? nullptr : &tiers_.device, setup_.mine, setup_.options,
                log_) {
   log_.info(greeting(setup_, comm_.size()));
-  for (const std::string& warning : setup_.warnings) log_.warning(warning);
+  for (const std::string& warning : setup_.info.warnings) log_.warning(warning);
   Options& settled = setup_.options;
   const bool dry = dry_run.ranks > 0;
   if (dry) {
@@ -204,6 +205,7 @@ void Engine::run(const std::function<bool(std::size_t)>& enough, const Outcome* 
   std::size_t done = 0;
   try {
     fusions_.look_up(backlog_);
+    choose_gathered_saves(backlog_.records(), setup_.weakest.host_bytes);
     Backlog::Snapshot snapshot = backlog_.snapshot();
     plan::PassBuilder builder(snapshot.chain);
     while (done < backlog_.records().size() && !enough(done)) {

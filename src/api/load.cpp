@@ -110,11 +110,17 @@ Handle read_lazily(Runtime& runtime, const std::shared_ptr<Version>& version, st
   return {runtime.engine(), version};
 }
 
-Handle read_lazily(Runtime& runtime, const std::shared_ptr<Version>& version, File file,
-                   std::uint64_t offset, std::uint64_t bytes, const Conversion& conversion) {
-  const std::string label = "loaded from " + file.label();
-  return read_lazily(runtime, version, label,
-                     Source(std::move(file), offset, bytes, version->extent, conversion));
+Handle read_file(Runtime& runtime, const std::shared_ptr<Version>& version, File file,
+                 std::uint64_t offset, std::uint64_t bytes, const Conversion& conversion) {
+  Engine& engine = *runtime.engine();
+  version->label = "loaded from " + file.label();
+  Source source(std::move(file), offset, bytes, version->extent, conversion);
+  if (!engine.executor().load_gathered(version, source)) {
+    return read_lazily(runtime, version, version->label, std::move(source));
+  }
+  engine.note_loaded(version);
+  version->family->enrol(version);
+  return {runtime.engine(), version};
 }
 
 }  // namespace
@@ -146,8 +152,7 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
   const bool transposed =
       array.fortran_order && std::ranges::count_if(info.shape, [](auto n) { return n > 1; }) > 1;
   if (!transposed && !array.read_box) {
-    return read_lazily(runtime, version, std::move(array.file), array.offset, UINT64_MAX,
-                       conversion);
+    return read_file(runtime, version, std::move(array.file), array.offset, UINT64_MAX, conversion);
   }
   engine.note_loaded(version);
   version->family->enrol(version);
@@ -169,8 +174,8 @@ Handle load_raw(Runtime& runtime, const std::filesystem::path& path, const Eleme
                                 bytes < wanted ? " is truncated: it has " : " has ", bytes,
                                 describe(extent, axes), element.name(), wanted));
   }
-  return read_lazily(runtime, version, std::move(file), options.offset, bytes,
-                     Conversion(element.size));
+  return read_file(runtime, version, std::move(file), options.offset, bytes,
+                   Conversion(element.size));
 }
 
 Handle load_with(Runtime& runtime, std::size_t cell_bytes, int axes, const Index3& extent,
@@ -184,9 +189,9 @@ std::pair<Handle, std::uint64_t> load_records(Runtime& runtime, const std::files
   auto [file, bytes] = open_raw(*runtime.engine(), path, options);
   const Index3 extent{divide_up<std::uint64_t>(bytes, record_bytes), 1, 1};
   const auto version = runtime.engine()->make_version(1, extent, record_bytes, options.layout);
-  return {read_lazily(runtime, version, std::move(file), options.offset, bytes,
-                      Conversion(record_bytes)),
-          bytes};
+  return {
+      read_file(runtime, version, std::move(file), options.offset, bytes, Conversion(record_bytes)),
+      bytes};
 }
 
 }  // namespace detail

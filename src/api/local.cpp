@@ -4,8 +4,8 @@
 
 #include "api/engine.hpp"
 #include "base/text.hpp"
-#include "cluster/redistribute.hpp"
 #include "device/cuda/cuda_device.hpp"
+#include "exec/redistribute.hpp"
 #include "spillway/error.hpp"
 
 namespace spillway::detail {

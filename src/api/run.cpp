@@ -9,7 +9,7 @@ namespace spillway {
 
 int run(int& argc, char** argv, const std::function<void(Runtime&)>& body) {
   // Outlives the runtime, so that no rank exits, and gets rank 0 killed, before the message is out.
-  const detail::Communicator world(MPI_COMM_NULL);
+  const detail::Communicator world(MPI_COMM_NULL, &start_mpi);
   try {
     Runtime runtime(argc, argv);
     try {

@@ -4,12 +4,13 @@
 #include <tuple>
 
 #include "api/engine.hpp"
+#include "device/cuda/cuda_device.hpp"
 
 namespace spillway {
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): the JSON library looks for these beside the type.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankInfo, host, device, device_name, gpu, device_budget,
-                                   host_budget, cores, threads, transport, scratch)
+                                   host_budget, cores, threads, transport, scratch, warnings)
 
 namespace {
 
@@ -25,6 +26,13 @@ const DryRun& checked(const DryRun& dry_run) {
 }
 
 }  // namespace
+
+void start_mpi() {
+  detail::keeping_context([] {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  });
+}
 
 Runtime::Runtime(const Options& options)
     : engine_(std::make_shared<detail::Engine>(MPI_COMM_NULL, options)) {}

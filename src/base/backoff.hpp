@@ -10,10 +10,13 @@ namespace spillway::detail {
 /// It stays under a millisecond, because MPI moves messages only while it is called.
 class Backoff {
  public:
+  /// One that `spins` never sleeps. That is for a thread whose core nobody else needs.
+  explicit Backoff(bool spins = false) : spins_(spins) {}
+
   void pause() const {
     using std::chrono::microseconds;
     const auto waited = Clock::now() - since_;
-    if (waited < microseconds(200)) {
+    if (spins_ || waited < microseconds(200)) {
       std::this_thread::yield();
     } else {
       std::this_thread::sleep_for(std::min<Clock::duration>(waited / 16, microseconds(250)));
@@ -24,6 +27,7 @@ class Backoff {
 
  private:
   using Clock = std::chrono::steady_clock;
+  bool spins_;
   Clock::time_point since_ = Clock::now();
 };
 

@@ -25,9 +25,11 @@ std::optional<double> number_in(const fs::path& file, int skipped = 0) {
   return text ? std::optional(value) : std::nullopt;
 }
 
-std::optional<double> field_in(const fs::path& file, std::string_view name) {
+/// Of the line that has `name` after `skipped` other words.
+std::optional<double> field_in(const fs::path& file, std::string_view name, int skipped = 0) {
   std::ifstream text(file);
   for (std::string key; text >> key;) {
+    for (int i = 0; i < skipped; ++i) text >> key;
     double value = 0;
     if (key == name && text >> value) return value;
     text.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
@@ -67,15 +69,37 @@ int tasks_on_node(const char* list, int node) {
   return 0;
 }
 
+/// -1 if there is none.
+int number_of(const char* text) {
+  int value = -1;
+  if (text != nullptr) std::from_chars(text, text + std::strlen(text), value);
+  return value;
+}
+
+/// What is free on NUMA nodes without processors. On a GH200 those are the GPUs' memory.
+double free_beyond_cores(const fs::path& nodes) {
+  double bytes = 0;
+  std::error_code missing;
+  for (const fs::directory_entry& node : fs::directory_iterator(nodes, missing)) {
+    if (number_in(node.path() / "cpulist") || !fs::exists(node.path() / "cpulist", missing))
+      continue;
+    bytes += 1024 * field_in(node.path() / "meminfo", "MemFree:", 2).value_or(0);
+  }
+  return bytes;
+}
+
 }  // namespace
 
+std::optional<Launched> launched_processes(
+    const std::function<const char*(const char*)>& variable) {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const int count = number_of(variable(name)); count > 0) return Launched{count, name};
+  }
+  return std::nullopt;
+}
+
 std::optional<NodePlace> launcher_place(const std::function<const char*(const char*)>& variable) {
-  const auto number = [&](const char* name) {
-    const char* text = variable(name);
-    int value = -1;
-    if (text != nullptr) std::from_chars(text, text + std::strlen(text), value);
-    return value;
-  };
+  const auto number = [&](const char* name) { return number_of(variable(name)); };
   for (const NodePlace place :
        {NodePlace{number("OMPI_COMM_WORLD_LOCAL_RANK"), number("OMPI_COMM_WORLD_LOCAL_SIZE")},
         NodePlace{number("MPI_LOCALRANKID"), number("MPI_LOCALNRANKS")},
@@ -85,6 +109,8 @@ std::optional<NodePlace> launcher_place(const std::function<const char*(const ch
   }
   return std::nullopt;
 }
+
+std::size_t memory_page_bytes() { return getpagesize(); }
 
 std::string host_name() {
   std::array<char, 256> name{};
@@ -96,6 +122,7 @@ Allowance read_allowance(const fs::path& root) {
   double memory =
       1024 *
       field_in(root / "proc/meminfo", "MemAvailable:").value_or(free_pages * getpagesize() / 1024);
+  memory = std::max(memory - free_beyond_cores(root / "sys/devices/system/node"), 0.0);
   std::optional<double> cores;
   std::ifstream groups(root / "proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {  // id:controllers:/path

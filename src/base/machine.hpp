@@ -12,6 +12,9 @@ namespace spillway::detail {
 
 [[nodiscard]] std::string host_name();
 
+/// Of the operating system's pages.
+[[nodiscard]] std::size_t memory_page_bytes();
+
 struct Allowance {
   std::uint64_t memory = 0;     ///< What can still be taken without being killed.
   std::optional<double> cores;  ///< A quota of processor time.
@@ -26,6 +29,16 @@ struct NodePlace {
   int rank = 0;
   int ranks = 1;
 };
+
+/// How many processes a launcher has started in all, and the variable that says so.
+struct Launched {
+  int count = 1;
+  std::string variable;
+};
+
+/// The innermost launcher counts: an mpirun may itself run under srun.
+[[nodiscard]] std::optional<Launched> launched_processes(
+    const std::function<const char*(const char*)>& variable);
 
 /// From the variables of Open MPI, MPICH or srun.
 [[nodiscard]] std::optional<NodePlace> launcher_place(

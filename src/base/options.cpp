@@ -117,6 +117,11 @@ Fuse parse_fuse(std::string_view text) {
   return parse_choice<Fuse>(text, {{"auto", automatic}, {"on", on}, {"off", off}});
 }
 
+StandIn parse_stand_in(std::string_view text) {
+  using enum StandIn;
+  return parse_choice<StandIn>(text, {{"off", off}, {"rim", rim}, {"ghosts", ghosts}});
+}
+
 struct Setting {
   Options::Flag flag;
   void (*assign)(Options&, std::string_view);
@@ -161,6 +166,8 @@ constexpr std::array settings{
         {"log", "quiet|warning|info|debug", "What rank 0 says; debug shows each pass", false}),
     setting<&Options::check_bounds, parse_switch>(
         {"check-bounds", "", "Fail if a kernel reads outside its declared reach; slower", false}),
+    setting<&Options::alone, parse_switch>(
+        {"alone", "", "Run on one rank even if the launcher has started several processes", true}),
     setting<&Options::fuse, parse_fuse>(
         {"fuse", "auto|on|off", "Run repeated steps in one kernel; auto does where that pays",
          true}),
@@ -175,7 +182,9 @@ constexpr std::array settings{
     setting<&Options::shuffle, parse_number<std::uint64_t, 0>>(
         {"shuffle", "SEED", "Test mode: check plans, poison memory, shuffle CPU queues", true}),
     setting<&Options::slow_link, parse_rate>(
-        {"slow-link", "RATE", "Test mode: send no more than this in a second by MPI", true}),
+        {"slow-link", "RATE", "Test mode: send no more than this in a second, 10 us late", true}),
+    setting<&Options::stand_in, parse_stand_in>(
+        {"stand-in", "off|rim|ghosts", "Test mode: one rank is its own neighbour", true}),
 };
 
 const Setting* find(std::string_view name) {

@@ -71,9 +71,8 @@ int spillway_start(MPI_Comm communicator, const char* flags, spillway_runtime** 
     if (communicator == MPI_COMM_NULL)
       throw spillway::UsageError("the communicator is MPI_COMM_NULL");
     spillway::Options options;
-    spillway::detail::Communicator(communicator).together("read the flags", [&] {
-      options = options_from(flags);
-    });
+    spillway::detail::Communicator(communicator, &spillway::start_mpi)
+        .together("read the flags", [&] { options = options_from(flags); });
     result = new spillway_runtime{spillway::Runtime(communicator, options)};
   });
 }

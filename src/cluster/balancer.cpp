@@ -6,7 +6,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "cluster/redistribute.hpp"
+#include "exec/redistribute.hpp"
 #include "plan/fit.hpp"
 
 namespace spillway::detail {
@@ -55,15 +55,16 @@ std::vector<std::shared_ptr<Version>> stored_in(const Family& family) {
 
 }  // namespace
 
-Balancer::Balancer(int ranks, const std::optional<std::vector<double>>& given,
-                   const plan::Machine& machine, Communicator& comm, Tiers& tiers, const Log& log)
+Balancer::Balancer(int ranks, const Options& options, const plan::Machine& machine,
+                   Communicator& comm, Tiers& tiers, const Log& log)
     : machine_(&machine),
       comm_(&comm),
       tiers_(&tiers),
       log_(&log),
-      active_(comm.size() > 1 && !given),
+      active_(comm.size() > 1 && !options.weights),
+      stand_in_(options.stand_in.value_or(StandIn::off)),
       weights_(ranks, 1) {
-  if (given) {
+  if (const auto& given = options.weights) {
     for (std::size_t rank = 0; rank < weights_.size(); ++rank)
       weights_[rank] = (*given)[rank % given->size()];
   }
@@ -71,8 +72,12 @@ Balancer::Balancer(int ranks, const std::optional<std::vector<double>>& given,
 
 plan::Partition Balancer::first_partition(int axes, const Index3& extent,
                                           const std::array<int, 3>& fixed) const {
-  return {axes, extent, static_cast<int>(weights_.size()), fixed,
-          active_ ? std::span<const double>() : weights_};
+  return {axes,
+          extent,
+          static_cast<int>(weights_.size()),
+          fixed,
+          active_ ? std::span<const double>() : weights_,
+          stand_in_};
 }
 
 bool Balancer::before_pass(Family& family, const plan::PassBuilder& builder, int first) {

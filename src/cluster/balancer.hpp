@@ -14,10 +14,10 @@ namespace spillway::detail {
 /// so far. It looks at growing intervals, and all ranks decide alike from gathered figures.
 class Balancer {
  public:
-  /// Makes partitions for so many `ranks`, with the `given` weights if there are any. `machine` is
-  /// the weakest rank's. The others must outlive it.
-  Balancer(int ranks, const std::optional<std::vector<double>>& given, const plan::Machine& machine,
-           Communicator& comm, Tiers& tiers, const Log& log);
+  /// Makes partitions for so many `ranks`, with the weights of `options` if it has any. `machine`
+  /// is the weakest rank's. The others must outlive it.
+  Balancer(int ranks, const Options& options, const plan::Machine& machine, Communicator& comm,
+           Tiers& tiers, const Log& log);
 
   [[nodiscard]] plan::Partition first_partition(int axes, const Index3& extent,
                                                 const std::array<int, 3>& fixed) const;
@@ -41,6 +41,7 @@ class Balancer {
   Tiers* tiers_;
   const Log* log_;
   bool active_;
+  StandIn stand_in_;
   std::vector<double> weights_;  ///< The given ones, or else the speeds.
 };
 

@@ -17,9 +17,17 @@ constexpr double disk_rate = 1.5e9;
 constexpr double device_network_rate = 10e9;
 constexpr double host_network_rate = 4e9;
 
+/// However fast the network is, MPI gets no more out of the one thread that calls it.
+constexpr double most_mpi_rate = 8e9;
+
 }  // namespace
 
 plan::Machine machine_of(const Setup& setup, const DeviceFacts& facts) {
+  const std::optional<std::uint64_t>& given = setup.options.network;
+  const bool nccl = setup.info.transport == "nccl";
+  const double by_mpi =
+      given ? std::min(static_cast<double>(*given), most_mpi_rate) : host_network_rate;
+  const double by_nccl = given ? static_cast<double>(*given) : device_network_rate;
   return {.device_bytes = setup.info.device_budget,
           .host_bytes = setup.info.host_budget,
           .granularity = facts.granularity,
@@ -27,6 +35,7 @@ plan::Machine machine_of(const Setup& setup, const DeviceFacts& facts) {
           .operation_rate = facts.operation_rate,
           .bus_rate = facts.bus_rate,
           .disk_rate = disk_rate,
+          .network_rate = nccl ? by_nccl : by_mpi,
           .launch_seconds = facts.launch_seconds,
           .tile_planes = setup.options.tile_planes,
           .pass_launches = setup.options.pass_launches,
@@ -34,12 +43,9 @@ plan::Machine machine_of(const Setup& setup, const DeviceFacts& facts) {
           .page_bytes = HostPool::page_bytes_for(setup.info.host_budget),
           .shared_rate = facts.shared_rate,
           .shared_bytes = facts.shared_bytes,
-          .multiprocessors = facts.multiprocessors};
-}
-
-double network_rate(const Setup& setup) {
-  if (setup.options.network) return static_cast<double>(*setup.options.network);
-  return setup.info.transport == "nccl" ? device_network_rate : host_network_rate;
+          .multiprocessors = facts.multiprocessors,
+          .host_network_rate = by_mpi,
+          .links_devices = nccl};
 }
 
 void check_weights(const Options& options, int ranks) {
@@ -79,7 +85,6 @@ Setup set_up_for_card(const Options& given, const DryRun& dry_run) {
   setup.device = make_cpu_device(1, std::nullopt);
   setup.mine = machine_of(setup, gpu_facts({}, card->peaks));
   setup.mine.bus_rate = plan::sustained_bus_share * card->bus_rate;
-  setup.mine.network_rate = network_rate(setup);
   setup.weakest = setup.mine;
   setup.planned_ranks = dry_run.ranks;
   setup.bus_known = true;

@@ -11,9 +11,6 @@ inline constexpr double gpu_share = 0.92;
 
 [[nodiscard]] plan::Machine machine_of(const Setup& setup, const DeviceFacts& facts);
 
-/// Bytes a second from one rank to the others.
-[[nodiscard]] double network_rate(const Setup& setup);
-
 /// Throws UsageError unless the weights, if any, suit so many ranks.
 void check_weights(const Options& options, int ranks);
 

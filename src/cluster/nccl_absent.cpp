@@ -7,6 +7,8 @@ namespace spillway::detail {
 
 std::optional<std::string> why_no_nccl() { return "Spillway was built without NCCL"; }
 
+std::optional<std::string> nccl_flaw() { return std::nullopt; }
+
 std::unique_ptr<Link> make_nccl_link(Communicator& /*comm*/) {
   throw DeviceError(why_no_nccl().value_or(""));
 }

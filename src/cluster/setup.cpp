@@ -52,6 +52,19 @@ struct Neighbour {
 
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
 
+/// Under the launcher of another MPI, each process takes itself for the whole world.
+void refuse_copies() {
+  int world = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &world);
+  const auto launched = launched_processes([](const char* name) { return std::getenv(name); });
+  if (world > 1 || !launched || launched->count == 1) return;
+  throw UsageError(fmt::format(
+      "{} says that {} processes were started, but MPI sees this one alone, so each would run the "
+      "whole job.\nUse the launcher of the MPI that the program was built with, or give srun that "
+      "MPI's --mpi=pmix or --mpi=pmi2. If they are meant to be separate jobs, pass --alone.",
+      launched->variable, launched->count));
+}
+
 /// A digest of the options that ranks must have alike.
 Word digest_of(const Options& options) {
   Hash hash;
@@ -69,7 +82,7 @@ class Startup {
  public:
   /// The ranks of a part of the world cannot ask the others on their node, but the launcher knows.
   Startup(Communicator& comm, int dry_ranks)
-      : comm_(&comm), place_{comm.node_rank(), comm.node_size()} {
+      : comm_(&comm), dry_(dry_ranks > 0), place_{comm.node_rank(), comm.node_size()} {
     const auto launched = launcher_place([](const char* name) { return std::getenv(name); });
     if (!comm.is_world() && launched && launched->ranks > place_.ranks) place_ = *launched;
     setup_.planned_ranks = std::max(comm.size(), dry_ranks);
@@ -78,6 +91,11 @@ class Startup {
   void read_options(const Options& given) {
     setup_.options = given.with_environment();
     check_weights(setup_.options, setup_.planned_ranks);
+    if (setup_.options.stand_in.value_or(StandIn::off) != StandIn::off &&
+        setup_.planned_ranks > 1) {
+      throw UsageError("--stand-in is for a single rank, which it makes its own neighbour.");
+    }
+    if (setup_.options.alone != true) refuse_copies();
   }
 
   void start_watch() {
@@ -86,8 +104,8 @@ class Startup {
     comm_->combine(most, Combine::max);
     if (most[0] != ~most[1]) {
       throw UsageError(
-          "--transport, --weights, --timeout, --network, --tile-planes or --pass-launches differs "
-          "between ranks");
+          "--transport, --weights, --timeout, --network, --tile-planes, --stream-axis or "
+          "--pass-launches differs between ranks");
     }
     const double timeout = setup_.options.timeout.value_or(0);
     if (timeout > 0) comm_->watch(std::max(timeout, seconds_to_start));
@@ -103,8 +121,12 @@ class Startup {
 
     const GpuCensus census = count_gpus();
     if (census.gpus.empty()) {
-      if (options.device != DeviceKind::cuda) return;
-      throw DeviceError(fmt::format("--device cuda: there is no GPU to use ({})", census.why_none));
+      if (options.device == DeviceKind::cuda) {
+        throw DeviceError(
+            fmt::format("--device cuda: there is no GPU to use ({})", census.why_none));
+      }
+      if (census.passed_over) info().warnings.push_back("running on the CPU: " + census.why_none);
+      return;
     }
     me_.count = static_cast<int>(std::min(census.gpus.size(), me_.gpus.size()));
     std::copy_n(census.gpus.begin(), me_.count, me_.gpus.begin());
@@ -121,22 +143,33 @@ class Startup {
   }
 
   void open_device() {
-    info().gpu = mine().gpu;
-    if (info().gpu < 0) return;
-    OpenGpu gpu = open_gpu(info().gpu);
-    setup_.device = std::move(gpu.device);
-    gpu_free_ = gpu.free_bytes;
+    if (mine().gpu < 0) return;
+    info().gpu = me_.gpus[mine().gpu].ordinal;
+    setup_.device = open_gpu(info().gpu);
   }
 
-  /// Ranks that share a GPU have each seen it before or after the others took their contexts.
-  void compare_free_memory() {
-    const std::vector<std::uint64_t> all = comm_->gather_values(gpu_free_, true);
-    for (int other = 0; other < comm_->node_size() && info().gpu >= 0; ++other) {
-      if (uuid_of(other) == uuid_of(comm_->node_rank()))
-        gpu_free_ = std::min(gpu_free_, all[other]);
+  void choose_transport() {
+    const Options& options = setup_.options;
+    const bool gpu = info().gpu >= 0;
+    // The test mode takes the CPU device along NCCL's path half of the time.
+    std::array<Word, 4> any{mine().sharers > 1 ? 1U : 0U, 1 - options.shuffle.value_or(0) % 2,
+                            gpu ? 1U : 0U, gpu ? 0U : 1U};
+    comm_->combine(any, Combine::max);
+    if (any[2] == any[3]) {
+      throw DeviceError(
+          "some ranks have a GPU and some do not, and the two round differently.\n"
+          "Pass --device cuda to see which lack one, or --device cpu.");
     }
+    const bool nccl =
+        options.transport == Transport::nccl ||
+        (options.transport != Transport::mpi && gpu && any[0] == 0 &&
+         (setup_.planned_ranks > 1 || options.stand_in.value_or(StandIn::off) != StandIn::off));
+    info().transport = nccl ? "nccl" : "mpi";
+    if (nccl) start_nccl();
+    if (!gpu && any[1] == 0) setup_.link = make_mpi_link(*comm_);
   }
 
+  /// Only now has every rank taken its contexts, and NCCL its buffers.
   void divide_node() {
     choose_threads();
     if (!setup_.device) setup_.device = make_cpu_device(info().threads, setup_.options.shuffle);
@@ -147,54 +180,32 @@ class Startup {
     setup_.mine = machine_of(setup_, facts);
   }
 
-  void compare_ranks() {
+  Setup compare_ranks() && {
     const plan::Machine& mine = setup_.mine;
-    const Word gpu = info().gpu >= 0 ? 1 : 0;
     // The largest of each; a complement gives the least.
-    std::array<Word, 9> most{~mine.device_bytes,
+    std::array<Word, 7> most{~mine.device_bytes,
                              ~mine.host_bytes,
                              mine.granularity,
                              static_cast<Word>(mine.device_rate),
-                             gpu,
-                             ~gpu,
                              static_cast<Word>(mine.operation_rate),
                              static_cast<Word>(mine.shared_rate),
                              static_cast<Word>(mine.multiprocessors)};
     comm_->combine(most, Combine::max);
-    if (most[4] != ~most[5]) {
-      throw DeviceError(
-          "some ranks have a GPU and some do not, and the two round differently.\n"
-          "Pass --device cuda to see which lack one, or --device cpu.");
-    }
     setup_.weakest = mine;
     setup_.weakest.device_bytes = ~most[0];
     setup_.weakest.host_bytes = ~most[1];
     setup_.weakest.page_bytes = setup_.mine.page_bytes = HostPool::page_bytes_for(~most[1]);
     setup_.weakest.granularity = most[2];
     setup_.weakest.device_rate = static_cast<double>(most[3]);
-    setup_.weakest.operation_rate = static_cast<double>(most[6]);
-    setup_.weakest.shared_rate = static_cast<double>(most[7]);
-    setup_.weakest.multiprocessors = static_cast<int>(most[8]);
+    setup_.weakest.operation_rate = static_cast<double>(most[4]);
+    setup_.weakest.shared_rate = static_cast<double>(most[5]);
+    setup_.weakest.multiprocessors = static_cast<int>(most[6]);
     setup_.weakest.budgets = comm_->gather_values(mine.device_bytes);
     if (std::ranges::max(setup_.weakest.budgets) <= ~most[0] + ~most[0] / 32)
       setup_.weakest.budgets.clear();
     comm_->slow_link = static_cast<double>(setup_.options.slow_link.value_or(0));
-  }
-
-  Setup choose_transport() && {
-    const Options& options = setup_.options;
-    const bool gpu = info().gpu >= 0;
-    // The test mode takes the CPU device along NCCL's path half of the time.
-    std::array<Word, 2> any{mine().sharers > 1 ? 1U : 0U, 1 - options.shuffle.value_or(0) % 2};
-    comm_->combine(any, Combine::max);
-    const bool nccl =
-        options.transport == Transport::nccl ||
-        (options.transport != Transport::mpi && gpu && any[0] == 0 && setup_.planned_ranks > 1);
-    info().transport = nccl ? "nccl" : "mpi";
-    if (nccl) start_nccl();
-    if (!gpu && any[1] == 0) setup_.link = make_mpi_link(*comm_);
-    setup_.mine.network_rate = setup_.weakest.network_rate = network_rate(setup_);
-    comm_->watch(options.timeout.value_or(0));
+    comm_->spins = setup_.spins;
+    comm_->watch(setup_.options.timeout.value_or(0));
     return std::move(setup_);
   }
 
@@ -202,11 +213,6 @@ class Startup {
   RankInfo& info() { return setup_.info; }
   [[nodiscard]] const Placement& mine() const { return placements_[comm_->node_rank()]; }
   [[nodiscard]] bool has_outsiders() const { return place_.ranks > comm_->node_size(); }
-
-  [[nodiscard]] std::string uuid_of(int node_rank) const {
-    const int gpu = placements_[node_rank].gpu;
-    return gpu < 0 ? "" : sights_[node_rank].gpus[gpu].uuid;
-  }
 
   void start_nccl() {
     comm_->together("check for NCCL", [&] {
@@ -218,12 +224,19 @@ class Startup {
       }
     });
     try {
-      if (comm_->size() > 1) setup_.link = make_nccl_link(*comm_);
+      if (comm_->size() == 1 && (dry_ || setup_.options.stand_in != StandIn::ghosts)) return;
+      setup_.link = make_nccl_link(*comm_);
+      if (const auto flaw = nccl_flaw(); flaw && comm_->node_size() > 1)
+        info().warnings.push_back(*flaw);
     } catch (const DeviceError& error) {
       if (setup_.options.transport == Transport::nccl) throw;
       info().transport = "mpi";
-      setup_.warnings.push_back(
-          fmt::format("ghosts travel by MPI, through the host: {}", error.what()));
+      info().warnings.push_back(
+          fmt::format("ghosts travel by MPI, through the host: {}{}", error.what(),
+                      me_.count == 1 && comm_->node_size() > 1
+                          ? "\nNCCL needs each rank to see all the GPUs of its node. Ask Slurm for "
+                            "--gpus-per-node, and not for --gpus-per-task or --gpu-bind."
+                          : ""));
     }
   }
 
@@ -255,8 +268,9 @@ class Startup {
     if (allowance_.cores) cores = std::min(cores, std::ceil(*allowance_.cores / place_.ranks));
     info().threads = setup_.options.threads.value_or(std::max(static_cast<int>(cores), 1));
     info().cores = describe(own);
+    setup_.spins = cores >= (info().gpu >= 0 ? 1 : info().threads + 1);
     if (me_.cores.count() <= 2 && !has_outsiders() && 2 * used.count() <= online && online > 2) {
-      setup_.warnings.push_back(
+      info().warnings.push_back(
           fmt::format("this rank is bound to core {} of {}, which slows files and CPU kernels. "
                       "Pass --bind-to none to mpirun, or --cpus-per-task to srun.",
                       info().cores, online));
@@ -269,7 +283,7 @@ class Startup {
     const std::uint64_t bytes = wanted->bytes_of(available);
     if (bytes <= available) return bytes;
     const auto lowered = static_cast<std::uint64_t>(share * static_cast<double>(available));
-    setup_.warnings.push_back(fmt::format("{} is {}, but only {} is free for this rank; using {}.",
+    info().warnings.push_back(fmt::format("{} is {}, but only {} is free for this rank; using {}.",
                                           flag, format_bytes(bytes), format_bytes(available),
                                           format_bytes(lowered)));
     return lowered;
@@ -284,11 +298,11 @@ class Startup {
     double of_device = cpu_device_share * of_node;
     if (gpu) {
       const int sharers = mine().sharers;
-      device_free = gpu_free_ / sharers;
+      device_free = free_gpu_bytes() / sharers;
       of_device = gpu_share * std::min(static_cast<double>(sharers) / ranks_per_gpu_, 1.0);
       const int most = std::ranges::max(placements_, {}, &Placement::sharers).sharers;
       if (most > 1)
-        setup_.warnings.push_back(
+        info().warnings.push_back(
             fmt::format("{} ranks share one GPU and split its memory. {}", most, advice()));
     }
     const Options& options = setup_.options;
@@ -301,6 +315,7 @@ class Startup {
   }
 
   Communicator* comm_;
+  bool dry_;
   NodePlace place_;
   int ranks_per_gpu_ = 1;
   Setup setup_;
@@ -308,7 +323,6 @@ class Startup {
   Neighbour me_;
   std::vector<Sight> sights_;
   std::vector<Placement> placements_;
-  std::uint64_t gpu_free_ = 0;
 };
 
 }  // namespace
@@ -320,7 +334,8 @@ Tiers::Settings Setup::tier_settings() const {
           .scratch_folder = info.scratch,
           .threads = std::max(info.threads, least_file_threads),
           .cores = info.gpu >= 0 ? parse_cores(info.cores) : CoreSet{},
-          .poison = options.shuffle.has_value()};
+          .poison = options.shuffle.has_value(),
+          .spins = spins};
 }
 
 Setup set_up(Communicator& comm, const Options& given, const DryRun& dry_run) {
@@ -331,10 +346,9 @@ Setup set_up(Communicator& comm, const Options& given, const DryRun& dry_run) {
   comm.together("look for a device", [&] { startup.look_around(); });
   startup.meet_neighbours();
   comm.together("open the device", [&] { startup.open_device(); });
-  startup.compare_free_memory();
+  startup.choose_transport();
   comm.together("divide the node", [&] { startup.divide_node(); });
-  startup.compare_ranks();
-  return std::move(startup).choose_transport();
+  return std::move(startup).compare_ranks();
 }
 
 }  // namespace spillway::detail

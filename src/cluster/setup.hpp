@@ -24,7 +24,7 @@ struct Setup {
   std::uint64_t most_device_bytes = 0;  ///< The budget that this rank would have by default.
   int planned_ranks = 1;   ///< Those of the communicator, or those that a dry run asks for.
   bool bus_known = false;  ///< The machines have a rate that is measured, or from the catalogue.
-  std::vector<std::string> warnings;
+  bool spins = false;      ///< The calling thread has a core that no kernel or other rank needs.
 
   [[nodiscard]] Tiers::Settings tier_settings() const;
 };

@@ -19,6 +19,9 @@
 namespace spillway::detail {
 namespace {
 
+/// Past this, the time of an all-reduce is no longer its latency, and MPI's own ways are faster.
+constexpr std::size_t most_words_in_agreement = 8192;
+
 /// An exception travels as a letter for its type, then its text.
 char letter_of(const std::exception_ptr& error) {
   try {
@@ -66,19 +69,18 @@ std::string describe(const std::exception_ptr& error) {
 Topic::Topic(const std::string& words)
     : Topic(Hash().add(words).value(), [words] { return words; }) {}
 
-Communicator::Communicator(MPI_Comm ranks) {
+Communicator::Communicator(MPI_Comm ranks, void (*start)()) {
   int started = 0;
   int finalised = 0;
   MPI_Initialized(&started);
   MPI_Finalized(&finalised);
   if (finalised != 0) {
     throw UsageError(
-        "MPI is already finalised. To have several runtimes one after another, call MPI_Init "
-        "yourself.");
+        "MPI is already finalised. To have several runtimes one after another, call "
+        "spillway::start_mpi or MPI_Init yourself.");
   }
   if (started == 0) {
-    int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    start();
     owns_mpi_ = true;
   }
   MPI_Comm_dup(ranks == MPI_COMM_NULL ? MPI_COMM_WORLD : ranks, &all_);
@@ -89,6 +91,7 @@ Communicator::Communicator(MPI_Comm ranks) {
   MPI_Comm_split_type(all_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node_);
   MPI_Comm_rank(node_, &node_rank_);
   MPI_Comm_size(node_, &node_size_);
+  MPI_Op_create(&Ballot::merge, 1, &merging_);
 }
 
 Communicator::~Communicator() { release(); }
@@ -101,6 +104,7 @@ void Communicator::release() {
   if (all_ == MPI_COMM_NULL || stranded_ || finalised != 0) return;
   if (pulse_) pulse_->stop();
   pulse_.reset();
+  MPI_Op_free(&merging_);
   MPI_Comm_free(&node_);
   MPI_Comm_free(&all_);
   if (owns_mpi_) MPI_Finalize();
@@ -120,21 +124,30 @@ Verdict Communicator::agree(const Vote& vote) {
   require_open();
   if (size_ == 1) {
     closed_ = vote.leaving;
-    return {.error = vote.error ? share_error(vote.error, 0) : nullptr};
+    return {.error = vote.error ? share_error(vote.error, 0) : nullptr, .objected = vote.objects};
   }
   // The largest of each: the topic, its complement, the lowest failed rank reversed, a farewell,
-  // the lowest unwinding rank reversed.
+  // the lowest unwinding rank reversed, an objection.
   const auto reversed = static_cast<Word>(size_ - rank_);
-  auto& ballot = *ballot_;
-  ballot = {vote.topic.digest, ~vote.topic.digest, vote.error ? reversed : 0,
-            vote.leaving ? 1U : 0U, vote.unwinding ? reversed : 0};
+  std::array<Word, 6> ballot{vote.topic.digest,
+                             ~vote.topic.digest,
+                             vote.error ? reversed : 0,
+                             vote.leaving ? 1U : 0U,
+                             vote.unwinding ? reversed : 0,
+                             vote.objects ? 1U : 0U};
+  auto cast = std::make_unique<Ballot>();
+  cast->add({ballot, Combine::max});
+  // After a failure, the results may still be being written.
+  const bool blank = !vote.results.empty() && (vote.error || alarm_raised());
+  for (const Tally& result : vote.results) cast->add(result, blank);
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(MPI_IN_PLACE, ballot.data(), ballot.size(), MPI_UINT64_T, MPI_MAX, all_, &request);
+  cast->start(all_, merging_, request);
   if (!finish(request, vote.patience)) {
     closed_ = stranded_ = true;
-    std::ignore = ballot_.release();
+    std::ignore = cast.release();  // MPI may yet write to it.
     return {.reached = false, .error = vote.error};
   }
+  cast->finish();
   closed_ = ballot[3] != 0;
   if (ballot[4] != 0) {
     const Error gone(fmt::format("rank {}: an exception ended its Runtime", size_ - ballot[4]));
@@ -142,7 +155,7 @@ Verdict Communicator::agree(const Vote& vote) {
   }
   if (ballot[2] != 0)
     return {.error = share_error(vote.error, size_ - static_cast<int>(ballot[2]))};
-  if (ballot[0] == ~ballot[1]) return {};
+  if (ballot[0] == ~ballot[1]) return {.objected = ballot[5] != 0};
   return {.error = first_difference(vote.topic.describe())};
 }
 
@@ -172,7 +185,7 @@ std::exception_ptr Communicator::first_difference(const std::string& mine) {
 bool Communicator::finish(MPI_Request& request, double seconds) {
   const Spanning span(size_ > 1 ? recorder.get() : nullptr, SpanKind::wait, "meet the other ranks");
   Patience patience;
-  for (const Backoff backoff;; backoff.pause()) {
+  for (const Backoff backoff(spins);; backoff.pause()) {
     keep_watch();
     int done = 0;
     MPI_Test(&request, &done, MPI_STATUS_IGNORE);
@@ -218,21 +231,43 @@ std::exception_ptr Communicator::share_error(const std::exception_ptr& mine, int
   return make_error(text[0], text.substr(1));
 }
 
-void Communicator::together(const Topic& topic, const std::function<void()>& work) {
+Verdict Communicator::vote_on(Vote vote, const std::function<bool()>& work) {
   require_open();
-  Vote vote{.topic = topic};
   try {
-    work();
+    vote.objects = !work();
   } catch (...) {
     vote.error = std::current_exception();
   }
-  if (const Verdict verdict = agree(vote); verdict.error) std::rethrow_exception(verdict.error);
+  Verdict verdict = agree(vote);
+  if (verdict.error) std::rethrow_exception(verdict.error);
+  return verdict;
 }
 
-void Communicator::together_with_alarm(const Topic& topic, const std::function<void()>& work) {
-  together(topic, [&] {
+void Communicator::together(const Topic& topic, const std::function<void()>& work) {
+  vote_on({.topic = topic}, [&] {
+    work();
+    return true;
+  });
+}
+
+bool Communicator::all_can(const Topic& topic, const std::function<bool()>& work) {
+  return !vote_on({.topic = topic}, work).objected;
+}
+
+void Communicator::together_with_alarm(const Topic& topic, const std::function<void()>& work,
+                                       std::span<const Tally> results) {
+  std::vector<Tally> small;
+  std::vector<Tally> large;
+  std::size_t room = most_words_in_agreement;
+  for (const Tally& result : results) {
+    const bool fits = result.how != Combine::append && result.words.size() <= room;
+    (fits ? small : large).push_back(result);
+    if (fits) room -= result.words.size();
+  }
+  vote_on({.topic = topic, .results = small}, [&] {
     try {
       work();
+      return true;
     } catch (...) {
       for (int peer = 0; peer < size_; ++peer) {
         if (peer == rank_) continue;
@@ -241,6 +276,7 @@ void Communicator::together_with_alarm(const Topic& topic, const std::function<v
       throw;
     }
   });
+  for (const Tally& result : large) combine(result.words, result.how);
 }
 
 bool Communicator::alarm_raised() {
@@ -261,11 +297,20 @@ void Communicator::combine(std::span<Word> words, Combine how) {
     const Word before = std::reduce(counts.begin(), counts.begin() + rank_);
     std::ranges::rotate(words, words.end() - static_cast<std::ptrdiff_t>(before));
   }
+  // Several releases of MPICH and Open MPI compare unsigned words as signed. So signed ones are
+  // compared, whose order is the same once the top bit is flipped.
+  const auto flip = [&] {
+    if (how != Combine::max) return;
+    for (Word& word : words) word ^= Word{1} << 63U;
+  };
+  MPI_Datatype type = how == Combine::max ? MPI_INT64_T : MPI_UINT64_T;
+  flip();
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()),
-                 how == Combine::add_real ? MPI_DOUBLE : MPI_UINT64_T,
+                 how == Combine::add_real ? MPI_DOUBLE : type,
                  how == Combine::max ? MPI_MAX : MPI_SUM, all_, &request);
   finish(request);
+  flip();
 }
 
 bool Communicator::any(bool condition) {

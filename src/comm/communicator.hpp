@@ -2,7 +2,6 @@
 
 #include <mpi.h>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -17,6 +16,7 @@
 #include <vector>
 
 #include "base/recorder.hpp"
+#include "comm/ballot.hpp"
 #include "comm/pulse.hpp"
 #include "spillway/detail/host/call.hpp"
 
@@ -46,11 +46,14 @@ struct Vote {
   /// It may be gone before the others get here, so they must not wait for the text of its error.
   bool unwinding = false;
   double patience = 0;  ///< The seconds that it waits for the others; 0 is for ever.
+  bool objects = false;
+  std::span<const Tally> results{};  ///< To combine on the way. All ranks must bring such.
 };
 
 struct Verdict {
   bool reached = true;  ///< False if the patience ran out; the communicator is then closed.
   std::exception_ptr error{};
+  bool objected = false;  ///< By any rank.
 };
 
 /// A private duplicate of a communicator.
@@ -59,8 +62,9 @@ struct Verdict {
 /// fails anywhere can meet the others at whichever they reach next, and nobody is left waiting.
 class Communicator {
  public:
-  /// With `MPI_COMM_NULL`, uses the world, and starts and finalises MPI if nobody else has.
-  explicit Communicator(MPI_Comm ranks);
+  /// With `MPI_COMM_NULL`, uses the world. If nobody has started MPI, it calls `start`, and in the
+  /// end finalises MPI.
+  Communicator(MPI_Comm ranks, void (*start)());
   ~Communicator();
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
@@ -79,11 +83,17 @@ class Communicator {
   /// Runs `work`, and throws on every rank if it threw on any.
   void together(const Topic& topic, const std::function<void()>& work = [] {});
 
+  /// The same, and true if `work` has returned true on every rank.
+  [[nodiscard]] bool all_can(const Topic& topic, const std::function<bool()>& work);
+
   /// True if another rank has failed in `together_with_alarm`.
   [[nodiscard]] bool alarm_raised();
 
   /// `together` for long work, which should return early once `alarm_raised`.
-  void together_with_alarm(const Topic& topic, const std::function<void()>& work);
+  /// It then combines `results`, the first 64 KiB of them within its own agreement. With those, it
+  /// must follow an agreement with nothing between that can fail, so that it meets only its like.
+  void together_with_alarm(const Topic& topic, const std::function<void()>& work,
+                           std::span<const Tally> results = {});
 
   // These follow an agreement, with nothing between that can fail.
   void combine(std::span<Word> words, Combine how);
@@ -113,6 +123,7 @@ class Communicator {
   /// Shows that this rank is alive, and looks after another. Every loop that waits calls it.
   void keep_watch();
 
+  bool spins = false;    ///< It has a core to itself, and so waits without sleeping.
   double slow_link = 0;  ///< If not 0, the most bytes that an exchange sends in a second.
 
   /// The cells that this rank has sent to others. Those who send them keep count.
@@ -137,6 +148,7 @@ class Communicator {
  private:
   /// Unlike MPI_Wait, leaves the core to others during a long wait, and keeps watch.
   bool finish(MPI_Request& request, double seconds = 0);
+  Verdict vote_on(Vote vote, const std::function<bool()>& work);
   std::exception_ptr first_difference(const std::string& mine);
   std::exception_ptr share_error(const std::exception_ptr& mine, int first);
   void require_open() const;
@@ -153,8 +165,7 @@ class Communicator {
   std::vector<MPI_Request> alarms_;
   std::optional<Pulse> pulse_;
   double timeout_ = 0;
-  /// On the heap, where it stays for MPI to write if the patience runs out.
-  std::unique_ptr<std::array<Word, 5>> ballot_ = std::make_unique<std::array<Word, 5>>();
+  MPI_Op merging_ = MPI_OP_NULL;
 };
 
 /// The text of any exception.

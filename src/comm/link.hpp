@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <span>
+#include <vector>
 
-#include "comm/communicator.hpp"
+#include "comm/delivery.hpp"
 
 namespace spillway::detail {
 
@@ -13,6 +13,7 @@ namespace spillway::detail {
 struct Parcel {
   int peer = 0;
   std::span<std::byte> bytes;
+  int wave = 0;
 };
 
 /// Moves device memory straight between ranks.
@@ -24,10 +25,9 @@ class Link {
   virtual ~Link() = default;
 
   /// Collective, within `together_with_alarm`. The device must be done with what is sent. Parcels
-  /// to or from one peer match in order. It calls `meanwhile`, which must not throw, until they
-  /// have all arrived or the alarm is raised.
-  virtual void exchange(std::span<const Parcel> sends, std::span<const Parcel> receives,
-                        const std::function<void()>& meanwhile) = 0;
+  /// are in the order of their waves, and those to or from one peer match in order.
+  [[nodiscard]] virtual std::unique_ptr<Delivery> start(std::vector<Parcel> sends,
+                                                        std::vector<Parcel> receives) = 0;
 };
 
 /// For a device whose memory is the host's.

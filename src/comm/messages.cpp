@@ -1,11 +1,9 @@
 #include "comm/messages.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <map>
 #include <utility>
 
-#include "base/backoff.hpp"
+#include "spillway/size.hpp"
 
 namespace spillway::detail {
 namespace {
@@ -17,77 +15,97 @@ class Postbox {
       : messages_(std::move(messages)),
         sending_(sending),
         ranks_(comm.handle()),
-        recorder_(comm.recorder.get()),
-        rate_(sending ? comm.slow_link : 0) {}
+        link_(sending ? comm.slow_link : 0),
+        passages_(comm, sending) {
+    // Both ends post by wave, and then by the distance round the ring of ranks. The first
+    // unfinished message is then always posted at both, however few buffers there are, so nothing
+    // deadlocks.
+    std::ranges::stable_sort(messages_, {}, [&](const Message& message) {
+      const int ahead = sending ? message.peer - comm.rank() : comm.rank() - message.peer;
+      return std::pair(message.wave, (ahead + comm.size()) % comm.size());
+    });
+  }
 
-  [[nodiscard]] bool empty() const { return next_ == messages_.size() && requests_.empty(); }
+  [[nodiscard]] int first_wave() const {
+    const std::size_t first = open_.empty() ? next_ : open_.front().first;
+    return first < messages_.size() ? messages_[first].wave : Delivery::all_waves;
+  }
 
   bool advance() {
+    const bool posted = post();
+    bool ended = false;
+    while (end_one()) ended = true;
+    return posted || ended;
+  }
+
+ private:
+  bool post() {
     constexpr std::size_t most_open = 128;
-    while (next_ < messages_.size() && requests_.size() < most_open) {
+    constexpr std::size_t most_at_once = 4 * MiB;  // A send may copy before it returns.
+    const std::size_t first = next_;
+    for (std::size_t sent = 0;
+         next_ < messages_.size() && requests_.size() < most_open && sent < most_at_once;) {
       const Message& message = messages_[next_];
-      std::byte* buffer = is_due(message) ? message.begin() : nullptr;
-      if (buffer == nullptr) break;
+      if (!link_.is_due(message.bytes)) break;
+      std::byte* buffer = message.begin();
+      if (buffer == nullptr) {
+        link_.idle(message.bytes);
+        break;
+      }
+      link_.send(message.bytes);
       const int bytes = static_cast<int>(message.bytes);
       MPI_Request* request = &requests_.emplace_back();
       sending_ ? MPI_Isend(buffer, bytes, MPI_BYTE, message.peer, data_tag, ranks_, request)
                : MPI_Irecv(buffer, bytes, MPI_BYTE, message.peer, data_tag, ranks_, request);
       open_.emplace_back(next_++, buffer);
-      posted_ += message.bytes;
-      if (recorder_ != nullptr) passages_[message.peer].bytes += message.bytes;
+      if (sending_) sent += message.bytes;
     }
+    return next_ > first;
+  }
+
+  bool end_one() {
+    if (requests_.empty()) return false;
     int index = MPI_UNDEFINED;
     int done = 0;
     MPI_Testany(static_cast<int>(requests_.size()), requests_.data(), &index, &done,
                 MPI_STATUS_IGNORE);
-    if (done == 0 || index == MPI_UNDEFINED) return false;
-    if (recorder_ != nullptr) passages_[messages_[open_[index].first].peer].end = Recorder::now();
-    messages_[open_[index].first].end(open_[index].second);
+    if (done == 0) return false;
+    const Message& message = messages_[open_[index].first];
+    passages_.note_passed(message.peer, message.bytes);
+    message.end(open_[index].second);
     requests_.erase(requests_.begin() + index);
     open_.erase(open_.begin() + index);
     return true;
   }
 
-  /// All that went to or from one peer is one message of the trace.
-  void record() const {
-    for (const auto& [peer, passage] : passages_) {
-      record_message(*recorder_, sending_, peer, passage.bytes, passage.start, passage.end);
-    }
-  }
-
- private:
-  struct Passage {
-    std::int64_t start = Recorder::now();
-    std::int64_t end = 0;
-    std::size_t bytes = 0;
-  };
-
-  /// A slowed link holds a message back for as long as it would take to cross.
-  [[nodiscard]] bool is_due(const Message& message) const {
-    const std::chrono::duration<double> passed = std::chrono::steady_clock::now() - start_;
-    return rate_ == 0 || static_cast<double>(posted_ + message.bytes) <= rate_ * passed.count();
-  }
-
   std::vector<Message> messages_;
   bool sending_;
   MPI_Comm ranks_;
-  Recorder* recorder_;
-  std::map<int, Passage> passages_;  ///< By peer.
-  double rate_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::size_t posted_ = 0;
+  SlowLink link_;
+  Passages passages_;
   std::size_t next_ = 0;
   std::vector<MPI_Request> requests_;
   std::vector<std::pair<std::size_t, std::byte*>> open_;
 };
 
-}  // namespace
+class Mail final : public Delivery {
+ public:
+  Mail(const Communicator& comm, std::vector<Message> sends, std::vector<Message> receives)
+      : in_(std::move(receives), false, comm), out_(std::move(sends), true, comm) {}
 
-void record_message(Recorder& recorder, bool sending, int peer, std::size_t bytes,
-                    std::int64_t start, std::int64_t end) {
-  recorder.span(SpanKind::message, (sending ? "to rank " : "from rank ") + std::to_string(peer),
-                sending ? "send" : "receive", start, end, Details().bytes(bytes));
-}
+  bool advance() override {
+    const bool received = in_.advance();
+    return out_.advance() || received;
+  }
+  [[nodiscard]] int arrived() const override { return in_.first_wave(); }
+  [[nodiscard]] int sent() const override { return out_.first_wave(); }
+
+ private:
+  Postbox in_;
+  Postbox out_;
+};
+
+}  // namespace
 
 void attempt(std::exception_ptr& failure, const std::function<void()>& work) {
   try {
@@ -97,29 +115,9 @@ void attempt(std::exception_ptr& failure, const std::function<void()>& work) {
   }
 }
 
-void exchange_messages(Communicator& comm, std::vector<Message> sends,
-                       std::vector<Message> receives, const std::function<void()>& meanwhile) {
-  // Both ends post by the distance round the ring of ranks. The nearest unfinished message is then
-  // always posted at both, however few buffers there are, so nothing deadlocks.
-  const int rank = comm.rank();
-  const int size = comm.size();
-  std::ranges::stable_sort(sends, {},
-                           [&](const Message& m) { return (m.peer + size - rank) % size; });
-  std::ranges::stable_sort(receives, {},
-                           [&](const Message& m) { return (rank + size - m.peer) % size; });
-  const Spanning span(sends.empty() && receives.empty() ? nullptr : comm.recorder.get(),
-                      SpanKind::wait, "exchange");
-  Postbox in(std::move(receives), false, comm);
-  Postbox out(std::move(sends), true, comm);
-  for (Backoff backoff; !in.empty() || !out.empty();) {
-    const bool received = in.advance();
-    const bool sent = out.advance();
-    comm.keep_watch();
-    if (meanwhile) meanwhile();
-    received || sent ? backoff.reset() : backoff.pause();
-  }
-  in.record();
-  out.record();
+std::unique_ptr<Delivery> start_messages(Communicator& comm, std::vector<Message> sends,
+                                         std::vector<Message> receives) {
+  return std::make_unique<Mail>(comm, std::move(sends), std::move(receives));
 }
 
 }  // namespace spillway::detail

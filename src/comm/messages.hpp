@@ -3,9 +3,10 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <vector>
 
-#include "comm/communicator.hpp"
+#include "comm/delivery.hpp"
 
 namespace spillway::detail {
 
@@ -13,9 +14,10 @@ namespace spillway::detail {
 struct Message {
   int peer = 0;
   std::size_t bytes = 0;
-  /// Returns its buffer, filled if it is to be sent; or null, if none is free until another ends.
+  /// Returns its buffer, filled if it is to be sent; or null, to be asked again later.
   std::function<std::byte*()> begin;
   std::function<void(std::byte*)> end;
+  int wave = 0;
 };
 
 /// For a message's callbacks, which must not throw: runs `work` unless `failure` is set, and keeps
@@ -23,11 +25,9 @@ struct Message {
 void attempt(std::exception_ptr& failure, const std::function<void()>& work);
 
 /// Moves host memory by MPI, after an agreement. Messages to or from one peer match in order.
-/// It calls `meanwhile` again and again, which must not throw either.
-void exchange_messages(Communicator& comm, std::vector<Message> sends,
-                       std::vector<Message> receives, const std::function<void()>& meanwhile = {});
-
-void record_message(Recorder& recorder, bool sending, int peer, std::size_t bytes,
-                    std::int64_t start, std::int64_t end);
+/// Whatever fails meanwhile, the delivery must be finished.
+[[nodiscard]] std::unique_ptr<Delivery> start_messages(Communicator& comm,
+                                                       std::vector<Message> sends,
+                                                       std::vector<Message> receives);
 
 }  // namespace spillway::detail

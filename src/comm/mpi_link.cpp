@@ -13,7 +13,7 @@ std::vector<Message> messages_of(std::span<const Parcel> parcels) {
   for (const Parcel& parcel : parcels) {
     for (std::size_t at = 0; at < parcel.bytes.size(); at += most) {
       messages.push_back({parcel.peer, std::min(most, parcel.bytes.size() - at),
-                          [=] { return &parcel.bytes[at]; }, [](std::byte*) {}});
+                          [=] { return &parcel.bytes[at]; }, [](std::byte*) {}, parcel.wave});
     }
   }
   return messages;
@@ -23,9 +23,9 @@ class MpiLink final : public Link {
  public:
   explicit MpiLink(Communicator& comm) : comm_(&comm) {}
 
-  void exchange(std::span<const Parcel> sends, std::span<const Parcel> receives,
-                const std::function<void()>& meanwhile) override {
-    exchange_messages(*comm_, messages_of(sends), messages_of(receives), meanwhile);
+  std::unique_ptr<Delivery> start(std::vector<Parcel> sends,
+                                  std::vector<Parcel> receives) override {
+    return start_messages(*comm_, messages_of(sends), messages_of(receives));
   }
 
  private:

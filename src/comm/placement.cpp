@@ -81,11 +81,10 @@ std::string sharing_advice(int ranks, int gpus, bool under_slurm, bool under_mpi
     return fmt::format("Pass --map-by ppr:{}:node to mpirun, or widen CUDA_VISIBLE_DEVICES.", gpus);
   }
   if (under_mpirun) {
-    return fmt::format(
-        "Ask Slurm for --gres=gpu:{}, since mpirun ignores --gpus-per-task, or start with srun.",
-        ranks);
+    return fmt::format("Ask Slurm for --gpus-per-node={}, since mpirun ignores --gpus-per-task.",
+                       ranks);
   }
-  return fmt::format("Ask Slurm for --gres=gpu:{} or --gpus-per-task=1.", ranks);
+  return fmt::format("Pass --gpus-per-node={} to sbatch and to srun.", ranks);
 }
 
 }  // namespace spillway::detail

@@ -22,6 +22,11 @@ struct GpuPeaks {
   int shared_bytes;  ///< The most that a block can have.
 };
 
+/// Of each multiprocessor of an `sm_<capability>`.
+[[nodiscard]] constexpr int fp32_lanes(int capability) {
+  return capability == 60 || (capability >= 70 && capability <= 80) ? 64 : 128;
+}
+
 [[nodiscard]] inline DeviceFacts gpu_facts(std::string name, const GpuPeaks& peaks) {
   constexpr int shared_bytes_a_cycle = 128;
   const double cycles = peaks.multiprocessors * peaks.clock_rate;

@@ -63,6 +63,8 @@ struct DeviceFacts {
   CoreSet near{};  ///< The cores that are nearest, if that is known.
 };
 
+inline constexpr std::size_t largest_copy_within = std::size_t{256} << 20U;
+
 /// Device memory, released on destruction. The device must be done with it by then.
 using DeviceMemory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
@@ -92,7 +94,8 @@ class Device {
   /// Sets the near side of `block`, which has one plane.
   virtual void fill(Queue queue, const Block& block, std::byte* near, std::uint8_t value) = 0;
 
-  /// Many copies of at most a page each, with both sides in device memory, on `Queue::within`.
+  /// Many copies of at most `largest_copy_within`, with both sides in device memory, on
+  /// `Queue::within`.
   virtual void copy_within(std::vector<Copy> copies, Toward toward) = 0;
 
   /// `near` is any host memory, and `far` is device memory that no queue is using.

@@ -10,12 +10,15 @@ namespace spillway::detail {
 bool drive(Polled& work, Communicator& comm, double timeout,
            const std::function<std::string()>& place, const std::function<void()>& stepped) {
   Patience patience;
-  for (Backoff backoff; !work.finished();) {
+  for (Backoff backoff(comm.spins && !work.needs_all_cores()); !work.finished();) {
     if (comm.alarm_raised()) return false;
     if (work.advance()) {
       if (stepped) stepped();
       backoff.reset();
       patience.renew();
+    } else if (work.awaits_others()) {
+      patience.renew();
+      backoff.pause();
     } else if (patience.runs_out(timeout)) {
       comm.abort(std::make_exception_ptr(DeviceError(
           fmt::format("its device or its disk has not answered for {:g} s in {}, so the job is "

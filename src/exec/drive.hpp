@@ -18,6 +18,12 @@ class Polled {
   /// Starts and retires whatever is ready, without waiting. True if anything was.
   virtual bool advance() = 0;
   [[nodiscard]] virtual bool finished() = 0;
+
+  /// True while messages are under way, whose delay is no fault of this rank's device.
+  [[nodiscard]] virtual bool awaits_others() const { return false; }
+
+  /// True if the rank's threads have files to work on, and may need the caller's core.
+  [[nodiscard]] virtual bool needs_all_cores() const { return true; }
 };
 
 /// Polls `work` to its end, within `together_with_alarm`. Returns false, with no error of its own,

@@ -34,6 +34,13 @@ class Executor {
   virtual void load(const std::shared_ptr<Version>& version, const std::string& topic,
                     const std::function<void(const Home&)>& fill) = 0;
 
+  /// Reads `version` from `source` at once, in long pieces, if its shares lie there in short runs
+  /// and the host has room for them. False if it is left to the passes.
+  [[nodiscard]] virtual bool load_gathered(const std::shared_ptr<Version>& /*version*/,
+                                           const Source& /*source*/) {
+    return false;
+  }
+
   /// True if every rank can read its share of `version` from its home, with no pass.
   [[nodiscard]] virtual bool can_read_back(const Version& version) = 0;
 

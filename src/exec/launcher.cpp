@@ -44,6 +44,38 @@ bool fill_alike(const Record::Use& a, const Record::Use& b) {
          a.input->extent == b.input->extent && a.input->cell_bytes == b.input->cell_bytes;
 }
 
+/// A launch on a periodic rim is split at the faces, so that it sees only positions in its arrays.
+/// The thin pieces are slow, so it is not if it cannot tell, or has said that it does not mind.
+bool runs_past_faces(const plan::Pass& pass, int j, const Record& record) {
+  if (!record.call.past_faces || record.checked) return false;
+  const plan::Launch& launch = pass.launch(j);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!pass.launches[j].halo.wraps[axis]) continue;
+    const auto meets_wall = [axis](const plan::Operand& operand) {
+      return operand.stencil && operand.stencil->rules[axis].low != Rule::periodic;
+    };
+    if (launch.box.extent(axis) != pass.launches[j].extent[axis] ||
+        std::ranges::any_of(launch.operands, meets_wall)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Makes a piece that goes past faces one of larger arrays, which have the frame's halo as their
+/// own.
+void bring_inside(Piece& piece, const plan::Frame& frame, const plan::Halo& halo) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!halo.wraps[axis]) continue;
+    const std::int64_t below = frame.halo.depth.below[axis];
+    piece.geometry.box.lo[axis] += below;
+    piece.geometry.box.hi[axis] += below;
+    for (Located& array : piece.arrays) {
+      array.extent[axis] = below + frame.extent[axis] + frame.halo.depth.above[axis];
+    }
+  }
+}
+
 void naming_failures(const Record& record, const auto& work) {
   try {
     work();
@@ -112,8 +144,20 @@ void Launcher::launch(int j, const Box3& positions) {
   const int axis = job_->pass.axis;
   const std::int64_t most_planes =
       record.call.workspace.per_cell > 0 ? memory_->window().tile : plan::most_piece_cells;
-  for (const Image& image : images(positions, job_->pass.launches[j].extent)) {
-    const Box3 box = intersect(image.box, job_->pass.launch(j).box);
+  const plan::PassLaunch& planned = job_->pass.launches[j];
+  Box3 bounds = job_->pass.launch(j).box;
+  std::vector<Image> parts{{positions, {}}};
+  if (runs_past_faces(job_->pass, j, record)) {
+    for (int across = 0; across < 3; ++across) {
+      if (!planned.halo.wraps[across]) continue;
+      bounds.lo[across] = positions.lo[across];
+      bounds.hi[across] = positions.hi[across];
+    }
+  } else {
+    parts = images(positions, planned.extent);
+  }
+  for (const Image& image : parts) {
+    const Box3 box = intersect(image.box, bounds);
     if (box.empty()) continue;
     for (std::int64_t first = box.lo[axis]; first < box.hi[axis]; first += most_planes) {
       launch_piece(j, planes(box, first, first + most_planes, axis), image.shift);
@@ -124,6 +168,9 @@ void Launcher::launch(int j, const Box3& positions) {
 void Launcher::launch_piece(int j, const Box3& box, const Index3& by) {
   const Record& record = job_->record(j);
   Piece piece = make_piece(j, box, by);
+  if (!record.call.fills_edges && !covers(job_->pass.launch(j).box, box)) {
+    bring_inside(piece, job_->pass.frame, job_->pass.launches[j].halo);
+  }
   if (job_->pass.launch(j).steps > 1) return run_steps(j, std::move(piece));
   if (record.has_spare_words() && piece.owned != box) {
     for (const Box3& rim : subtract(box, piece.owned)) {

@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "exec/gathered_files.hpp"
 #include "exec/pipeline.hpp"
 #include "spillway/error.hpp"
 
@@ -67,29 +68,27 @@ class LiveExecutor::RunningPass {
   RunningPass(const RunningPass&) = delete;
   RunningPass& operator=(const RunningPass&) = delete;
 
-  /// This and `prepare` do all that can fail before the ranks depend on each other's messages.
-  void allocate() {
+  /// This and the next two do all that can fail before the ranks depend on each other's messages.
+  /// True if the device has room for the parcels too.
+  bool allocate() {
     memory_ = std::make_unique<WindowMemory>(*job_, *executor_->machine_, *executor_->residents_,
                                              executor_->options_->shuffle.has_value());
     exchange_ = std::make_unique<Exchange>(*comm_, *tiers_, *job_);
+    return exchange_->device_bytes() <= tiers_->device_pool.room();
   }
 
-  /// Collective, after an agreement.
-  [[nodiscard]] bool all_have_room_for_parcels() const {
-    return !comm_->any(exchange_->device_bytes() > tiers_->device_pool.room());
-  }
+  /// It may be called again, with another `link`.
+  void pack(Link* link) { exchange_->pack(link, up_, down_); }
 
-  void prepare(Link* link) {
+  void prepare() {
     const plan::Pass& pass = job_->pass;
     const plan::Window& window = memory_->window();
     tiles_ = std::make_unique<plan::Tiles>(pass, job_->territory, window.tile);
-    exchange_->pack(link, up_, down_);
     launcher_ = std::make_unique<Launcher>(tiers_->device, *job_, *memory_, *executor_->machine_,
                                            executor_->options_->staging.value_or(true));
     transfers_ = std::make_unique<TileTransfers>(*job_, *memory_, *exchange_, *tiles_);
-    pipeline_ = std::make_unique<Pipeline>(*job_, *tiles_, *transfers_, *launcher_, up_, down_,
-                                           comm_->timeout() > 0);
-    if (!pass.streamed && exchange_->receives()) pipeline_->start_interior();
+    pipeline_ = std::make_unique<Pipeline>(*job_, *tiles_, *exchange_, *transfers_, *launcher_, up_,
+                                           down_, comm_->timeout() > 0);
     if (!executor_->log_->debugging()) return;
     executor_->log_->debug(fmt::format(
         "pass {}: {} launches ({}), {}, {}{}", job_->number, pass.length, names_of(*job_),
@@ -106,12 +105,20 @@ class LiveExecutor::RunningPass {
   /// Stops early, without an error of its own, if another rank has failed.
   void run_tiles(const Progress& progress) {
     const auto place = [this] { return "a pass of " + names_of(*job_); };
+    std::exception_ptr failure;
+    bool complete = false;
     try {
-      exchange_->transmit([this] { pipeline_->continue_interior(); });
-      const auto stepped = [&] {
-        if (progress) progress(pipeline_->progress());
-      };
-      if (!drive(*pipeline_, *comm_, comm_->timeout(), place, stepped)) return;
+      attempt(failure, [&] {
+        exchange_->start();
+        if (!job_->pass.streamed && exchange_->overlaps()) pipeline_->start_interior();
+        complete = drive(*pipeline_, *comm_, comm_->timeout(), place, [&] {
+          if (progress) progress(pipeline_->progress());
+        });
+      });
+      std::exception_ptr later;
+      attempt(later, [&] { exchange_->finish(); });
+      if (failure || later) std::rethrow_exception(failure ? failure : later);
+      if (!complete) return;
       launcher_->check_reads();
       launcher_->note_timings();
       for (const auto& version : job_->versions) version->home.check_unchanged();
@@ -120,21 +127,30 @@ class LiveExecutor::RunningPass {
     }
   }
 
-  /// Collective, after an agreement.
-  void collect_results() {
+  /// What the ranks are to combine.
+  [[nodiscard]] std::vector<Tally> results() const {
+    std::vector<Tally> all;
+    for (int j = 0; j < job_->pass.size(); ++j) {
+      if (!words(j).empty()) all.push_back({words(j), job_->record(j).call.combine});
+    }
+    return all;
+  }
+
+  void hand_over() {
     if (!job_->pass.streamed) memory_->hand_over(*executor_->residents_);
     for (int j = 0; j < job_->pass.size(); ++j) {
-      const Record& record = job_->record(j);
-      const std::span<Word> words =
-          record.sink.hyperslab ? record.sink.hyperslab->words() : launcher_->words(j);
-      if (!words.empty()) comm_->combine(words, record.call.combine);
-      if (const auto outcome = record.outcome.lock()) {
-        outcome->words.assign(words.begin(), words.end());
+      if (const auto outcome = job_->record(j).outcome.lock()) {
+        outcome->words.assign(words(j).begin(), words(j).end());
       }
     }
   }
 
  private:
+  [[nodiscard]] std::span<Word> words(int j) const {
+    const Record& record = job_->record(j);
+    return record.sink.hyperslab ? record.sink.hyperslab->words() : launcher_->words(j);
+  }
+
   const LiveExecutor* executor_;
   Communicator* comm_;
   Tiers* tiers_;
@@ -150,17 +166,30 @@ class LiveExecutor::RunningPass {
 };
 
 void LiveExecutor::execute(const Job& job, const Progress& progress) {
+  run_pass(job, progress);
+  for (const Record& record : job.records) {
+    if (record.sink.gathered)
+      write_gathered(*comm_, *tiers_, record.uses[0].version(), record.sink);
+  }
+}
+
+void LiveExecutor::run_pass(const Job& job, const Progress& progress) {
   RunningPass pass(*this, job);
   const Topic topic{comm_->size() > 1 ? digest_of(job) : 0, [&] { return words_for(job); }};
-  const bool linked = link_ != nullptr && !job.pass.streamed && job.pass.partition().ranks() > 1;
-  if (linked) comm_->together(topic, [&] { pass.allocate(); });
-  Link* link = linked && pass.all_have_room_for_parcels() ? link_ : nullptr;
-  comm_->together(topic, [&] {
-    if (!linked) pass.allocate();
-    pass.prepare(link);
+  const bool linkable = link_ != nullptr && !job.pass.streamed && job.pass.partition().is_cut();
+  // The link needs room on every device. Ranks expect what held in the last pass, so that they need
+  // another agreement only when the room runs out.
+  const bool linked = linkable && all_had_room_;
+  const bool room = comm_->all_can(topic, [&] {
+    const bool own_room = pass.allocate();
+    if (own_room || !linked) pass.pack(linked ? link_ : nullptr);
+    pass.prepare();
+    return own_room;
   });
-  comm_->together_with_alarm("finish a pass", [&] { pass.run_tiles(progress); });
-  pass.collect_results();
+  if (linkable) all_had_room_ = room;
+  if (linked && !room) comm_->together("pack ghosts on the host", [&] { pass.pack(nullptr); });
+  comm_->together_with_alarm("finish a pass", [&] { pass.run_tiles(progress); }, pass.results());
+  pass.hand_over();
 }
 
 std::shared_ptr<SharedOutput> LiveExecutor::create_output(const SharedOutput::Request& request) {
@@ -177,6 +206,17 @@ void LiveExecutor::load(const std::shared_ptr<Version>& version, const std::stri
     version->home.reserve(share.box);
     fill(version->home);
   });
+}
+
+bool LiveExecutor::load_gathered(const std::shared_ptr<Version>& version, const Source& source) {
+  if (!has_short_runs(*version)) return false;
+  const bool room = comm_->all_can("find room for " + version->label, [&] {
+    return version->share(comm_->rank()).bytes() <= tiers_->host.room() / 4 * 3;
+  });
+  if (!room) return false;
+  load(version, "make room for " + version->label, [](const Home&) {});
+  read_gathered(*comm_, *tiers_, *version, source);
+  return true;
 }
 
 bool LiveExecutor::can_read_back(const Version& version) {

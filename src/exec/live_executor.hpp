@@ -25,6 +25,7 @@ class LiveExecutor final : public Executor {
   std::shared_ptr<SharedOutput> create_output(const SharedOutput::Request& request) override;
   void load(const std::shared_ptr<Version>& version, const std::string& topic,
             const std::function<void(const Home&)>& fill) override;
+  bool load_gathered(const std::shared_ptr<Version>& version, const Source& source) override;
   bool can_read_back(const Version& version) override;
   [[nodiscard]] bool runs_on_gpu() const override;
   void require_live(std::string_view /*act*/) const override {}
@@ -34,6 +35,7 @@ class LiveExecutor final : public Executor {
   class RunningPass;
 
   void execute(const Job& job, const Progress& progress) override;
+  void run_pass(const Job& job, const Progress& progress);
 
   Communicator* comm_;
   Link* link_;
@@ -42,6 +44,7 @@ class LiveExecutor final : public Executor {
   const plan::Machine* machine_;
   const Options* options_;
   const Log* log_;
+  bool all_had_room_ = true;
 };
 
 }  // namespace spillway::detail

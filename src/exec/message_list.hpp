@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -19,12 +18,11 @@ class MessageList {
 
   [[nodiscard]] bool sending() const { return sending_; }
 
-  void add(int peer, std::span<std::byte> memory) {
-    messages_.push_back({peer, memory.size(), [=] { return memory.data(); }, [](std::byte*) {}});
-  }
+  void add(Message message) { messages_.push_back(std::move(message)); }
 
   /// `io` fills the page before it is sent, or drains it when it has come.
-  void add_staged(int peer, std::size_t bytes, const std::function<void(std::byte*)>& io) {
+  void add_staged(int peer, std::size_t bytes, const std::function<void(std::byte*)>& io,
+                  int wave = 0) {
     if (pages_.size() < most_pages_) pages_.add();
     const auto begin = [this, io]() -> std::byte* {
       if (pages_.all_taken()) return nullptr;
@@ -36,7 +34,7 @@ class MessageList {
       if (!sending_) attempt(*failure_, [&] { io(page); });
       pages_.give_back(page);
     };
-    messages_.push_back({peer, bytes, begin, end});
+    messages_.push_back({peer, bytes, begin, end, wave});
   }
 
   /// They refer to the list, which must outlive them.

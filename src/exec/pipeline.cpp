@@ -1,6 +1,7 @@
 #include "exec/pipeline.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "plan/interior.hpp"
 
@@ -15,33 +16,71 @@ constexpr int most_tiles_enqueued = 4;
 
 }  // namespace
 
-Pipeline::Pipeline(const Job& job, const plan::Tiles& tiles, TileTransfers& transfers,
-                   Launcher& launcher, Lane& up, Lane& down, bool watched)
+Pipeline::Pipeline(const Job& job, const plan::Tiles& tiles, Exchange& exchange,
+                   TileTransfers& transfers, Launcher& launcher, Lane& up, Lane& down, bool watched)
     : job_(&job),
       tiles_(&tiles),
+      exchange_(&exchange),
       transfers_(&transfers),
       launcher_(&launcher),
       up_(&up),
       down_(&down),
       device_(&up.tiers().device),
-      watched_(watched) {}
+      watched_(watched),
+      computed_(job.pass.size()) {}
 
 void Pipeline::start_interior() {
   launcher_->upload_small_data(*up_);
-  transfers_->add_upload(*up_, 0, TileTransfers::Cells::own);
+  transfers_->add_own(*up_, 0);
   up_->finish();
-  own_cells_up_ = true;
-  interiors_ = plan::interiors(job_->pass, job_->territory);
+  waves_.emplace(job_->pass, job_->territory, up_->tiers().host.page_bytes());
   continue_interior();
 }
 
-void Pipeline::continue_interior() {
-  if (interiors_begun_ == std::ssize(interiors_) || !device_->done(last_interior_)) return;
+/// While ghosts are late, unpacks those that have come, and keeps the device busy on the planes
+/// that are whole. It starts a launch only when the device is idle, since one in parts is a little
+/// slower.
+bool Pipeline::continue_interior() {
+  const int arrived = exchange_->arrived();
+  if (!waves_ || uploads_described_ > 0 || has_ghosts_for(0)) return false;
+  if (arrived > waves_up_) {
+    transfers_->add_ghosts(*up_, 0, std::exchange(waves_up_, arrived), arrived);
+    up_->end_batch();
+    last_wave_ = up_->issue().value();  // NOLINT(bugprone-unchecked-optional-access): not staged.
+  }
+  if (!device_->done(last_interior_)) return false;
+  if (interiors_begun_ == interiors_.size()) {
+    const std::int64_t until = waves_->whole_until(arrived);
+    if (std::exchange(whole_until_, until) == until) return false;
+    interiors_ = plan::interiors(job_->pass, job_->territory, until);
+    interiors_begun_ = 0;
+    device_->wait(Queue::compute, last_wave_);
+  }
+  const std::size_t j = interiors_begun_++;
   set_busy(true);
-  launcher_->launch(interiors_begun_, interiors_[interiors_begun_]);
+  launch_rest(static_cast<int>(j), interiors_[j]);
   set_busy(false);
-  ++interiors_begun_;
   last_interior_ = device_->ticket(Queue::compute);
+  return true;
+}
+
+void Pipeline::launch_rest(int j, const Box3& part) {
+  if (!waves_) return launcher_->launch(j, part);
+  for (const Box3& rest : subtract(part, computed_[j])) launcher_->launch(j, rest);
+  computed_[j] = part;
+}
+
+/// `t` is the next tile to describe.
+bool Pipeline::has_ghosts_for(std::int64_t t) {
+  if (!next_tiles_wave_) next_tiles_wave_ = transfers_->last_wave(t);
+  return *next_tiles_wave_ < exchange_->arrived();
+}
+
+bool Pipeline::needs_all_cores() const {
+  return !job_->pass.partition().is_cut() &&
+         (std::ranges::any_of(job_->versions,
+                              [](auto& version) { return version->home.in_file(); }) ||
+          std::ranges::any_of(job_->pass.versions, &plan::PassVersion::saved));
 }
 
 void Pipeline::set_busy(bool busy) {
@@ -49,14 +88,15 @@ void Pipeline::set_busy(bool busy) {
 }
 
 bool Pipeline::advance() {
-  const std::array moved{up_->poll(), upload(),      compute(),       retire(),
-                         download(),  down_->poll(), pass_milestone()};
+  const std::array moved{
+      exchange_->advance(), continue_interior(), up_->poll(),     upload(), compute(), retire(),
+      download(),           down_->poll(),       pass_milestone()};
   return std::ranges::count(moved, true) > 0;
 }
 
 bool Pipeline::finished() {
-  return downloads_.count() == tiles_->count() && up_->idle() && down_->idle() &&
-         device_->done(downloads_[tiles_->count() - 1]);
+  return exchange_->finished() && downloads_.count() == tiles_->count() && up_->idle() &&
+         down_->idle() && device_->done(downloads_[tiles_->count() - 1]);
 }
 
 double Pipeline::progress() {
@@ -74,15 +114,18 @@ bool Pipeline::upload() {
   // Describing tiles early lets their files be read before the window has room for them.
   while (uploads_described_ < tiles_->count() &&
          (uploads_described_ <= t + 1 ||
-          (up_->hungry() && uploads_described_ < t + most_tiles_ahead))) {
-    if (uploads_described_ == 0 && !own_cells_up_) launcher_->upload_small_data(*up_);
-    transfers_->add_upload(
-        *up_, uploads_described_++,
-        own_cells_up_ ? TileTransfers::Cells::others : TileTransfers::Cells::all);
+          (up_->hungry() && uploads_described_ < t + most_tiles_ahead)) &&
+         has_ghosts_for(uploads_described_)) {
+    if (!waves_) {
+      if (uploads_described_ == 0) launcher_->upload_small_data(*up_);
+      transfers_->add_own(*up_, uploads_described_);
+    }
+    transfers_->add_ghosts(*up_, uploads_described_++, waves_up_, Delivery::all_waves);
+    next_tiles_wave_.reset();
     up_->end_batch();
     up_->poll();
   }
-  if (t == tiles_->count() || launches_.count() <= t - plan::upload_after_compute ||
+  if (t == uploads_described_ || launches_.count() <= t - plan::upload_after_compute ||
       downloads_.count() <= t - plan::upload_after_download) {
     return false;
   }
@@ -108,11 +151,7 @@ bool Pipeline::compute() {
   std::int64_t cells = 0;
   for (int j = 0; j < pass.size(); ++j) {
     const Box3 part = tiles_->part(pass.region(j, job_->territory), t, pass.launches[j].lag);
-    if (j >= interiors_begun_) {
-      launcher_->launch(j, part);
-    } else {
-      for (const Box3& rest : subtract(part, interiors_[j])) launcher_->launch(j, rest);
-    }
+    launch_rest(j, part);
     cells += part.volume();
     const bool due =
         cells >= cells_between_milestones || (j + 1) % launches_between_milestones == 0;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <optional>
 
 #include "exec/drive.hpp"
 #include "exec/launcher.hpp"
@@ -10,23 +11,20 @@
 
 namespace spillway::detail {
 
-/// Takes the tiles of a pass through the three queues, in the order that `plan/window.hpp` sets.
+/// Takes the tiles of a pass through the queues, in the order that `plan/window.hpp` sets.
 class Pipeline final : public Polled {
  public:
   /// All must outlive it. If it is `watched` by a timeout, it shows progress within a tile too.
-  Pipeline(const Job& job, const plan::Tiles& tiles, TileTransfers& transfers, Launcher& launcher,
-           Lane& up, Lane& down, bool watched);
+  Pipeline(const Job& job, const plan::Tiles& tiles, Exchange& exchange, TileTransfers& transfers,
+           Launcher& launcher, Lane& up, Lane& down, bool watched);
 
-  /// For an in-core pass: starts the part of the first launch that needs no ghosts from other
-  /// ranks, so that it runs while they travel.
+  /// For a pass in core whose ghosts may travel while it runs: starts on what needs none of them.
   void start_interior();
-
-  /// While the ghosts are late, keeps the device busy with the next launch's interior. Only then,
-  /// since a launch in parts is a little slower.
-  void continue_interior();
 
   bool advance() override;
   bool finished() override;
+  [[nodiscard]] bool awaits_others() const override { return !exchange_->finished(); }
+  [[nodiscard]] bool needs_all_cores() const override;
 
   /// The share of the tiles that is computed.
   [[nodiscard]] double progress();
@@ -47,6 +45,9 @@ class Pipeline final : public Polled {
   };
 
   void set_busy(bool busy);
+  bool continue_interior();
+  void launch_rest(int j, const Box3& part);
+  [[nodiscard]] bool has_ghosts_for(std::int64_t t);
   bool upload();
   bool compute();
   bool pass_milestone();
@@ -55,17 +56,23 @@ class Pipeline final : public Polled {
 
   const Job* job_;
   const plan::Tiles* tiles_;
+  Exchange* exchange_;
   TileTransfers* transfers_;
   Launcher* launcher_;
   Lane* up_;
   Lane* down_;
   Device* device_;
   bool watched_;
-  std::vector<Box3> interiors_;
-  int interiors_begun_ = 0;
+  std::optional<plan::Waves> waves_;  ///< Set if it has started on the interior.
+  int waves_up_ = 0;
+  Ticket last_wave_;
+  std::int64_t whole_until_ = INT64_MIN;
+  std::vector<Box3> interiors_;  ///< Of each launch, for the planes below that.
+  std::size_t interiors_begun_ = 0;
+  std::vector<Box3> computed_;  ///< Of each launch.
   Ticket last_interior_;
+  std::optional<int> next_tiles_wave_;
   std::deque<Ticket> milestones_;  ///< They tell a long run of launches from a device that hangs.
-  bool own_cells_up_ = false;
   Tickets uploads_;
   Tickets launches_;
   Tickets downloads_;

@@ -1,6 +1,7 @@
 #include "exec/tile_transfers.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace spillway::detail {
 namespace {
@@ -36,25 +37,37 @@ TileTransfers::TileTransfers(const Job& job, const WindowMemory& memory, const E
     } else if (version.origin != plan::Origin::stored) {
       unstored_inputs_.push_back(v);
     } else if (!planned.kept && version.home.stored_bytes() > 0) {
-      // On a periodic axis the first planes go up again at the end, as ghosts.
-      std::int64_t read_again = job.share(v).box.lo[axis];
-      for (const Exchange::Ghosts& arrival : exchange.arrivals()) {
-        const plan::Move& move = arrival.move;
-        if (move.version == v && move.from == job.rank && move.shift[axis] > 0) {
-          read_again = std::max(read_again, move.box.hi[axis]);
-        }
-      }
+      // The first planes are wanted again at the end, as ghosts above this share or another.
+      const std::int64_t first = job.share(v).box.lo[axis];
+      const std::int64_t shorter_by = job.pass.frame.extent[axis] - version.extent[axis];
+      const bool lends = planned.halo.wraps[axis] || first > 0;
+      const std::int64_t read_again =
+          first + (lends ? planned.halo.depth.above[axis] + shorter_by : 0);
       dying_.push_back({v, read_again});
     }
   }
 }
 
-void TileTransfers::add_upload(Lane& up, std::int64_t t, Cells which) const {
-  for (const Exchange::Ghosts& arrival : exchange_->arrivals()) {
-    const bool own = arrival.move.from == job_->rank;
-    if (which == Cells::all || own == (which == Cells::own)) upload_move(up, t, arrival);
+Box3 TileTransfers::part_of(const plan::Move& move, std::int64_t t) const {
+  const plan::Pass& pass = job_->pass;
+  return tiles_->part(move.box, t, pass.versions[move.version].lag + move.shift[pass.axis]);
+}
+
+int TileTransfers::last_wave(std::int64_t t) const {
+  for (const Exchange::Ghosts& arrival : exchange_->arrivals() | std::views::reverse) {
+    if (!part_of(arrival.move, t).empty()) return arrival.move.wave;
   }
-  if (which == Cells::others) return;
+  return plan::none;
+}
+
+void TileTransfers::add_ghosts(Lane& up, std::int64_t t, int first, int end) const {
+  for (const Exchange::Ghosts& arrival : exchange_->arrivals()) {
+    if (arrival.move.wave >= first && arrival.move.wave < end) upload_move(up, t, arrival);
+  }
+}
+
+void TileTransfers::add_own(Lane& up, std::int64_t t) const {
+  add_ghosts(up, t, plan::none, 0);
   for (const int v : unstored_inputs_) {
     const Version& version = *job_->versions[v];
     const Box3 part =
@@ -73,27 +86,26 @@ void TileTransfers::add_upload(Lane& up, std::int64_t t, Cells which) const {
 void TileTransfers::upload_move(Lane& up, std::int64_t t, const Exchange::Ghosts& arrival) const {
   const plan::Move& move = arrival.move;
   const int v = move.version;
-  const bool own = move.from == job_->rank;
-  const Box3 box =
-      tiles_->part(move.box, t, job_->pass.versions[v].lag + move.shift[job_->pass.axis]);
+  const bool own = move.wave == plan::none;
+  const Box3 box = part_of(move, t);
   if (box.empty() || (own && move.shift == Index3{} && memory_->in_place(v))) return;
   (own ? job_->versions[v]->home : arrival.packed).upload(up, memory_->cells(v, box, move.shift));
 }
 
 void TileTransfers::add_download(Lane& down, std::int64_t t) const {
   const plan::Pass& pass = job_->pass;
-  const auto part_of = [&](int v) {
+  const auto share_on_tile = [&](int v) {
     return tiles_->part(job_->share(v).box, t, pass.versions[v].lag);
   };
   for (const int v : outputs_) {
-    if (const Box3 box = part_of(v); !box.empty()) {
+    if (const Box3 box = share_on_tile(v); !box.empty()) {
       job_->versions[v]->home.download(down, memory_->cells(v, box));
     }
   }
   for (int j = 0; j < pass.size(); ++j) {
-    if (!pass.launch(j).saves) continue;
+    if (!pass.launch(j).saves || pass.launch(j).saves_later) continue;
     const int v = pass.launches[j].operands[0].input;
-    if (const Box3 box = intersect(part_of(v), pass.launch(j).box); !box.empty()) {
+    if (const Box3 box = intersect(share_on_tile(v), pass.launch(j).box); !box.empty()) {
       download_to_sink(down, memory_->cells(v, box), job_->record(j).sink,
                        job_->versions[v]->extent);
     }
@@ -102,7 +114,8 @@ void TileTransfers::add_download(Lane& down, std::int64_t t) const {
 
 void TileTransfers::retire_upload(std::int64_t t) const {
   for (const auto& [v, first] : dying_) {
-    const std::int64_t next_plane = tiles_->plane(t + 1, job_->pass.versions[v].lag);
+    const std::int64_t next_plane = std::min(tiles_->plane(t + 1, job_->pass.versions[v].lag),
+                                             exchange_->next_to_pack(v, first));
     job_->versions[v]->home.release_planes(first, next_plane, job_->pass.axis);
   }
 }

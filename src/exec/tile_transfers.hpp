@@ -11,14 +11,19 @@ namespace spillway::detail {
 /// What goes up and comes down on each tile of a pass.
 class TileTransfers {
  public:
-  enum class Cells : std::uint8_t { all, own, others };
-
   /// All must outlive it.
   TileTransfers(const Job& job, const WindowMemory& memory, const Exchange& exchange,
                 const plan::Tiles& tiles);
 
-  /// `own` is all that does not come from other ranks.
-  void add_upload(Lane& up, std::int64_t t, Cells which) const;
+  /// All that does not travel.
+  void add_own(Lane& up, std::int64_t t) const;
+
+  /// What travels in the waves from `first` up to `end`.
+  void add_ghosts(Lane& up, std::int64_t t, int first, int end) const;
+
+  /// The last wave that has cells for tile `t`, or `none`.
+  [[nodiscard]] int last_wave(std::int64_t t) const;
+
   void add_download(Lane& down, std::int64_t t) const;
 
   /// Once tile `t` is up, frees the pages of dead inputs that no later tile reads.
@@ -31,6 +36,7 @@ class TileTransfers {
     std::int64_t first;
   };
 
+  [[nodiscard]] Box3 part_of(const plan::Move& move, std::int64_t t) const;
   void upload_move(Lane& up, std::int64_t t, const Exchange::Ghosts& arrival) const;
 
   const Job* job_;

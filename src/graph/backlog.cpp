@@ -123,7 +123,8 @@ Backlog::Snapshot Backlog::snapshot() {
                         .operations = record.call.operations,
                         .fusable = record.fusion != nullptr ? &record.fusion->agreed : nullptr,
                         .whole_planes = record.call.swept_axis == 1 ||
-                                        (record.call.fills_edges && !record.call.any_axis)};
+                                        (record.call.fills_edges && !record.call.any_axis),
+                        .saves_later = record.sink.gathered};
     launch.operands.reserve(record.uses.size());
     for (const Record::Use& use : record.uses) {
       launch.operands.push_back({number(use.input), number(use.output), use.stencil});

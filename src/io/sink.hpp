@@ -17,6 +17,7 @@ struct Sink {
   std::shared_ptr<SharedOutput> to_commit{};  ///< Set if the file is complete with this array.
   std::shared_ptr<Hyperslab> hyperslab{};     ///< Set if they go to the program and not to a file.
   std::shared_ptr<Checksum> checksum{};       ///< Set if they are to be summed up too.
+  bool gathered = false;                      ///< They are written after the pass, in long pieces.
 
   /// Writes the cells of `part`, given in C order, to their places among those of an array of
   /// `extent`. Any thread may call it.

@@ -8,9 +8,6 @@
 namespace spillway::detail {
 namespace {
 
-/// A part of this size is still in the cache when it is written out again.
-constexpr std::size_t host_part_bytes = MiB;
-
 void move_page(Tiers& tiers, const OnDevice& cells, std::byte* page, Toward toward) {
   Lane lane(tiers, toward);
   lane.add({.block = block_of(cells.box, cells.layout, {cells.box, cells.layout.cell_bytes}),
@@ -21,15 +18,21 @@ void move_page(Tiers& tiers, const OnDevice& cells, std::byte* page, Toward towa
 
 }  // namespace
 
+std::vector<Dense> host_parts(const Dense& cells, std::size_t most_bytes) {
+  const auto most =
+      std::max<std::int64_t>(std::min<std::size_t>(most_bytes, MiB) / cells.cell_bytes, 1);
+  std::vector<Dense> parts;
+  for (const Box3& box : split(cells.box, most)) parts.push_back({box, cells.cell_bytes});
+  return parts;
+}
+
 void Copier::add(const Home& from, const Home& to, const Dense& cells) {
   if (cells.box.empty()) return;
   if (to.on_device()) return from.upload(*up_, to.cells(cells.box));
   if (from.on_device()) return to.download(*down_, from.cells(cells.box));
   to.reserve(cells.box);
-  const std::size_t bytes = std::min(host_part_bytes, up_->tiers().host.page_bytes());
-  const auto most = std::max<std::int64_t>(bytes / cells.cell_bytes, 1);
-  for (const Box3& part : split(cells.box, most)) {
-    on_host_.push_back({&from, &to, {part, cells.cell_bytes}});
+  for (const Dense& part : host_parts(cells, up_->tiers().host.page_bytes())) {
+    on_host_.push_back({&from, &to, part});
   }
 }
 

@@ -6,6 +6,9 @@
 
 namespace spillway::detail {
 
+/// Cuts `cells` for the threads, into parts that are still in the cache when they are written out.
+[[nodiscard]] std::vector<Dense> host_parts(const Dense& cells, std::size_t most_bytes);
+
 /// Copies boxes between homes, each by the shortest way and all at once.
 /// While it copies, nobody else may hold staging pages.
 class Copier {

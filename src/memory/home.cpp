@@ -48,8 +48,10 @@ OnDevice Home::cells(const Box3& box) const { return {box, memory_ + offset(box.
 
 void Home::upload(Lane& up, const OnDevice& to) const {
   if (on_device_) {
-    return up.add({.route = Transfer::Route::device,
-                   .block = block_of(to.box, to.layout, layout_),
+    const Block block = block_of(to.box, to.layout, layout_);
+    return up.add({.route = block.bytes() <= largest_copy_within ? Transfer::Route::page
+                                                                 : Transfer::Route::device,
+                   .block = block,
                    .near = to.first,
                    .far = cells(to.box).first});
   }
@@ -106,14 +108,23 @@ void Home::write(const Box3& box, const Dense& layout, std::byte* first) const {
   copy_block(block, first, cells(box).first, Toward::far);
 }
 
+std::byte* Home::on_host(const Box3& box) const {
+  if (!store_) return cells(box).first;
+  const Store::Spot spot = store_->find(offset(box.lo));
+  const std::size_t room = store_->page_bytes() - offset(box.lo) % store_->page_bytes();
+  const bool inside = block_of(box, layout_, layout_).far_span() <= room;
+  return inside && !spot.on_device ? spot.memory : nullptr;
+}
+
 void Home::copy_to(const Home& to, const Dense& part, std::byte* page,
                    std::byte* spare_page) const {
   const Box3& box = part.box;
   if (memory_ != nullptr) return to.write(box, layout_, cells(box).first);
-  if (store_ && to.memory_ != nullptr) {
-    return store_->read(block_of(box, to.layout_, layout_), offset(box.lo), to.cells(box).first,
-                        spare_page);
+  if (std::byte* first = to.on_host(box); store_ && first != nullptr) {
+    return store_->read(block_of(box, to.layout_, layout_), offset(box.lo), first, spare_page);
   }
+  std::vector<std::byte> own_page(page == nullptr ? part.bytes() : 0);
+  if (page == nullptr) page = own_page.data();
   read(part, page, spare_page);
   to.write(part, page);
 }

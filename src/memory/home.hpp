@@ -40,6 +40,9 @@ class Home {
   [[nodiscard]] bool on_device() const { return on_device_; }
   [[nodiscard]] bool in_file() const { return source_ != nullptr; }
 
+  /// True if it is a store, with no page in the scratch file.
+  [[nodiscard]] bool in_pages() const { return store_ && !source_ && !store_->spilled(); }
+
   /// What it has in a store once it is written.
   [[nodiscard]] std::size_t stored_bytes() const { return store_ ? layout_.bytes() : 0; }
 
@@ -80,8 +83,9 @@ class Home {
   void read(const Dense& part, std::byte* to, std::byte* spare_page = nullptr) const;
   void write(const Dense& part, std::byte* from) const;
 
-  /// `page` has room for `part`, and is not touched if either side is plain memory.
-  void copy_to(const Home& to, const Dense& part, std::byte* page, std::byte* spare_page) const;
+  /// `page` has room for `part`, or is taken from the heap too. It is seldom needed in memory.
+  void copy_to(const Home& to, const Dense& part, std::byte* page = nullptr,
+               std::byte* spare_page = nullptr) const;
 
   /// Throws FileError if it is in a file that has been written to since it was opened.
   void check_unchanged() const;
@@ -91,6 +95,8 @@ class Home {
     return base_ + layout_.offset(cell);
   }
   void write(const Box3& box, const Dense& layout, std::byte* first) const;
+  /// The cell `box.lo`, if all of `box` lies in one piece of host memory; else null.
+  [[nodiscard]] std::byte* on_host(const Box3& box) const;
   void transfer_pages(Lane& lane, const OnDevice& cells, const Box3& box) const;
 
   Dense layout_{};

@@ -187,11 +187,11 @@ void Lane::finish() {
     last = issued.value_or(last);
     poll() || issued ? backoff.reset() : backoff.pause();
   }
-  await(tiers_->device, last);
+  await(tiers_->device, last, tiers_->spins);
 }
 
-void await(Device& device, Ticket ticket) {
-  for (const Backoff backoff; !device.done(ticket);) backoff.pause();
+void await(Device& device, Ticket ticket, bool spins) {
+  for (const Backoff backoff(spins); !device.done(ticket);) backoff.pause();
 }
 
 }  // namespace spillway::detail

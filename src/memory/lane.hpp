@@ -31,7 +31,7 @@ struct Transfer {
   enum class Route : std::uint8_t {
     pinned,  ///< `far` is host memory.
     device,  ///< `far` is device memory.
-    page,    ///< `far` is in a page on the device. It may overtake the others of its batch.
+    page,    ///< The same, if it is small. It may overtake the others of its batch.
     zeros,   ///< Clears the near side.
     staged,  ///< The far side is at `staged_at` in a staging page, which `io` fills or drains.
     small,   ///< The same, with an `io` too quick to be worth a thread.
@@ -122,7 +122,7 @@ class Lane {
 };
 
 /// Waits for the device to reach `ticket`.
-void await(Device& device, Ticket ticket);
+void await(Device& device, Ticket ticket, bool spins = false);
 
 /// True if there is no `work`, or it is done. Throws what it threw.
 [[nodiscard]] bool is_finished(std::future<void>& work);

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "base/box.hpp"
+#include "base/machine.hpp"
 #include "base/text.hpp"
 #include "spillway/size.hpp"
 
@@ -15,8 +16,6 @@ namespace spillway::detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::uint64_t sector = 4096;
 
 FileError with_advice(const FileError& error) {
   return FileError{
@@ -66,6 +65,8 @@ void Scratch::create() {
   }
   cached_ = File(descriptor, label);
   posix_fadvise(descriptor, 0, 0, POSIX_FADV_RANDOM);
+  // Lustre takes direct transfers only in whole pages of memory, which may have 64 KiB.
+  if (page_bytes_ < memory_page_bytes()) return;
   direct_ = File(open(cached_.proc_path().c_str(), O_RDWR | O_DIRECT | O_CLOEXEC), label);
 }
 
@@ -92,12 +93,14 @@ std::uint64_t Scratch::take() {
 
 void Scratch::read(std::uint64_t offset, std::size_t bytes, std::byte* page) const {
   if (!direct_) return cached_.read(offset, page + offset % page_bytes_, bytes);
+  const std::uint64_t sector = memory_page_bytes();
   const std::uint64_t begin = offset / sector * sector;
   direct_.read(begin, page + begin % page_bytes_, round_up(offset + bytes, sector) - begin);
 }
 
 void Scratch::write(std::uint64_t offset, const std::byte* from, std::size_t bytes) {
   written_ += bytes;
+  const std::uint64_t sector = memory_page_bytes();
   const std::uint64_t begin = round_up(offset, sector);
   const std::uint64_t end = (offset + bytes) / sector * sector;
   const bool aligned = (reinterpret_cast<std::uintptr_t>(from) - offset) % sector == 0;

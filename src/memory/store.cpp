@@ -5,6 +5,7 @@
 #include <new>
 
 #include "base/box.hpp"
+#include "base/machine.hpp"
 #include "base/text.hpp"
 
 namespace spillway::detail {
@@ -45,7 +46,8 @@ Store::Store(Tiers& tiers, std::size_t bytes, bool may_spill, std::size_t reside
   }
   pages_.resize(divide_up(bytes, page_bytes()));
   resident_turns_ = turns_for(resident_bytes);
-  if (resident_turns_ != UINT64_MAX) tiers.next_phase += static_cast<std::uint32_t>(resident_turns_);
+  if (resident_turns_ != UINT64_MAX)
+    tiers.next_phase += static_cast<std::uint32_t>(resident_turns_);
 }
 
 Store::~Store() {
@@ -53,8 +55,9 @@ Store::~Store() {
 }
 
 /// Multiples of the golden ratio spread the least of them evenly, however many are taken. So every
-/// tile gives the bus some work, and a few more or fewer resident pages move no others. Each store's
-/// gaps follow on those of the one before, so that a pass's arrays together have even gaps too.
+/// tile gives the bus some work, and a few more or fewer resident pages move no others. Each
+/// store's gaps follow on those of the one before, so that a pass's arrays together have even gaps
+/// too.
 std::uint32_t Store::turn_of(std::size_t page) const {
   constexpr std::uint32_t golden_ratio = 0x9E3779B9;
   return static_cast<std::uint32_t>(page) * golden_ratio + phase_;
@@ -88,6 +91,10 @@ void Store::give_back(Spot& page) {
     tiers_->scratch.give_back(page.on_disk);
   }
   page = {};
+}
+
+bool Store::spilled() const {
+  return std::ranges::any_of(pages_, [](const Spot& page) { return page.on_disk != UINT64_MAX; });
 }
 
 void Store::reserve(std::size_t begin, std::size_t end) {
@@ -173,9 +180,9 @@ void Store::copy_now(const Block& part, std::byte* near, const Spot& spot, Towar
 
 void Store::read(const Block& block, std::size_t offset, std::byte* to,
                  std::byte* spare_page) const {
-  constexpr std::align_val_t sector{4096};
-  const auto to_heap = [](std::byte* page) { ::operator delete(page, sector); };
-  std::unique_ptr<std::byte, decltype(to_heap)> own_page;
+  const std::align_val_t sector{memory_page_bytes()};
+  const auto to_heap = [sector](std::byte* page) { ::operator delete(page, sector); };
+  std::unique_ptr<std::byte, decltype(to_heap)> own_page(nullptr, to_heap);
   split_at_pages(
       block, offset, page_bytes(), [&](const Block& part, std::size_t near, std::size_t far) {
         Spot spot = find(far);

@@ -28,6 +28,9 @@ class Store {
   /// Of the pages that it has on the device.
   [[nodiscard]] std::size_t device_bytes() const { return device_pages_ * page_bytes(); }
 
+  /// True if it has a page in the scratch file.
+  [[nodiscard]] bool spilled() const;
+
   /// Takes the pages that hold any of these bytes.
   void reserve(std::size_t begin, std::size_t end);
 

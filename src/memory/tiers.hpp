@@ -24,6 +24,7 @@ struct Tiers {
     int threads = 1;
     CoreSet cores{};      ///< Where the threads stay. If it is empty, they run anywhere.
     bool poison = false;  ///< Overwrites pages as they come back, for tests.
+    bool spins = false;   ///< The calling thread has a core to itself.
   };
 
   Tiers(Device& own, const Settings& settings)
@@ -31,13 +32,15 @@ struct Tiers {
         threads(settings.threads, settings.cores),
         device_pool(own, settings.device_bytes, settings.page_bytes),
         host(own, threads, settings.host_bytes, settings.page_bytes, settings.poison),
-        scratch(settings.scratch_folder, settings.page_bytes) {}
+        scratch(settings.scratch_folder, settings.page_bytes),
+        spins(settings.spins) {}
 
   Device& device;
   ThreadPool threads;
   DevicePool device_pool;
   HostPool host;
   Scratch scratch;
+  bool spins;
 
   // What has crossed the bus.
   std::atomic<std::uint64_t> bytes_to_device = 0;

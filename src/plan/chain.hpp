@@ -63,6 +63,7 @@ struct Launch {
   /// Launches of one kernel point to the same one. It may change between passes.
   const Fusable* fusable = nullptr;
   bool whole_planes = false;  ///< Its pieces cannot be cut along axis 1.
+  bool saves_later = false;   ///< What it `saves` must stay until the pass has ended.
   int steps = 1;              ///< More, if it stands for several launches of a chain.
 };
 

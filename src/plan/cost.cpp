@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "plan/ghosts.hpp"
+
 namespace spillway::detail::plan {
 namespace {
 
 constexpr double pass_seconds = 30e-6;       // Planning, and waiting for the device at the end.
-constexpr double exchange_seconds = 150e-6;  // Agreements, packing and message latency.
-constexpr double tile_seconds = 60e-6;       // Events and polling.
+constexpr double exchange_seconds = 250e-6;  // Listing the ghosts, and starting them on their way.
+constexpr double hop_seconds = 10e-6;   // An agreement takes one for each doubling of the ranks.
+constexpr double tile_seconds = 60e-6;  // Events and polling.
 
 /// More workspace than this buys no speed, and would crowd arrays out of the device.
 constexpr double ample_workspace_cells = 1 << 25;
@@ -21,10 +24,6 @@ constexpr double shared_bytes_per_byte = 1;
 constexpr double shared_bytes_per_point = 0.17;
 
 double real(auto value) { return static_cast<double>(value); }
-
-double cells_with(const Pass& pass, const Halo& halo) {
-  return real(Box3{{}, Frame{pass.frame.extent, halo, {}}.largest(pass.partition())}.volume());
-}
 
 /// Bytes per cell of the whole array: all that a launch touches, and those that it reads again at
 /// each tile's edge.
@@ -189,7 +188,8 @@ class Streaming {
         flows_(flows_of(pass)),
         planes_(real(frame[pass.axis])),
         plane_(std::max(real(pass.plane_cells(frame)), 1.0)),
-        owned_(std::max(cells_with(pass, {}), 1.0)),
+        owned_(std::max(pass.cells_with({}), 1.0)),
+        host_bytes_(std::max(real(machine.host_bytes) - 2 * ghost_bytes(pass).all(), 0.0)),
         per_tile_(seconds_per_tile(pass, plane_, machine)),
         thinnest_(real(size_window(pass, frame, 1, 1).bytes())),
         growth_(real(size_window(pass, frame, 2, 1).bytes()) - thinnest_) {
@@ -200,7 +200,7 @@ class Streaming {
       return owned_ * (pass.bystanding_bytes() +
                        std::max(flows_.from_host, flows_.staying + flows_.to_host));
     };
-    if (held() + owned_ * flows_.copied < real(machine.host_bytes)) {
+    if (held() + owned_ * flows_.copied < host_bytes_) {
       flows_.from_files -= flows_.copied;
       flows_.from_host += flows_.copied;
       flows_.staying += flows_.copied;
@@ -254,7 +254,7 @@ class Streaming {
   [[nodiscard]] double transfer_seconds(double resident) const {
     const double files = machine_->free_files ? 0 : flows_.from_files + flows_.to_files;
     const double stored = (1 - resident) * std::max(flows_.from_host, flows_.to_host);
-    const double spilled = 2 * std::max(stored - real(machine_->host_bytes) / owned_, 0.0);
+    const double spilled = 2 * std::max(stored - host_bytes_ / owned_, 0.0);
     return std::max((stored + files) / machine_->bus_rate, (spilled + files) / machine_->disk_rate);
   }
 
@@ -263,6 +263,7 @@ class Streaming {
   double planes_;
   double plane_;  ///< In cells.
   double owned_;
+  double host_bytes_;  ///< What the ghosts that it sends and gets leave for arrays.
   double per_tile_;
   double thinnest_;  ///< The bytes of the window for tiles of one plane,
   double growth_;    ///< and for each plane more.
@@ -273,33 +274,40 @@ class Streaming {
 double kernel_seconds(const Pass& pass, const Machine& machine) {
   double seconds = 0;
   for (int j = 0; j < pass.size(); ++j) {
-    seconds += seconds_per_cell(pass, j, machine) * cells_with(pass, pass.launches[j].halo);
+    seconds += seconds_per_cell(pass, j, machine) * pass.cells_with(pass.launches[j].halo);
   }
   return seconds;
 }
 
-/// Of the ghosts that lie on other ranks.
-double ghost_bytes(const Pass& pass) {
-  double bytes = 0;
-  for (int v = 0; v < std::ssize(pass.versions) && pass.partition().ranks() > 1; ++v) {
-    if (pass.versions[v].writer != none || pass.version(v).origin != Origin::stored) continue;
-    Halo halo = pass.versions[v].halo;
-    halo.wraps[pass.axis] = halo.wraps[pass.axis] && pass.partition().ranks(pass.axis) > 1;
-    bytes += (cells_with(pass, halo) - cells_with(pass, {})) * real(pass.version(v).cell_bytes);
+/// What the ghosts and the two agreements add to a pass that takes `seconds` without them.
+double ghost_seconds(const Pass& pass, double seconds, const Machine& machine) {
+  if (!pass.partition().is_cut()) return 0;
+  const GhostBytes ghosts = ghost_bytes(pass);
+  const double fixed = exchange_seconds + 2 * hop_seconds * std::log2(pass.partition().ranks());
+  if (ghosts.all() == 0) return fixed;
+  const double rate = pass.streamed ? machine.host_network_rate : machine.network_rate;
+  const double link = ghosts.all() / rate;
+  const int waves = side_waves(pass, machine.page_bytes);
+  const double first_wave = ghosts.sides / waves / rate;
+  // The device waits for the first planes' ghosts, and the last planes wait for theirs.
+  if (pass.streamed) {
+    return fixed + std::max(ghosts.faces / 2 / rate + first_wave, link + seconds / waves - seconds);
   }
-  return bytes;
-}
-
-double ghost_seconds(const Pass& pass, const Machine& machine) {
-  return pass.partition().ranks() == 1
-             ? 0
-             : exchange_seconds + ghost_bytes(pass) / machine.network_rate;
+  // Short rows are packed and unpacked at about half of the memory's rate.
+  const double packing =
+      ghosts.all() * (machine.links_devices ? 8 / machine.device_rate : 2 / machine.bus_rate);
+  // The launches that run while ghosts are under way do so in pieces, as if on tiles.
+  const double piece =
+      seconds_per_tile(pass, real(pass.plane_cells(pass.frame.largest(pass.partition()))), machine);
+  const double late = std::min(link / seconds, 1.0);
+  const double pieces = (2 + late * (waves - 1)) * std::max(late, 1.0 / pass.size());
+  return fixed + packing + std::max(first_wave + pieces * piece, link + 2 * piece - seconds);
 }
 
 }  // namespace
 
 Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
-  const double owned = std::max(cells_with(pass, {}), 1.0);
+  const double owned = std::max(pass.cells_with({}), 1.0);
   Cost cost;
   cost.computing = kernel_seconds(pass, machine);
   double launching = 0;
@@ -314,14 +322,13 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
   for (int v = 0; v < std::ssize(pass.versions); ++v) {
     if (pass.versions[v].kept) cost.live_bytes += owned * real(pass.version(v).cell_bytes);
   }
-  cost.seconds = pass_seconds + ghost_seconds(pass, machine);
-  if (!pass.streamed) {
-    cost.seconds += cost.computing + launching;
-    return cost;
+  cost.seconds = cost.computing + launching;
+  if (pass.streamed) {
+    const Streaming streaming(pass, pass.frame.largest(pass.partition()), machine);
+    cost.computing += streaming.edges(real(tile));
+    cost.seconds = streaming.seconds(real(tile), cost.computing);
   }
-  const Streaming streaming(pass, pass.frame.largest(pass.partition()), machine);
-  cost.computing += streaming.edges(real(tile));
-  cost.seconds += streaming.seconds(real(tile), cost.computing);
+  cost.seconds += pass_seconds + ghost_seconds(pass, cost.seconds, machine);
   return cost;
 }
 
@@ -337,10 +344,10 @@ bool fusing_pays(const Launch& step, int steps, const Machine& machine) {
 }
 
 Volumes volumes(const Pass& pass) {
-  const double owned = cells_with(pass, {});
-  return {.ghosts = ghost_bytes(pass),
+  const double owned = pass.cells_with({});
+  return {.ghosts = ghost_bytes(pass).all(),
           .saved = owned * flows_of(pass).to_files,
-          .rim = cells_with(pass, pass.frame.halo) / std::max(owned, 1.0)};
+          .rim = pass.cells_with(pass.frame.halo) / std::max(owned, 1.0)};
 }
 
 std::int64_t best_tile(const Pass& pass, const Index3& frame, const Machine& machine) {

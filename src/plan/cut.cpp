@@ -113,6 +113,10 @@ class Cutter {
   }
 
  private:
+  [[nodiscard]] bool has_neighbours() const {
+    return builder_->chain().launches[first_].partition->is_cut();
+  }
+
   /// True if the ranks' shares are longer on axis 1 than on axis 0.
   [[nodiscard]] static bool is_wide(const Launch& launch) {
     const Index3 share = launch.partition->widest(launch.box.hi);
@@ -173,9 +177,8 @@ class Cutter {
   /// Looks as far ahead as it can: launches that fit one by one but not together would otherwise
   /// push each other's arrays out, with nothing overlapped.
   [[nodiscard]] bool fits_in_core(int horizon, const Machine* fusing) const {
-    const int ranks = builder_->chain().launches[first_].partition->ranks();
     std::optional<Pass> pass;
-    for (int count = ranks > 1 ? std::min(horizon, longest_with_rim) : horizon; !pass;
+    for (int count = has_neighbours() ? std::min(horizon, longest_with_rim) : horizon; !pass;
          count = (count + 1) / 2) {
       pass = builder_->build(first_, count, false, fusing);
     }
@@ -217,8 +220,8 @@ class Cutter {
 
   [[nodiscard]] std::optional<Candidate> best(int most, bool streamed) const {
     if (machine_->pass_launches) return longest(std::min(most, *machine_->pass_launches), streamed);
-    const bool alone = builder_->chain().launches[first_].partition->ranks() == 1;
-    if (alone && !streamed) return longest(most, false);  // No rim, so longer is better.
+    if (!has_neighbours() && !streamed)
+      return longest(most, false);  // No rim, so longer is better.
 
     std::optional<Candidate> chosen;
     for (int count = 1; count <= most; ++count) {

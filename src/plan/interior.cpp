@@ -23,14 +23,17 @@ Box3 shrunk(const Box3& box, const Index3& low, const Index3& high) {
 
 }  // namespace
 
-std::vector<Box3> interiors(const Pass& pass, const Box3& territory) {
+std::vector<Box3> interiors(const Pass& pass, const Box3& territory, std::int64_t whole_until) {
+  const Box3 share = share_of(territory, pass.frame.extent);
   std::vector<Box3> known(pass.versions.size(), everywhere);
   std::vector<Box3> free(pass.slots.size(), everywhere);
   for (int v = 0; v < std::ssize(pass.versions); ++v) {
     if (pass.versions[v].writer != none || pass.version(v).origin != Origin::stored) continue;
-    // Ghosts arrive later, in the slot's other cells.
-    free[pass.versions[v].slot] = known[v] =
-        opened(share_of(territory, pass.version(v).extent), pass.needed(v, territory));
+    const Box3 needed = pass.needed(v, territory);
+    Box3 whole = opened(planes(needed, share.lo[0], whole_until), needed);
+    // Where there are no ghosts on axis 0, its first planes may read its last.
+    if (!pass.ghosted[0] && whole_until < needed.hi[0]) whole = planes(whole, share.lo[0], far);
+    free[pass.versions[v].slot] = known[v] = whole;  // Ghosts arrive later in the other cells.
   }
 
   std::vector<Box3> boxes;

@@ -88,11 +88,13 @@ Grid choose_grid(int axes, const Index3& extent, int ranks, const Grid& fixed,
 }  // namespace
 
 Partition::Partition(int axes, const Index3& extent, int ranks, const std::array<int, 3>& fixed,
-                     std::span<const double> weights)
-    : axes_(axes) {
+                     std::span<const double> weights, StandIn stand_in)
+    : axes_(axes), sends_to_itself_(stand_in == StandIn::ghosts) {
   if (std::ranges::adjacent_find(weights, std::not_equal_to()) == weights.end()) weights = {};
   starts_ = cuts(extent, choose_grid(axes, extent, ranks, fixed, weights), weights);
   for (int axis = 0; axis < 3; ++axis) {
+    cut_[axis] =
+        starts_[axis].size() > 1 || (stand_in != StandIn::off && axis < axes && fixed[axis] != 1);
     for (std::size_t i = 1; i < starts_[axis].size(); ++i) {
       widest_[axis] = std::max(widest_[axis], starts_[axis][i] - starts_[axis][i - 1]);
     }

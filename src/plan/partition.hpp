@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/box.hpp"
+#include "spillway/options.hpp"
 
 namespace spillway::detail::plan {
 
@@ -19,11 +20,21 @@ class Partition {
   /// which there is one for each rank. A non-zero entry of `fixed` is that axis's number of ranks.
   /// Pure: every rank computes the same answer. Throws UsageError if no grid fits `fixed`.
   Partition(int axes, const Index3& extent, int ranks, const std::array<int, 3>& fixed,
-            std::span<const double> weights = {});
+            std::span<const double> weights = {}, StandIn stand_in = StandIn::off);
 
   [[nodiscard]] int axes() const { return axes_; }
   [[nodiscard]] int ranks(int axis) const { return static_cast<int>(starts_[axis].size()); }
   [[nodiscard]] int ranks() const { return ranks(0) * ranks(1) * ranks(2); }
+
+  /// True if ghosts come from neighbours. A stand-in is its own on every axis that may be cut.
+  [[nodiscard]] bool is_cut(int axis) const { return cut_[axis]; }
+  [[nodiscard]] bool is_cut() const { return cut_[0] || cut_[1] || cut_[2]; }
+
+  /// True if it is a stand-in that takes its own cells, moved by `shift`, for a neighbour's.
+  [[nodiscard]] bool sends_to_itself(const Index3& shift) const {
+    const auto crosses = [&](int axis) { return cut_[axis] && shift[axis] != 0; };
+    return sends_to_itself_ && (crosses(0) || crosses(1) || crosses(2));
+  }
 
   /// The cells of `[0, extent)` that `rank` owns. Empty when there are more ranks than cells.
   [[nodiscard]] Box3 share(int rank, const Index3& extent) const;
@@ -41,6 +52,8 @@ class Partition {
   [[nodiscard]] std::int64_t end(int axis, int position, std::int64_t extent) const;
 
   int axes_;
+  bool sends_to_itself_;
+  std::array<bool, 3> cut_{};
   std::array<std::vector<std::int64_t>, 3> starts_;
   Index3 widest_;  ///< Of the shares that have an upper end.
 };

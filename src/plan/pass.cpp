@@ -204,7 +204,7 @@ std::optional<Pass> PassBuilder::build(int first, int count, bool streamed, cons
   pass.axis = along;
   if (along >= pass.partition().axes()) return std::nullopt;
   for (int axis = 0; axis < 3; ++axis) {
-    pass.ghosted[axis] = pass.partition().ranks(axis) > 1 || (axis == along && streamed);
+    pass.ghosted[axis] = pass.partition().is_cut(axis) || (axis == along && streamed);
   }
 
   std::vector<int> local(chain_->versions.size(), none);
@@ -244,6 +244,7 @@ std::optional<Pass> PassBuilder::build(int first, int count, bool streamed, cons
       launch.extent = larger(launch.extent, extent);
       if (operand.stencil) added.reach = folded_reach(*operand.stencil, declared.box, extent);
       if (declared.saves) pass.versions[added.input].saved = true;
+      if (declared.saves_later) pass.versions[added.input].kept = true;
     }
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// A run of launches that ranks get through without talking, and that costs one upload and one
+// A run of launches that needs one exchange of ghosts, and that costs one upload and one
 // download. Nothing here depends on the rank; docs/architecture.md derives the rules.
 
 #include <array>
@@ -105,6 +105,12 @@ struct Pass {
 
   /// For each cell, the chain's working bytes that are not those of its own arrays.
   [[nodiscard]] double bystanding_bytes() const;
+
+  /// The cells of the largest share with `halo`.
+  [[nodiscard]] double cells_with(const Halo& halo) const {
+    return static_cast<double>(
+        Box3{{}, Frame{frame.extent, halo, {}}.largest(partition())}.volume());
+  }
 
   /// The cells of one plane, in a frame with these extents.
   [[nodiscard]] std::int64_t plane_cells(const Index3& extent) const {

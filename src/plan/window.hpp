@@ -22,7 +22,7 @@ struct Machine {
   double operation_rate = 1;    ///< Floating-point instructions a second.
   double bus_rate = 1;          ///< Each way, with both ways busy.
   double disk_rate = 1;
-  double network_rate = 1;
+  double network_rate = 1;  ///< Of the ghosts of a pass in core.
   double launch_seconds = 0;
   std::optional<std::int64_t> tile_planes{};
   std::optional<int> pass_launches{};
@@ -33,7 +33,9 @@ struct Machine {
   double shared_rate = 1;  ///< Of shared memory, which bounds fused steps.
   int shared_bytes = 0;    ///< The most that a block can have.
   int multiprocessors = 0;
-  bool free_files = false;  ///< For a forecast, which cannot know the speed of the files.
+  double host_network_rate = 1;  ///< Of ghosts that go through the host.
+  bool links_devices = false;    ///< In core they do not.
+  bool free_files = false;       ///< For a forecast, which cannot know the speed of the files.
 };
 
 /// What `Machine::bus_rate` is of the measured rate. A burst flatters a link that others share, and

@@ -1,9 +1,10 @@
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
-from lasting import heat, results, weno
+from lasting import assert_undisturbed, heat, results, weno
 
 # NCCL lets ranks share a GPU only if it takes them for different hosts.
 AS_HOSTS = 'NCCL_HOSTID=host-$OMPI_COMM_WORLD_RANK NCCL_SOCKET_IFNAME=lo exec "$@"'
@@ -51,8 +52,38 @@ def test_a_trace_has_nccls_messages_and_takes_its_kernels_for_no_computing(progr
     assert "heat" in {kernel["launch"] for kernel in summary["kernels"]}
 
 
+def as_old_nccl(programs, **asks):
+    folder = programs.build / "tests" / "old-nccl"
+    return {"LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}", **asks}
+
+
+def test_an_old_nccl_gets_no_empty_group_and_its_memory_is_not_counted_on(programs):
+    flags = ["--transport=nccl", "--pass-launches=5"]
+    said = programs.run(*heat(12), *flags, env=as_old_nccl(programs), **over_nccl(2)).stderr
+    assert "NCCL 2.21 opens a context on the first GPU" in said
+    assert_undisturbed(programs, heat, 12)
+    new, old = (
+        json.loads(programs.run("info", "--json", "--stand-in=ghosts", env=env).stdout)[0]
+        for env in ({}, as_old_nccl(programs))
+    )
+    assert old["device_budget"] < new["device_budget"] - 2 * 2**30
+
+
+def test_mpi_takes_over_if_nccl_cannot_connect(programs):
+    env = as_old_nccl(programs, SITE_CANNOT_CONNECT="1")
+    result, report = programs.report(*weno(4), "--stand-in=ghosts", env=env)
+    assert "ghosts travel by MPI" in result.stderr
+    assert report["transport"] == "mpi"
+    assert_undisturbed(programs, weno, 4)
+
+
+def test_the_check_tries_both_transports(programs):
+    said = programs.run("check", "--quick", "--transport=nccl", **over_nccl(2)).stdout
+    assert re.search(r"NCCL +good.*\nMPI +good.*\nsame bits +good", said)
+
+
 def test_random_programs_match_the_interpreter_over_nccl(programs):
     settings = {"SPILLWAY_TRANSPORT": "nccl", "SPILLWAY_TEST_SEEDS": "6"}
-    chosen = ["--gtest_filter=RandomChains.*Axes", "--gtest_color=no"]
+    chosen = ["--gtest_filter=RandomChains.*Axes:Waves.Change*", "--gtest_color=no"]
     said = programs.run("runtime-tests", *chosen, env=settings, **over_nccl(2)).stdout
-    assert "PASSED  ] 2 tests" in said
+    assert "PASSED  ] 3 tests" in said

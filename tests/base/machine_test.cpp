@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/topology.hpp"
+#include "device/catalogue.hpp"
 #include "support/folder.hpp"
 
 namespace spillway::detail {
@@ -40,6 +41,29 @@ TEST(Allowance, ReadsVersionOneGroups) {
   test::write_file(root.path / "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
   EXPECT_EQ(read_allowance(root.path).memory, 6000U);
   EXPECT_EQ(read_allowance(root.path).cores, std::nullopt);
+}
+
+TEST(Allowance, LeavesOutTheMemoryOfNodesWithoutCoresAsOnAGh200) {
+  const test::Folder root;
+  test::write_file(root.path / "proc/meminfo", "MemAvailable: 215000 kB\n");
+  const auto nodes = root.path / "sys/devices/system/node";
+  test::write_file(nodes / "online", "0-2\n");
+  test::write_file(nodes / "node0/cpulist", "0-71\n");
+  test::write_file(nodes / "node0/meminfo",
+                   "Node 0 MemTotal: 120000 kB\nNode 0 MemFree: 110000 kB\n");
+  test::write_file(nodes / "node1/cpulist", "\n");
+  test::write_file(nodes / "node1/meminfo",
+                   "Node 1 MemTotal: 97000 kB\nNode 1 MemFree:  96000 kB\n");
+  test::write_file(nodes / "node2/cpulist", "\n");
+  test::write_file(nodes / "node2/meminfo", "Node 2 MemTotal: 0 kB\nNode 2 MemFree: 0 kB\n");
+  EXPECT_EQ(read_allowance(root.path).memory, 119000U * 1024);
+}
+
+TEST(Cards, HaveTheLanesOfTheirDataSheets) {
+  constexpr int single_to_double = 2;
+  EXPECT_EQ(fp32_lanes(80) / single_to_double, 32);  // The A100
+  EXPECT_EQ(fp32_lanes(90) / single_to_double, 64);  // The H100
+  EXPECT_EQ(fp32_lanes(86), 128);
 }
 
 TEST(Launcher, SaysHowManyRanksShareTheNode) {

@@ -83,8 +83,10 @@ class Links : public testing::TestWithParam<Transport> {
     for (int i = 0; i < std::ssize(distances); ++i) {
       sends.push_back(parcel(rank_at(distances[i]), content(rank_at(0), i, size + i)));
       receives.push_back(parcel(rank_at(-distances[i]), std::vector<std::byte>(size + i)));
+      sends.back().wave = receives.back().wave = i / 2 * 3;
     }
-    comm().together_with_alarm("exchange", [&] { setup_.link->exchange(sends, receives, [] {}); });
+    comm().together_with_alarm("exchange",
+                               [&] { setup_.link->start(sends, receives)->finish(comm()); });
     for (int i = 0; i < std::ssize(distances); ++i) {
       std::vector<std::byte> arrived(size + i);
       copy(receives[i], arrived, detail::Toward::far);
@@ -116,7 +118,10 @@ TEST_P(Links, LetRanksWithNothingToMoveGoOnAndKeepTheOthersWorking) {
   int calls = 0;
   comm().together_with_alarm("exchange", [&] {
     if (runtime_->rank() == 0) std::this_thread::sleep_for(std::chrono::milliseconds(300));
-    setup_.link->exchange(sends, receives, [&] { ++calls; });
+    for (const auto delivery = setup_.link->start(sends, receives); !delivery->finished();
+         ++calls) {
+      delivery->advance();
+    }
   });
   if (runtime_->rank() != last) return;
   std::vector<std::byte> arrived(MiB);

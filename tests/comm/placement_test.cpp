@@ -42,8 +42,8 @@ TEST(Placement, GpusPerTaskUnderMpirunShowsAllTheSameOneAndGetsAdvice) {
   const std::vector ranks{seeing("A"), seeing("A")};
   EXPECT_EQ(chosen(ranks), "AA");
   EXPECT_EQ(place_ranks(ranks)[0].sharers, 2);
-  EXPECT_TRUE(
-      sharing_advice(2, 1, true, true).starts_with("Ask Slurm for --gres=gpu:2, since mpirun"));
+  EXPECT_TRUE(sharing_advice(2, 1, true, true)
+                  .starts_with("Ask Slurm for --gpus-per-node=2, since mpirun"));
   EXPECT_TRUE(sharing_advice(8, 4, false, true).starts_with("Pass --map-by ppr:4:node"));
 }
 

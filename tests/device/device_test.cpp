@@ -26,7 +26,7 @@ class EveryDevice : public testing::TestWithParam<std::string> {
   void SetUp() override {
     if (GetParam() == "cuda") {
       if (count_gpus().gpus.empty()) GTEST_SKIP() << count_gpus().why_none;
-      device = open_gpu(0).device;
+      device = open_gpu(0);
     } else {
       device = make_cpu_device(2, GetParam() == "shuffled" ? std::optional(1) : std::nullopt);
     }

@@ -56,7 +56,7 @@ TEST(Balance, APassIsInCoreIfEachBoxFitsItsOwnRanksBudget) {
 TEST(Interiors, ShrinkByTheReachOnlyWhereAnotherRankIs) {
   ChainMaker maker(brick, 2);
   maker.steps(3, Rule::clamp);
-  const std::vector<Box3> boxes = interiors(maker.whole(false), maker.partition.territory(0));
+  const std::vector<Box3> boxes = interiors(maker.whole(false), maker.partition.territory(0), 200);
   ASSERT_EQ(boxes.size(), 3U);
   for (int j = 0; j < 3; ++j) EXPECT_EQ(boxes[j], (Box3{{}, {199 - j, 50, 50}}));
 }

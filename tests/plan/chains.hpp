@@ -78,7 +78,8 @@ inline Machine large_gpu(std::uint64_t budget) {
           .launch_seconds = 4e-6,
           .shared_rate = 33e12,
           .shared_bytes = large_shared_bytes,
-          .multiprocessors = 132};
+          .multiprocessors = 132,
+          .host_network_rate = 4e9};
 }
 
 }  // namespace spillway::detail::plan

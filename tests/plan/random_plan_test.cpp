@@ -52,16 +52,16 @@ void make_random_chain(test::Dice& dice, ChainMaker& maker) {
 
 /// What each rank expects from another is what that one sends, and together it is all it needs.
 void check_moves(const Pass& pass) {
-  using Key = std::tuple<int, std::int64_t, std::int64_t, std::int64_t, std::int64_t>;
+  using Key = std::tuple<int, int, std::int64_t, std::int64_t, std::int64_t, std::int64_t>;
   const auto key = [](const Move& m) {
-    return Key{m.version, m.box.volume(), m.box.lo[0], m.box.lo[1], m.shift[2]};
+    return Key{m.wave, m.version, m.box.volume(), m.box.lo[0], m.box.lo[1], m.shift[2]};
   };
   std::map<std::pair<int, int>, std::vector<Key>> sent;
   std::map<std::pair<int, int>, std::vector<Key>> expected;
   for (int rank = 0; rank < pass.partition().ranks(); ++rank) {
     std::vector<std::int64_t> cells(pass.versions.size());
-    for (const Move& move : moves_from(pass, rank)) sent[{rank, move.to}].push_back(key(move));
-    for (const Move& move : moves_to(pass, rank)) {
+    for (const Move& move : moves_from(pass, rank, 64)) sent[{rank, move.to}].push_back(key(move));
+    for (const Move& move : moves_to(pass, rank, 64)) {
       if (move.from != rank) expected[{move.from, rank}].push_back(key(move));
       EXPECT_TRUE(covers(pass.needed(move.version, pass.partition().territory(rank)),
                          shift(move.box, move.shift)));

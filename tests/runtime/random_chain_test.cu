@@ -347,14 +347,16 @@ Options some_options(Dice& dice, int axis, std::int64_t planes, bool large) {
   }
   const int host_units = std::max(dice.between(16, 200), 64);
   if (dice.one_in(budgeted ? 1 : 2)) options.host_memory = host_units * (large ? 32 * KiB : KiB);
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   if (dice.one_in(3)) {
-    int ranks = 0;
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     for (double& weight : options.weights.emplace(ranks)) weight = dice.between(1, 5);
   }
   if (!dice.one_in(4)) options.fuse = Fuse::on;
   // Late ghosts let more launches start on their interiors.
   if (dice.one_in(4)) options.slow_link = large ? 400 * MiB : 20 * MiB;
+  if (ranks == 1 && dice.one_in(3))
+    options.stand_in = dice.one_in(4) ? StandIn::rim : StandIn::ghosts;
   return options;
 }
 

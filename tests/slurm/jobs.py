@@ -83,6 +83,25 @@ def test_mpirun_as_the_launcher(programs, monkeypatch):
     assert_undisturbed(programs, heat, 5)
 
 
+@pytest.mark.parametrize(
+    ("request_", "gpus"),
+    [("--gpus-per-node=1 --exclusive", 4), ("--gres=gpu:2", 2), ("--gpus-per-node=2", 2)],
+)
+def test_each_rank_sees_as_many_gpus_as_its_node_has_ranks(monkeypatch, request_, gpus):
+    """On an exclusive node the job gets all the GPUs, whatever it has asked for."""
+    Path("spillway-heat").write_text('#!/bin/sh\necho "sees $CUDA_VISIBLE_DEVICES"\n')
+    Path("spillway-heat").chmod(0o755)
+    monkeypatch.setenv("SPILLWAY_BIN", str(Path.cwd()))
+    said = complete(*request_.split(), SLURM / "many-nodes" / "heat.sbatch")
+    assert [line.count(",") + 1 for line in re.findall("sees .*", said)] == [gpus] * (2 * gpus)
+
+
+def test_the_check_of_an_allocation():
+    assert "Verdict: " in complete("--gpus-per-node=2", SLURM / "check.sbatch", "--quick")
+    [found] = (json.loads(path.read_text()) for path in Path().glob("check-*.json"))
+    assert (len(found["ranks"]), len(found["trials"])) == (4, 6)
+
+
 def test_the_scaling_study():
     complete("--gpus-per-node=2", SLURM / "scaling.sbatch", "--quick")
     [figures] = (json.loads(path.read_text())["figures"] for path in Path().glob("scaling-*.json"))

@@ -122,7 +122,7 @@ Fields<T, N> stage(const Fields<T, N>& q, const Fields<T, N>& base,
   for_each_tile("stage", ghosted(q, physics->scheme.reach(), edges_of(physics->grid)), read(base),
                 write(next), table(physics->rules),
                 table(std::span(physics->code).first(interprets ? physics->code.size() : 0)),
-                operations(operations_of(*physics)), any_axis,
+                operations(operations_of(*physics)), any_axis, past_faces(!interprets),
                 [=](const Tile<N>& tile, const auto& from, const auto& start, const auto& to,
                     std::span<const FaceRule> rules, std::span<const Instruction> code) {
                   const Stage<T> work{physics.get(), block_of<T>(tile.box(), from, start, to),

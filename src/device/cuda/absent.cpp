@@ -7,7 +7,11 @@ namespace spillway::detail {
 
 GpuCensus count_gpus() { return {.why_none = "Spillway was built without CUDA"}; }
 
-OpenGpu open_gpu(int /*ordinal*/) { throw DeviceError(count_gpus().why_none); }
+std::unique_ptr<Device> open_gpu(int /*ordinal*/) { throw DeviceError(count_gpus().why_none); }
+
+std::size_t free_gpu_bytes() { return 0; }
+
+void keeping_context(void (*work)()) { work(); }
 
 std::optional<int> gpu_holding(const void* /*pointer*/) { return std::nullopt; }
 

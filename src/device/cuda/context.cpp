@@ -17,12 +17,12 @@ Function* loaded_function(const char* name, std::atomic<Function*>& known) {
   return known;
 }
 
+}  // namespace
+
 void set_context(CUcontext context) {
   static std::atomic<decltype(&cuCtxSetCurrent)> known;
   if (const auto set = loaded_function("cuCtxSetCurrent", known)) set(context);
 }
-
-}  // namespace
 
 CUcontext current_context() {
   static std::atomic<decltype(&cuCtxGetCurrent)> known;

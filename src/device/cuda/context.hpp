@@ -7,6 +7,8 @@ namespace spillway::detail {
 /// The calling thread's CUDA context, or null. It neither makes one nor loads the driver.
 [[nodiscard]] CUcontext current_context();
 
+void set_context(CUcontext context);
+
 /// Makes a context the calling thread's while it lives, and then gives the thread back its own.
 class InContext {
  public:

@@ -31,6 +31,18 @@ int attribute(cudaDeviceAttr which, int ordinal) {
   return value;
 }
 
+/// As in `sm_90`.
+int capability_of(const cudaDeviceProp& properties) {
+  return 10 * properties.major + properties.minor;
+}
+
+std::string why_unfit(const cudaDeviceProp& properties) {
+  return fmt::format(
+      "this build has no code for the {0}, which is an sm_{1}. Build it with "
+      "-DCMAKE_CUDA_ARCHITECTURES={1}",
+      properties.name, capability_of(properties));
+}
+
 CoreSet cores_near_gpu(int ordinal) {
   std::array<char, 32> address{};
   check(cudaDeviceGetPCIBusId(address.data(), address.size(), ordinal), "to describe the GPU");
@@ -94,12 +106,11 @@ class CudaDevice final : public Device {
         shared_bytes_(properties.sharedMemPerBlockOptin) {
     const double peak_rate = 2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal) *
                              attribute(cudaDevAttrGlobalMemoryBusWidth, ordinal) / 8;
-    constexpr int fp32_lanes = 128;
-    facts_ =
-        gpu_facts(properties.name,
-                  {peak_rate, multiprocessors_, 1e3 * attribute(cudaDevAttrClockRate, ordinal),
-                   fp32_lanes / attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
-                   static_cast<int>(shared_bytes_)});
+    facts_ = gpu_facts(properties.name,
+                       {peak_rate, multiprocessors_, 1e3 * attribute(cudaDevAttrClockRate, ordinal),
+                        fp32_lanes(capability_of(properties)) /
+                            attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal),
+                        static_cast<int>(shared_bytes_)});
     facts_.granularity = rings_.granularity();
     facts_.near = cores_near_gpu(ordinal);
     kernels_reach_host_ = attribute(cudaDevAttrCanUseHostPointerForRegisteredMem, ordinal) != 0;
@@ -362,28 +373,50 @@ GpuCensus count_gpus() {
     census.why_none = driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status);
     return census;
   }
-  if (current_context() != nullptr) {
-    check(cudaGetDevice(&census.current.emplace()), "to find the program's GPU");
-  }
+  int current = -1;
+  if (current_context() != nullptr) check(cudaGetDevice(&current), "to find the program's GPU");
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, ordinal), "to describe the GPU");
+    if (capability_of(properties) < least_capability()) {
+      census.why_none = why_unfit(properties);
+      census.passed_over = true;
+      if (ordinal == current) return {.why_none = census.why_none, .passed_over = true};
+      continue;
+    }
+    if (ordinal == current) census.current = static_cast<int>(census.gpus.size());
     GpuCensus::Gpu& gpu = census.gpus.emplace_back();
     std::ranges::copy(properties.uuid.bytes, gpu.uuid.begin());
     gpu.near = cores_near_gpu(ordinal);
+    gpu.ordinal = ordinal;
   }
   return census;
 }
 
-OpenGpu open_gpu(int ordinal) {
+std::unique_ptr<Device> open_gpu(int ordinal) {
   if (current_context() == nullptr)
     check(cudaSetDevice(ordinal), fmt::format("to open GPU {}", ordinal).c_str());
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, ordinal), "to describe the GPU");
-  OpenGpu gpu{std::make_unique<CudaDevice>(ordinal, properties)};
-  std::size_t total_bytes = 0;
-  check(cudaMemGetInfo(&gpu.free_bytes, &total_bytes), "to describe the GPU");
-  return gpu;
+  if (const cudaError_t status = load_kernels(); status != cudaSuccess) {
+    cudaGetLastError();
+    if (status == cudaErrorMemoryAllocation) check(status, "to load its kernels");
+    throw DeviceError(fmt::format("{} ({}).", why_unfit(properties), cudaGetErrorString(status)));
+  }
+  return std::make_unique<CudaDevice>(ordinal, properties);
+}
+
+std::size_t free_gpu_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "to describe the GPU");
+  return free;
+}
+
+void keeping_context(void (*work)()) {
+  CUcontext before = current_context();
+  work();
+  if (current_context() != before) set_context(before);
 }
 
 std::optional<int> gpu_holding(const void* pointer) {

@@ -18,24 +18,27 @@ struct GpuCensus {
   struct Gpu {
     std::array<char, 16> uuid{};
     CoreSet near;
+    int ordinal = 0;  ///< CUDA's number for it.
   };
 
-  std::vector<Gpu> gpus{};
-  std::optional<int> current{};  ///< That of the calling thread's CUDA context, if it has one.
+  std::vector<Gpu> gpus{};       ///< Without those that are older than the build.
+  std::optional<int> current{};  ///< Which of them the calling thread's CUDA context is on.
   std::string why_none{};
+  bool passed_over = false;  ///< There is one that is too old.
 };
 
 /// It makes no context. Throws DeviceError.
 [[nodiscard]] GpuCensus count_gpus();
 
-struct OpenGpu {
-  std::unique_ptr<Device> device;
-  std::size_t free_bytes = 0;
-};
-
 /// Works in the calling thread's CUDA context, which must be of GPU number `ordinal`. If there is
 /// none, makes that GPU the thread's device. Throws DeviceError.
-[[nodiscard]] OpenGpu open_gpu(int ordinal);
+[[nodiscard]] std::unique_ptr<Device> open_gpu(int ordinal);
+
+/// On the calling thread's GPU. Throws DeviceError.
+[[nodiscard]] std::size_t free_gpu_bytes();
+
+/// Calls `work`, and then gives the calling thread back the CUDA context that it had, or none.
+void keeping_context(void (*work)());
 
 /// The GPU whose memory `pointer` is in. It does not start CUDA in a process that has not.
 [[nodiscard]] std::optional<int> gpu_holding(const void* pointer);

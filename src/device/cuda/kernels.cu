@@ -74,24 +74,52 @@ __device__ unsigned copy_stretches(const Directed& copy, unsigned next) {
   return next - stretches;
 }
 
+/// The same for rows that are too short for a warp, whose stretches therefore span several.
+template <class Unit>
+__device__ unsigned copy_short_rows(const Directed& copy, unsigned next) {
+  constexpr unsigned each = 4;
+  const auto width = static_cast<unsigned>(copy.block.width / sizeof(Unit));
+  const auto units = static_cast<unsigned>(width * copy.block.rows * copy.block.planes);
+  const unsigned stretches = (units + lanes * each - 1) / (lanes * each);
+  for (; next < stretches; next += gridDim.x * (threads / lanes)) {
+    const unsigned first = next * lanes * each + threadIdx.x % lanes;
+    Unit held[each];
+#pragma unroll
+    for (unsigned k = 0, i = first; k < each; ++k, i += lanes) {
+      if (i < units) held[k] = CopiedRow<Unit>(copy, i / width).from[i % width];
+    }
+#pragma unroll
+    for (unsigned k = 0, i = first; k < each; ++k, i += lanes) {
+      if (i < units) CopiedRow<Unit>(copy, i / width).to[i % width] = held[k];
+    }
+  }
+  return next - stretches;
+}
+
+template <class Unit>
+__device__ unsigned copy_in_units(const Directed& copy, unsigned next) {
+  return copy.block.width < 2 * lanes * sizeof(Unit) ? copy_short_rows<Unit>(copy, next)
+                                                     : copy_stretches<Unit>(copy, next);
+}
+
 struct CopyList {
   Directed copies[most_copies_at_once];
   unsigned count;
 };
 
-__global__ void __launch_bounds__(threads, 6) copies_kernel(const __grid_constant__ CopyList list) {
+__global__ void __launch_bounds__(threads, 4) copies_kernel(const __grid_constant__ CopyList list) {
   auto next = static_cast<unsigned>(first_item() / lanes);
   for (unsigned i = 0; i < list.count; ++i) {
     const Directed& copy = list.copies[i];
     const std::size_t bits = low_bits(copy);
     if (bits % 16 == 0) {
-      next = copy_stretches<uint4>(copy, next);
+      next = copy_in_units<uint4>(copy, next);
     } else if (bits % 8 == 0) {
-      next = copy_stretches<uint2>(copy, next);
+      next = copy_in_units<uint2>(copy, next);
     } else if (bits % 4 == 0) {
-      next = copy_stretches<std::uint32_t>(copy, next);
+      next = copy_in_units<std::uint32_t>(copy, next);
     } else {
-      next = copy_stretches<std::uint8_t>(copy, next);
+      next = copy_in_units<std::uint8_t>(copy, next);
     }
   }
 }
@@ -131,6 +159,13 @@ void launch_copies(cudaStream_t stream, std::span<const Copy> copies, Toward tow
   CopyList list{.copies = {}, .count = static_cast<unsigned>(copies.size())};
   for (std::size_t i = 0; i < copies.size(); ++i) list.copies[i] = {copies[i], toward};
   copies_kernel<<<blocks, threads, 0, stream>>>(list);
+}
+
+int least_capability() { return std::min({__CUDA_ARCH_LIST__}) / 10; }
+
+cudaError_t load_kernels() {
+  cudaFuncAttributes attributes{};
+  return cudaFuncGetAttributes(&attributes, gather_kernel);
 }
 
 void launch_edge_fill(cudaStream_t stream, const EdgeFill& fill) {

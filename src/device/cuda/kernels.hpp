@@ -31,8 +31,14 @@ void launch_copy(cudaStream_t stream, const Directed& copy);
 /// So many fit the arguments of a kernel.
 inline constexpr std::size_t most_copies_at_once = 48;
 
-/// One kernel for many copies of at most a page each, within the device.
+/// One kernel for many copies within the device, each of less than 2 GiB.
 void launch_copies(cudaStream_t stream, std::span<const Copy> copies, Toward toward, int blocks);
+
+/// Of the oldest card that the build has code for, as in `sm_90`.
+[[nodiscard]] int least_capability();
+
+/// Fails if the calling thread's GPU cannot run the build's code.
+[[nodiscard]] cudaError_t load_kernels();
 
 void launch_edge_fill(cudaStream_t stream, const EdgeFill& fill);
 void launch_gather(cudaStream_t stream, const Gather& gather);

@@ -161,6 +161,7 @@ struct Call {
   int swept_axis = 0;        ///< If not 0, a piece must hold whole lines along it.
   bool fills_edges = false;  ///< The cells beyond the faces must be there in memory.
   bool any_axis = false;     ///< Its callback takes tiles that are cut along axis 1 too.
+  bool past_faces = false;   ///< Its pieces may go on past periodic faces.
   bool aligns_rows = false;  ///< It is faster if all rows start on a multiple of a few cells.
   bool runs_on_gpu = false;
   bool truncates = false;  ///< Its kernel takes a floating-point cell as an integer.

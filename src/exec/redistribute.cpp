@@ -1,4 +1,4 @@
-#include "cluster/redistribute.hpp"
+#include "exec/redistribute.hpp"
 
 #include "exec/message_list.hpp"
 #include "memory/copier.hpp"
@@ -43,7 +43,9 @@ void redistribute(Communicator& comm, Tiers& tiers, const Home& from,
     }
   });
   comm.together("exchange local cells", [&] {
-    exchange_messages(comm, out.take(), in.take());
+    const Spanning span(comm.size() > 1 ? comm.recorder.get() : nullptr, SpanKind::wait,
+                        "exchange");
+    start_messages(comm, out.take(), in.take())->finish(comm);
     if (failure) std::rethrow_exception(failure);
   });
 }
