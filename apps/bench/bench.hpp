@@ -93,7 +93,7 @@ struct HeatRun {
 };
 
 /// Times `steps` steps of heat on an array that is already stored; with `repeats`, their median.
-/// Without, a quarter as many steps before them pin the host's memory.
+/// Without, up to 128 steps before them pin the host's memory.
 /// The result is checked.
 HeatRun run_heat(const Options& options, const Shape<3>& shape, int steps, int repeats = 0);
 

@@ -19,7 +19,7 @@ Options standing_in(Options options, StandIn what = StandIn::ghosts) {
 }
 
 /// The windows of a quick run must still fit.
-Options under(const Bench& bench, std::uint64_t full) {
+Options scaled_budget(const Bench& bench, std::uint64_t full) {
   Options options = bench.options;
   options.device_memory = std::max(bench.sized(full), full / 256);
   return options;
@@ -79,12 +79,12 @@ void measure_stand_in(Bench& bench) {
 
 void measure_stand_in_out_of_core(Bench& bench) {
   bench.require_host_memory(bench.sized(96 * GiB));
-  measure_flow(bench, under(bench, 10 * GiB), {side_of(bench, 1024), true, 5}, 0.85);
+  measure_flow(bench, scaled_budget(bench, 10 * GiB), {side_of(bench, 1024), true, 5}, 0.85);
 
-  const Options options = under(bench, 16 * GiB);
+  const Options options = scaled_budget(bench, 16 * GiB);
   const std::int64_t side = 2048 / bench.shrink;
   const Shape<3> shape{side, side, side};
-  const auto steps = static_cast<int>(384 / bench.shrink);
+  const auto steps = static_cast<int>(256 / bench.shrink);
   const HeatRun alone = run_heat(options, shape, steps);
   const HeatRun rim = run_heat(standing_in(options, StandIn::rim), shape, steps);
   const HeatRun all = run_heat(standing_in(options), shape, steps);
@@ -94,9 +94,12 @@ void measure_stand_in_out_of_core(Bench& bench) {
               predicted_heat_rate(standing_in(options), shape, steps), std::nullopt);
   bench.figures.add({"stand-in, " + job + ", with its rim and no exchange", rim.rate, "Gcell/s",
                      "with no neighbours", alone.rate, std::nullopt, rim.note});
-  bench.figures.add({"stand-in, " + job + ", exchange hidden",
-                     all.exchange_seconds - std::max(all.seconds - rim.seconds, 0.0), "s",
-                     "of exchange", all.exchange_seconds, bench.target(0.8), all.note});
+  const double hidden = 1 - (all.seconds - rim.seconds) / all.exchange_seconds;
+  bench.figures.add({"stand-in, " + job + ", time", all.seconds, "s",
+                     "with the rim and a fifth of the exchange",
+                     rim.seconds + all.exchange_seconds / 5, bench.target(1, true),
+                     rounded(100 * hidden) + "% of " + rounded(all.exchange_seconds) +
+                         " s of exchange hidden; " + all.note});
 }
 
 }  // namespace spillway::bench

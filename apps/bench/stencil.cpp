@@ -53,7 +53,7 @@ std::string text_of(const Shape<3>& shape) {
 HeatRun run_heat(const Options& options, const Shape<3>& shape, int steps, int repeats) {
   Runtime runtime(MPI_COMM_SELF, options);
   Array<double, 3> u = Solver::sine(runtime, shape);
-  std::int64_t taken = repeats > 0 ? 0 : steps / 4;
+  std::int64_t taken = repeats > 0 ? 0 : std::min(steps, 128);
   Solver::advance(u, taken, alpha, heat::Boundary::periodic);
   runtime.wait();
   const Statistics before = runtime.statistics();

@@ -18,7 +18,7 @@ constexpr double device_network_rate = 10e9;
 constexpr double host_network_rate = 4e9;
 
 /// However fast the network is, MPI gets no more out of the one thread that calls it.
-constexpr double most_mpi_rate = 8e9;
+constexpr double most_mpi_rate = 6.5e9;
 
 }  // namespace
 

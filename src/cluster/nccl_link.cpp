@@ -94,19 +94,19 @@ class NcclLink final : public Link {
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
     check_nccl(nccl().init_rank(&ranks_, comm_->size(), id, comm_->rank(), &config));
-    start(std::move(sends), std::move(receives))->finish(*comm_);
+    start(sends, receives)->finish(*comm_);
   }
 
-  std::unique_ptr<Delivery> start(std::vector<Parcel> sends,
-                                  std::vector<Parcel> receives) override {
-    return std::make_unique<Flight>(*this, std::move(sends), std::move(receives));
+  std::unique_ptr<Delivery> start(std::span<const Parcel> sends,
+                                  std::span<const Parcel> receives) override {
+    return std::make_unique<Flight>(*this, sends, receives);
   }
 
  private:
   /// Each wave is one group of calls. It is over for a rank that sees the alarm.
   class Flight final : public Delivery {
    public:
-    Flight(NcclLink& link, std::vector<Parcel> sends, std::vector<Parcel> receives)
+    Flight(NcclLink& link, std::span<const Parcel> sends, std::span<const Parcel> receives)
         : link_(&link),
           slow_(link.comm_->slow_link),
           out_(*link.comm_, true),

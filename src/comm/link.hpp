@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "comm/delivery.hpp"
 
@@ -26,8 +25,8 @@ class Link {
 
   /// Collective, within `together_with_alarm`. The device must be done with what is sent. Parcels
   /// are in the order of their waves, and those to or from one peer match in order.
-  [[nodiscard]] virtual std::unique_ptr<Delivery> start(std::vector<Parcel> sends,
-                                                        std::vector<Parcel> receives) = 0;
+  [[nodiscard]] virtual std::unique_ptr<Delivery> start(std::span<const Parcel> sends,
+                                                        std::span<const Parcel> receives) = 0;
 };
 
 /// For a device whose memory is the host's.

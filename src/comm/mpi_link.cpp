@@ -23,8 +23,8 @@ class MpiLink final : public Link {
  public:
   explicit MpiLink(Communicator& comm) : comm_(&comm) {}
 
-  std::unique_ptr<Delivery> start(std::vector<Parcel> sends,
-                                  std::vector<Parcel> receives) override {
+  std::unique_ptr<Delivery> start(std::span<const Parcel> sends,
+                                  std::span<const Parcel> receives) override {
     return start_messages(*comm_, messages_of(sends), messages_of(receives));
   }
 

@@ -11,6 +11,7 @@ namespace spillway::detail {
 
 /// Touches no cell and no file. It follows where a live run would keep each version, on the rank
 /// with the largest share, and adds up what the cost model says of each pass. Results are zeros.
+// NOLINTNEXTLINE(misc-multiple-inheritance): Executor holds no state.
 class DryExecutor final : public Executor, private Keeper {
  public:
   /// All four must outlive it. Of `host` it reads only the sizes.

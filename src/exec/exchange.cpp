@@ -107,12 +107,13 @@ void Exchange::pack(Link* link, Lane& up, Lane& down) {
   arrived_ =
       incoming_.parcels.empty() ? Delivery::all_waves : incoming_.parcels.begin()->first.first;
   if (link_ != nullptr) return;
-  list_messages(outgoing_, out_.emplace(tiers_->host, true, failure_));
-  list_messages(incoming_, in_.emplace(tiers_->host, false, failure_));
+  out_ = list_messages(outgoing_, true);
+  in_ = list_messages(incoming_, false);
 }
 
 /// A message is the part of a parcel that lies in one page.
-void Exchange::list_messages(const Side& side, MessageList& list) const {
+std::unique_ptr<MessageList> Exchange::list_messages(const Side& side, bool sending) {
+  auto list = std::make_unique<MessageList>(tiers_->host, sending, failure_);
   const std::size_t page_bytes = tiers_->host.page_bytes();
   for (const auto& [key, range] : side.parcels) {
     const auto [wave, peer] = key;
@@ -120,20 +121,21 @@ void Exchange::list_messages(const Side& side, MessageList& list) const {
       const Store::Spot spot = side.peers.at(peer).store->find(at);
       const std::size_t bytes = std::min(round_up(at + 1, page_bytes), range.end) - at;
       if (spot.memory != nullptr) {
-        const auto when_ready = [this, spot, number = wave, sending = list.sending()] {
+        const auto when_ready = [this, spot, number = wave, sending] {
           return !sending || packer_.has_packed(number) ? spot.memory : nullptr;
         };
-        list.add({peer, bytes, when_ready, [](std::byte*) {}, wave});
+        list->add({peer, bytes, when_ready, [](std::byte*) {}, wave});
         continue;
       }
-      const auto io = [=, &scratch = tiers_->scratch, sending = list.sending()](std::byte* page) {
+      const auto io = [=, &scratch = tiers_->scratch](std::byte* page) {
         if (!sending) return scratch.write(spot.on_disk, page, bytes);
         scratch.read(spot.on_disk, bytes, page);
         std::memmove(page, page + at % page_bytes, bytes);
       };
-      list.add_staged(peer, bytes, io, wave);
+      list->add_staged(peer, bytes, io, wave);
     }
   }
+  return list;
 }
 
 std::vector<Parcel> Exchange::parcels_of(const Side& side) {

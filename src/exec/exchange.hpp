@@ -87,7 +87,7 @@ class Exchange {
   [[nodiscard]] Side lay_out(const std::vector<plan::Move>& moves, int plan::Move::* peer) const;
   void allocate();
   [[nodiscard]] bool can_pack_later() const;
-  void list_messages(const Side& side, MessageList& list) const;
+  [[nodiscard]] std::unique_ptr<MessageList> list_messages(const Side& side, bool sending);
   [[nodiscard]] static std::vector<Parcel> parcels_of(const Side& side);
 
   Communicator* comm_;
@@ -100,8 +100,8 @@ class Exchange {
   bool staged_ = false;  ///< Parcels are in the scratch file, and take the staging pages.
   Packer packer_;
   std::exception_ptr failure_;  ///< Of the scratch file, under a message.
-  std::optional<MessageList> out_;
-  std::optional<MessageList> in_;
+  std::unique_ptr<MessageList> out_;
+  std::unique_ptr<MessageList> in_;
   std::unique_ptr<Delivery> delivery_;
   int arrived_ = 0;
   std::chrono::steady_clock::time_point start_;

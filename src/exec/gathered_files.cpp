@@ -56,7 +56,7 @@ class Pieces {
 /// one piece or none. Its pieces follow each other, so that ranks seldom want the same lock.
 void in_rounds(Communicator& comm, const Version& version, const auto& round) {
   const Pieces pieces(version, comm.size());
-  const std::int64_t rounds = divide_up<std::int64_t>(pieces.size(), comm.size());
+  const auto rounds = divide_up<std::int64_t>(pieces.size(), comm.size());
   const std::int64_t takers = divide_up(pieces.size(), rounds);
   std::vector<std::byte> memory;
   comm.together("gather the cells of a file",

@@ -16,8 +16,6 @@ class MessageList {
   MessageList(HostPool& host, bool sending, std::exception_ptr& failure)
       : most_pages_(host.staging_pages()), pages_(host), sending_(sending), failure_(&failure) {}
 
-  [[nodiscard]] bool sending() const { return sending_; }
-
   void add(Message message) { messages_.push_back(std::move(message)); }
 
   /// `io` fills the page before it is sent, or drains it when it has come.

@@ -42,7 +42,9 @@ void Pipeline::start_interior() {
 /// slower.
 bool Pipeline::continue_interior() {
   const int arrived = exchange_->arrived();
-  if (!waves_ || uploads_described_ > 0 || has_ghosts_for(0)) return false;
+  if (!waves_ || uploads_described_ > 0) return false;
+  const std::int64_t until = waves_->whole_until(arrived);
+  if (has_ghosts_for(0)) return false;
   if (arrived > waves_up_) {
     transfers_->add_ghosts(*up_, 0, std::exchange(waves_up_, arrived), arrived);
     up_->end_batch();
@@ -50,7 +52,6 @@ bool Pipeline::continue_interior() {
   }
   if (!device_->done(last_interior_)) return false;
   if (interiors_begun_ == interiors_.size()) {
-    const std::int64_t until = waves_->whole_until(arrived);
     if (std::exchange(whole_until_, until) == until) return false;
     interiors_ = plan::interiors(job_->pass, job_->territory, until);
     interiors_begun_ = 0;

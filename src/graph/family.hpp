@@ -40,9 +40,9 @@ struct Family {
   /// Notes that the pass `pass` is about to use `versions`.
   void use(std::span<const std::shared_ptr<Version>> versions, std::uint64_t pass);
 
-  /// For each cell, the most bytes that its arrays in use have lately taken at once, as of the start
-  /// of the pass `pass`. That is 0 unless its passes take turns with their arrays, since otherwise
-  /// what they leave alone are results.
+  /// For each cell, the most bytes that its arrays in use have lately taken at once, as of the
+  /// start of the pass `pass`. That is 0 unless its passes take turns with their arrays, since
+  /// otherwise what they leave alone are results.
   [[nodiscard]] double working_bytes(std::uint64_t pass);
 
   /// By how many cells `extent` differs from that of the most similar member, on the worst axis.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "plan/ghosts.hpp"
+#include "plan/residency.hpp"
 
 namespace spillway::detail::plan {
 namespace {
@@ -244,12 +245,13 @@ class Streaming {
     return best;
   }
 
- private:
   [[nodiscard]] double resident_share(double tile) const {
-    const double room = real(machine_->device_bytes) - thinnest_ - (tile - 1) * growth_;
+    const double room = real(machine_->device_bytes - machine_->device_bytes / other_windows_part) -
+                        thinnest_ - (tile - 1) * growth_;
     return machine_->tile_planes ? 0 : std::clamp(room / held_, 0.0, 1.0);
   }
 
+ private:
   /// Seconds per cell that the bus or the disk is busy.
   [[nodiscard]] double transfer_seconds(double resident) const {
     const double files = machine_->free_files ? 0 : flows_.from_files + flows_.to_files;
@@ -327,6 +329,7 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
     const Streaming streaming(pass, pass.frame.largest(pass.partition()), machine);
     cost.computing += streaming.edges(real(tile));
     cost.seconds = streaming.seconds(real(tile), cost.computing);
+    cost.evicted_bytes = (1 - streaming.resident_share(real(tile))) * cost.live_bytes;
   }
   cost.seconds += pass_seconds + ghost_seconds(pass, cost.seconds, machine);
   return cost;

@@ -16,6 +16,7 @@ struct Cost {
   double computing = 0;   ///< With the rim and the tiles' edges.
   double seconds = 0;     ///< With the rim, the transfers that are not hidden, and the overheads.
   double live_bytes = 0;  ///< Of the versions that the pass leaves for later.
+  double evicted_bytes = 0;  ///< Those of them that it leaves off the device.
 
   [[nodiscard]] double efficiency() const { return work / seconds; }
 };

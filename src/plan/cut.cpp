@@ -234,13 +234,12 @@ class Cutter {
     return chosen;
   }
 
-  /// What a pass leaves live, the next must fetch again; and a pass that only generates data looks
+  /// What a pass evicts, the next must fetch again; and a pass that only generates data looks
   /// perfect by itself. So the model's figure is charged for that, and a tie goes to the longer.
   [[nodiscard]] double merit(const Candidate& candidate) const {
     const bool last = candidate.pass.length == ahead_;
-    const double refetch = candidate.pass.streamed && !last
-                               ? refetch_weight * candidate.cost.live_bytes / machine_->bus_rate
-                               : 0;
+    const double refetch =
+        last ? 0 : refetch_weight * candidate.cost.evicted_bytes / machine_->bus_rate;
     return candidate.cost.work / (candidate.cost.seconds + refetch);
   }
 
@@ -261,8 +260,11 @@ class Cutter {
         if (!candidate || (count < ahead_ && candidate->cost.live_bytes > chosen.cost.live_bytes)) {
           continue;
         }
+        // A few more steps may fill the last group, which takes no longer for them.
+        const std::vector<Launch>& groups = candidate->pass.fused;
+        const bool full = groups.empty() || count % groups[0].fusable->sizes.steps == 0;
         if (!even || better(*candidate, *even)) even = std::move(candidate);
-        break;
+        if (full) break;
       }
     }
     return std::move(even).value_or(std::move(chosen));

@@ -10,10 +10,6 @@ namespace {
 
 using Part = Tenant::Part;
 
-/// One part in so many of the budget may hold the windows of a loop's other passes, which spares
-/// mapping their rings each time.
-constexpr int other_windows_part = 16;
-
 /// Pages that must go, go by at least one part in so many of the budget, to leave room for ghosts.
 constexpr int least_eviction_part = 32;
 

@@ -17,6 +17,10 @@ namespace spillway::detail::plan {
   return last_pass + recent_passes <= pass;
 }
 
+/// One part in so many of the budget may hold the windows of a loop's other passes, which spares
+/// mapping their rings each time.
+inline constexpr int other_windows_part = 16;
+
 /// A version's claim on the device.
 struct Tenant {
   /// What the next pass does with it.

@@ -152,7 +152,9 @@ def test_a_run_can_be_moved_and_resumed_on_the_cpu(programs):
 
 
 def test_the_file_is_as_the_manual_says(programs):
-    programs.run(*heat(6), *KEEP, "--checkpoint-every", 5, "--tile-planes", 3, "--stream-axis", 1, ranks=4)
+    programs.run(
+        *heat(6), *KEEP, "--checkpoint-every", 5, "--tile-planes", 3, "--stream-axis", 1, ranks=4
+    )
     programs.run(*heat(5, "five"))
     content = checkpoint(5).read_bytes()
     magic, checksum, version, length, json_length = struct.unpack_from("<12s4I", content)

@@ -60,7 +60,9 @@ def test_it_plans_for_a_cluster_that_is_not_there_in_little_memory(programs):
     assert "in core" in told["Steps"]
     fewer = dry_run(programs, *flow, "--ranks", 1024, "--gpu", "h100")
     assert sizes(fewer["Host memory"])[0] == pytest.approx(100 * 2**30, rel=0.01)
-    assert sum(sizes(fewer["Scratch"])) + 100 * 2**30 >= 40 * 16384**3 / 1024
+    tiers = [sizes(fewer[tier])[0] for tier in ("Device memory", "Host memory", "Scratch")]
+    assert tiers[2] > 0
+    assert sum(tiers) >= 40 * 16384**3 / 1024
     assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss < 2**20
 
 

@@ -64,7 +64,7 @@ def test_an_old_nccl_gets_no_empty_group_and_its_memory_is_not_counted_on(progra
     assert_undisturbed(programs, heat, 12)
     new, old = (
         json.loads(programs.run("info", "--json", "--stand-in=ghosts", env=env).stdout)[0]
-        for env in ({}, as_old_nccl(programs))
+        for env in (None, as_old_nccl(programs))
     )
     assert old["device_budget"] < new["device_budget"] - 2 * 2**30
 

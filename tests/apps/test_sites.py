@@ -34,7 +34,7 @@ def test_a_pass_makes_two_collectives(programs, run, flags):
     for steps in (3, 9):
         arguments = [*run(steps, f"out{steps}"), "--pass-launches=2", "--weights=even", *flags]
         if run is weno:
-            arguments.append("--set=output.interval=1e4")  # Files take agreements of their own.
+            arguments.append("--set=output={history: 99}")  # Files take agreements of their own.
         _, report, seen = at_site(programs, *arguments, ranks=2)
         counts.append([report["passes"], len(seen["collective"]) / 2])
     passes, collectives = np.diff(counts, axis=0)[0]
@@ -136,7 +136,14 @@ def test_the_check_tries_everything_and_leaves_only_its_findings(programs):
     result, found = findings(programs, "--device=cpu", ranks=3, env={"SPILLWAY_SECRET": "hush"})
     assert result.returncode == 0, result.stderr
     trials = {trial["name"]: trial for trial in found["trials"]}
-    assert list(trials) == ["placement", "MPI", "same bits", "shared files", "scratch", "weak scaling"]
+    assert list(trials) == [
+        "placement",
+        "MPI",
+        "same bits",
+        "shared files",
+        "scratch",
+        "weak scaling",
+    ]
     assert all(name in result.stdout for name in trials)
     assert f"Verdict: {found['verdict']}." in result.stdout
     assert "failed" not in {trial["result"] for trial in trials.values()}
