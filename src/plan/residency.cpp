@@ -54,7 +54,16 @@ std::uint64_t growth_of(std::span<const Tenant> tenants) {
   return excess(written, freed);
 }
 
-Residency::Need Residency::steady(const Need& now, std::uint64_t budget) {
+Residency::Need Residency::steady(const Need& now, std::span<const Tenant> tenants,
+                                  std::uint64_t budget) {
+  for (const Tenant& tenant : tenants) {
+    // A version that has just fallen idle was counted, though none of these passes used it.
+    if (recent_.empty() || is_idle(tenant.last_pass, recent_.back().pass) ||
+        !is_idle(tenant.last_pass, now.pass)) {
+      continue;
+    }
+    for (Need& need : recent_) need.pages = excess(need.pages, tenant.bytes);
+  }
   recent_.push_back(now);
   while (is_idle(recent_.front().pass, now.pass)) recent_.pop_front();
   Need most = now;
@@ -87,7 +96,7 @@ std::uint64_t Residency::share_out(std::span<Tenant> tenants, std::uint64_t pass
     }
   }
   need.pages += lasting;  // An array counts the same when it has gone from pages to a buffer.
-  need = steady(need, machine.device_bytes);
+  need = steady(need, tenants, machine.device_bytes);
   need.pages -= lasting;
   const std::uint64_t room = excess(machine.device_bytes, buffers + need.window);
   const auto give_way = [&](Tenant& tenant, std::uint64_t bytes) {

@@ -63,7 +63,7 @@ class Residency {
   };
 
   /// The most that the passes of a loop need, so that each leaves the pages where they are.
-  [[nodiscard]] Need steady(const Need& now, std::uint64_t budget);
+  [[nodiscard]] Need steady(const Need& now, std::span<const Tenant> tenants, std::uint64_t budget);
 
   std::deque<Need> recent_;
 };

@@ -7,14 +7,14 @@ import pytest
 TIERS = {
     "in core": [],
     "out of core": ["--device-memory", "6MiB"],
-    "along axis 1": ["--device-memory", "6MiB", "--host-memory", "64MiB", "--stream-axis", 1],
+    "along axis 1": ["--device-memory", "6MiB", "--host-memory", "96MiB", "--stream-axis", 1],
     "through scratch": ["--device-memory", "6MiB", "--host-memory", "1MiB", "--pass-launches", 5],
 }
 
 
 @pytest.mark.parametrize(
     ("shape", "edge", "with_nan"),
-    [((630, 67, 71), "periodic", False), ((1400, 2103), "mirror", True)],
+    [((900, 67, 71), "periodic", False), ((2000, 2103), "mirror", True)],
 )
 def test_ranks_and_tiers_change_no_byte(programs, shape, edge, with_nan):
     random = np.random.default_rng(2)
