@@ -25,6 +25,10 @@ Options scaled_budget(const Bench& bench, std::uint64_t full) {
   return options;
 }
 
+std::string under_budget(const Options& options) {
+  return options.device_memory ? " under " + format_bytes(options.device_memory->bytes_of(0)) : "";
+}
+
 void add_figures(Bench& bench, const std::string& job, const std::string& unit, double alone,
                  double measured, double predicted, std::optional<Target> target) {
   bench.figures.add({"stand-in, " + job, measured, unit, "with no neighbours", alone, target});
@@ -40,12 +44,11 @@ void add_figures(Bench& bench, const std::string& job, const std::string& unit, 
 }
 
 void measure_flow(Bench& bench, const Options& options, const FlowSetup& setup, double target) {
-  const std::string budget =
-      options.device_memory ? " under " + format_bytes(options.device_memory->bytes_of(0)) : "";
   const double alone = run_flow(options, setup).rate;
   const double measured = run_flow(standing_in(options), setup).rate;
-  add_figures(bench, "WENO5 Navier-Stokes " + cube(setup.side) + budget, "G cell-stages/s", alone,
-              measured, bench.on_gpu() ? predicted_rate(standing_in(options), 1, setup) : 0,
+  add_figures(bench, "WENO5 Navier-Stokes " + cube(setup.side) + under_budget(options),
+              "G cell-stages/s", alone, measured,
+              bench.on_gpu() ? predicted_rate(standing_in(options), 1, setup) : 0,
               bench.target(target));
 }
 
@@ -88,8 +91,7 @@ void measure_stand_in_out_of_core(Bench& bench) {
   const HeatRun alone = run_heat(options, shape, steps);
   const HeatRun rim = run_heat(standing_in(options, StandIn::rim), shape, steps);
   const HeatRun all = run_heat(standing_in(options), shape, steps);
-  const std::string job =
-      "heat " + cube(side) + " under " + format_bytes(options.device_memory->bytes_of(0));
+  const std::string job = "heat " + cube(side) + under_budget(options);
   add_figures(bench, job, "Gcell/s", alone.rate, all.rate,
               predicted_heat_rate(standing_in(options), shape, steps), std::nullopt);
   bench.figures.add({"stand-in, " + job + ", with its rim and no exchange", rim.rate, "Gcell/s",
