@@ -105,10 +105,14 @@ class Examiner {
 
 void examine(const apps::Program& program, Site site, const std::string& json) {
   site.options.log = LogLevel::quiet;
+  if (!site.options.report.value_or("").empty() || !site.options.trace.value_or("").empty()) {
+    program.inform("the check writes no report and no trace. Its findings go to " + json + '.');
+  }
   site.options.report = site.options.trace = "";
   Options plain = site.options;
   plain.device = DeviceKind::cpu;
   plain.transport = Transport::mpi;
+  plain.scratch = "/tmp";  // They write nothing there, and a wrong --scratch is a finding.
   // Rank 0 writes the findings by itself, so that they are kept where no folder is shared.
   Runtime all(MPI_COMM_WORLD, plain);
   plain.weights = {1};
@@ -123,6 +127,7 @@ void examine(const apps::Program& program, Site site, const std::string& json) {
     return try_placement(site);
   });
   if (!examiner.failed()) {
+    site.options.transport = site.transports()[0];  // If NCCL has failed, it is not awaited again.
     for (const Transport transport : site.transports()) {
       examiner.run(name_of(transport), [&] { return try_transport(site, transport); });
     }
@@ -152,6 +157,7 @@ int main(int argc, char** argv) {
                         "two minutes, and says what to change.",
                         "Start it as you would start a job:\n"
                         "  mpirun -n 8 --bind-to none spillway-check --folder /lustre/my-runs");
+  program.set_default_timeout(120);  // What hangs must fail before the allocation ends.
   check::Site site;
   std::string json = "spillway-check.json";
   program.add({"--folder", "DIR", "Where jobs will keep their files [.]"},

@@ -21,9 +21,6 @@
 namespace spillway::apps {
 namespace {
 
-/// Long enough for any one write to a struggling file system.
-constexpr double default_timeout = 1800;
-
 /// The next file to be opened would take the place of a closed standard stream. This one fails when
 /// it is used.
 void plug_closed_streams() {
@@ -140,7 +137,7 @@ int Program::run_with_options(int argc, char** argv,
   const int status = run_alone(argc, argv, [&] {
     options_ = options_.with_environment();
     if (!options_.log) options_.log = LogLevel::info;
-    if (!options_.timeout) options_.timeout = default_timeout;
+    if (!options_.timeout) options_.timeout = default_timeout_;
     if (check_) check_(options_);
     body(options_);
     return 0;

@@ -51,6 +51,8 @@ class Program {
   /// `check` runs once all is parsed. It may throw UsageError, and change the options.
   void before_start(std::function<void(Options&)> check) { check_ = std::move(check); }
 
+  void set_default_timeout(double seconds) { default_timeout_ = seconds; }
+
   /// True if mpirun, or srun with MPI, has started this process.
   [[nodiscard]] bool has_launcher() const { return has_launcher_; }
 
@@ -86,6 +88,7 @@ class Program {
 
   std::unique_ptr<CLI::App> parser_;
   Options options_;
+  double default_timeout_ = 1800;  ///< Long enough for any one write to a struggling file system.
   ProgressStyle progress_ = ProgressStyle::automatic;
   int rank_ = 0;
   bool has_launcher_;

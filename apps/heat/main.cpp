@@ -26,7 +26,7 @@ std::vector<std::int64_t> parse_shape(std::string text) {
 
 /// With a shape, the one file that is given is the output.
 Settings checked(Settings settings) {
-  if (settings.shape.empty() == settings.output.empty()) {
+  if (settings.input.empty() || settings.shape.empty() == settings.output.empty()) {
     throw UsageError("give an input and an output file, or --shape and an output file");
   }
   if (settings.output.empty()) std::swap(settings.input, settings.output);
@@ -47,7 +47,7 @@ int main(int argc, char** argv) {
       "Examples:\n"
       "  spillway-heat start.npy end.npy --steps 100\n"
       "  mpirun -n 2 --bind-to none spillway-heat --shape 512,512,512 end.h5 --steps 100");
-  program.add({"IN", "FILE", "The start: a .npy or HDF5 file. Leave it out with --shape", true},
+  program.add({"IN", "FILE", "The start: a .npy or HDF5 file. Leave it out with --shape"},
               settings.input);
   program.add({"OUT", "FILE", "The result: .npy, .h5 or .raw"}, settings.output);
   program.add({"--steps", "N", "How many steps to take", true},

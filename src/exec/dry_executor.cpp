@@ -159,13 +159,17 @@ void DryExecutor::execute(const Job& job, const Progress& /*progress*/) {
   take_window(job, window);
   add_transfers(job);
 
+  // Along axis 1, each plane has a page at its start and one at the window that cannot be freed
+  // yet.
+  const std::uint64_t half_read =
+      pass.axis == 1 ? 2 * machine().page_bytes * pass.partition().widest(pass.frame.extent)[0] : 0;
   std::uint64_t inputs = 0;  // Off the device,
   std::uint64_t dying = 0;   // some of which give their pages to the outputs as they go up.
   std::uint64_t outputs = 0;
   for (int v = 0; v < std::ssize(job.versions); ++v) {
     const std::uint64_t bytes = off_device(tenant_of(job.versions[v]));
     (pass.versions[v].writer == plan::none ? inputs : outputs) += bytes;
-    if (!pass.versions[v].kept) dying += bytes;
+    if (!pass.versions[v].kept) dying += bytes - std::min(bytes, half_read);
   }
   const std::uint64_t held = bytes_off_device();
   const bool ghosts_on_host = pass.streamed || info_->transport != "nccl";

@@ -92,3 +92,11 @@ def test_it_refuses_what_the_real_run_would(programs):
     run = ["heat", "--shape", "9000,9000,9000", "out.npy", "--steps", 5, "--dry-run"]
     programs.fails("Raise --device-memory", *run, "--device-memory", "1GiB", ranks=2)
     programs.fails("No such file", "heat", "in.npy", "out.npy", "--steps", 5, "--dry-run")
+
+
+@pytest.mark.parametrize("shape", ["100,2000,64", "8,20000,128"])
+def test_it_tells_the_host_memory_of_streaming_along_axis_1(programs, shape):
+    run = ["heat", "--shape", shape, "out.npy", "--steps=4", "--pass-launches=2"]
+    run += ["--device-memory=12MiB", "--host-memory=1GiB", "--stream-axis=1"]
+    told = sizes(dry_run(programs, *run)["Host memory"])[0]
+    assert told == pytest.approx(programs.report(*run)[1]["peak_host_bytes"], rel=0.2)

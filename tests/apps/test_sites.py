@@ -163,3 +163,10 @@ def test_the_check_goes_on_after_a_failure_and_says_what_to_change(programs):
     assert "missing" in result.stdout
     assert "--device-memory is 900 TiB" in result.stdout
     programs.fails("spillway-check.json", "check", "--quick")
+
+
+def test_the_check_takes_a_missing_scratch_folder_for_a_finding(programs):
+    result, found = findings(programs, "--trace=run.json", env={"SPILLWAY_SCRATCH": "missing"})
+    assert (result.returncode, found["verdict"]) == (1, "not ready")
+    assert 'scratch folder "missing"' in found["trials"][0]["changes"][0]
+    assert "no report and no trace" in result.stderr

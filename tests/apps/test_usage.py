@@ -12,6 +12,7 @@ import pytest
         ("one to three extents", "b.npy --steps 1 --shape 4,4,4,4"),
         ("limit of 1 PiB", "b.npy --steps 1 --shape 9999999,9999999,9999999"),
         ("an input and an output", "a.npy --steps 1"),
+        ("--shape and an output", "--shape 4 --steps 1"),
         ("an input and an output", "a.npy b.npy --steps 1 --shape 4"),
         ('--device-memory: "lots"', "a.npy b.npy --steps 1 --device-memory lots"),
         ("nccl needs GPUs", "a.npy b.npy --steps 1 --transport nccl --device cpu"),
