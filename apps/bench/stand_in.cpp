@@ -90,7 +90,8 @@ void measure_stand_in_out_of_core(Bench& bench) {
   const auto steps = static_cast<int>(256 / bench.shrink);
   const HeatRun alone = run_heat(options, shape, steps);
   const HeatRun rim = run_heat(standing_in(options, StandIn::rim), shape, steps);
-  const HeatRun all = run_heat(standing_in(options), shape, steps);
+  // A shorter warm-up has shorter passes, and would leave some of the parcels' pages to be pinned.
+  const HeatRun all = run_heat(standing_in(options), shape, steps, 1);
   const std::string job = "heat " + cube(side) + under_budget(options);
   add_figures(bench, job, "Gcell/s", alone.rate, all.rate,
               predicted_heat_rate(standing_in(options), shape, steps), std::nullopt);
