@@ -247,13 +247,21 @@ class Cutter {
     return merit(a) >= merit(b);
   }
 
-  /// A short last pass would be bound by the bus, so passes share what is ahead evenly.
+  /// A short last pass would be bound by the bus, so passes share what is ahead evenly. Reductions
+  /// and saves at the end are left to `with_tail`.
   [[nodiscard]] Candidate evened_out(Candidate chosen) const {
-    const int fewer = ahead_ / chosen.pass.length;
-    if (ahead_ % chosen.pass.length == 0) return chosen;
+    const auto only_reads = [&](int j) {
+      return std::ranges::all_of(builder_->chain().launches[first_ + j].operands,
+                                 [](const Operand& operand) { return operand.output == none; });
+    };
+    int work = ahead_;
+    while (work > std::max(chosen.pass.length, ahead_ - few_launches) && only_reads(work - 1))
+      --work;
+    const int fewer = work / chosen.pass.length;
+    if (work % chosen.pass.length == 0) return chosen;
     std::optional<Candidate> even;
     for (const int passes : {fewer + 1, fewer}) {
-      const int target = divide_up(ahead_, passes);
+      const int target = divide_up(work, passes);
       for (int count = target; count <= std::min({ahead_, longest_pass, target + few_launches});
            ++count) {
         std::optional<Candidate> candidate = evaluate(count, true);

@@ -51,6 +51,15 @@ TEST(Cut, WhatIsMadeOnlyToBeSavedIsNeverStored) {
   EXPECT_EQ(maker.passes(large_gpu(8 * GiB)).size(), 1U);
 }
 
+TEST(Cut, ASaveAtTheEndDoesNotHalveTheLastPass) {
+  ChainMaker maker({1536, 1536, 1536});
+  int u = maker.version();
+  for (int step = 0; step < 34; ++step) u = maker.compute({ChainMaker::around(u, 1)});
+  for (int reduction = 0; reduction < 3; ++reduction) maker.launch({{u}});
+  maker.launch({{u}}).saves = true;
+  EXPECT_EQ(maker.passes(large_gpu(4 * GiB)).size(), 1U);
+}
+
 TEST(Cut, WhatFitsRunsInCore) {
   ChainMaker maker({1024, 1024, 1024});
   maker.steps(100);
