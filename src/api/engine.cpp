@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "cluster/bus_probe.hpp"
+#include "cluster/expectations.hpp"
 #include "comm/messages.hpp"
 #include "exec/dry_executor.hpp"
 #include "exec/gathered_files.hpp"
@@ -239,11 +240,10 @@ plan::Pass Engine::plan_pass(const plan::PassBuilder& builder, int first, const 
   plan::Pass pass = plan::next_pass(builder, first, setup_.weakest, family.customary);
   if (setup_.bus_known || !depends_on_bus(pass, setup_.weakest, tiers_.host.page_bytes()))
     return pass;
-  const std::uint64_t rate = measure_bus(comm_, residents_);
-  log_.debug(fmt::format("the bus moves {} a second each way", format_bytes(rate)));
-  setup_.mine.bus_rate = setup_.weakest.bus_rate =
-      plan::sustained_bus_share * static_cast<double>(rate);
-  setup_.bus_known = true;
+  const HostRates rates = measure_host(comm_, residents_);
+  log_.debug(fmt::format("the bus moves {:.1f} GB/s each way, and MPI copies {:.1f} GB/s",
+                         rates.bus / 1e9, rates.mpi / 1e9));
+  expect_rates(setup_, rates.bus, rates.mpi);
   return plan::next_pass(builder, first, setup_.weakest, family.customary);
 }
 

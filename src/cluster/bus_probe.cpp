@@ -10,8 +10,15 @@ namespace {
 constexpr std::size_t probe_pages = 16;
 constexpr int probe_rounds = 3;
 
-/// Bytes a second each way.
-double time_copies(Residents& residents) {
+/// Bytes a second, of `pages` that `move` moves.
+double rate_of(std::size_t pages, std::size_t page_bytes, const std::function<void()>& move) {
+  const auto start = std::chrono::steady_clock::now();
+  move();
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  return static_cast<double>(pages * page_bytes) / taken.count();
+}
+
+HostRates time_copies(Residents& residents) {
   Tiers& tiers = residents.tiers();
   Device& device = tiers.device;
   const std::size_t page_bytes = tiers.host.page_bytes();
@@ -26,9 +33,7 @@ double time_copies(Residents& residents) {
     std::byte* memory = buffers[0]->memory.get();
     device.fill(Queue::down, {.width = page_bytes}, memory + page_bytes, 0);
 
-    double best = 0;
-    for (int round = 0; round < probe_rounds; ++round) {
-      const auto start = std::chrono::steady_clock::now();
+    const auto cross_bus = [&] {
       for (std::size_t i = 0; i < probe_pages; ++i) {
         const std::size_t pair = 2 * (i % each_way);
         device.copy(Queue::up, {.width = page_bytes}, memory, pages[pair].get(), Toward::near);
@@ -36,8 +41,17 @@ double time_copies(Residents& residents) {
                     Toward::far);
       }
       for (const Queue queue : {Queue::up, Queue::down}) await(device, device.ticket(queue));
-      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-      best = std::max(best, static_cast<double>(probe_pages * page_bytes) / taken.count());
+    };
+    const auto send = [&, bytes = static_cast<int>(page_bytes)] {
+      for (std::size_t i = 0; i < probe_pages; ++i) {
+        const std::size_t pair = 2 * (i % each_way);
+        MPI_Sendrecv(pages[pair].get(), bytes, MPI_BYTE, 0, 0, pages[pair + 1].get(), bytes,
+                     MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+      }
+    };
+    HostRates best{.mpi = rate_of(probe_pages, page_bytes, send)};
+    for (int round = 0; round < probe_rounds; ++round) {
+      best.bus = std::max(best.bus, rate_of(probe_pages, page_bytes, cross_bus));
     }
     return best;
   } catch (...) {
@@ -56,13 +70,15 @@ bool depends_on_bus(const plan::Pass& pass, const plan::Machine& machine, std::s
          plan::buffer_bytes(2 * page_bytes, machine.granularity) <= machine.device_bytes;
 }
 
-std::uint64_t measure_bus(Communicator& comm, Residents& residents) {
-  std::array<Word, 1> slowest{};
+HostRates measure_host(Communicator& comm, Residents& residents) {
+  std::array<Word, 2> slowest{};
   comm.together("meet to measure the bus");
-  comm.together("measure the bus",
-                [&] { slowest[0] = ~static_cast<Word>(std::max(time_copies(residents), 1.0)); });
+  comm.together("measure the bus", [&] {
+    const HostRates own = time_copies(residents);
+    slowest = {~static_cast<Word>(own.bus + 1), ~static_cast<Word>(own.mpi + 1)};
+  });
   comm.combine(slowest, Combine::max);
-  return ~slowest[0];
+  return {static_cast<double>(~slowest[0]), static_cast<double>(~slowest[1])};
 }
 
 }  // namespace spillway::detail

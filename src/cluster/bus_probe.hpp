@@ -14,8 +14,13 @@ namespace spillway::detail {
 [[nodiscard]] bool depends_on_bus(const plan::Pass& pass, const plan::Machine& machine,
                                   std::size_t page_bytes);
 
-/// Copies both ways on all ranks at once, and returns the slowest rank's bytes a second each way.
-/// Collective.
-[[nodiscard]] std::uint64_t measure_bus(Communicator& comm, Residents& residents);
+/// In bytes a second.
+struct HostRates {
+  double bus = 1;  ///< Each way, with both ways busy.
+  double mpi = 1;  ///< What MPI copies on the one thread that calls it.
+};
+
+/// Copies on all ranks at once, and returns the slowest rank's rates. Collective.
+[[nodiscard]] HostRates measure_host(Communicator& comm, Residents& residents);
 
 }  // namespace spillway::detail

@@ -17,16 +17,30 @@ constexpr double disk_rate = 1.5e9;
 constexpr double device_network_rate = 10e9;
 constexpr double host_network_rate = 4e9;
 
-/// However fast the network is, MPI gets no more out of the one thread that calls it.
+/// However fast the network is, MPI gets no more out of the one thread that calls it. This stands
+/// until that thread's copies are timed, of which it keeps up a share while it feeds the device.
 constexpr double most_mpi_rate = 6.5e9;
+constexpr double sustained_mpi_share = 0.8;
+
+double rate_by_mpi(const Options& options, double most) {
+  return std::min(options.network ? static_cast<double>(*options.network) : host_network_rate,
+                  most);
+}
 
 }  // namespace
+
+void expect_rates(Setup& setup, double bus_rate, double mpi_rate) {
+  for (plan::Machine* machine : {&setup.mine, &setup.weakest}) {
+    machine->bus_rate = plan::sustained_bus_share * bus_rate;
+    machine->host_network_rate = rate_by_mpi(setup.options, sustained_mpi_share * mpi_rate);
+  }
+  setup.bus_known = true;
+}
 
 plan::Machine machine_of(const Setup& setup, const DeviceFacts& facts) {
   const std::optional<std::uint64_t>& given = setup.options.network;
   const bool nccl = setup.info.transport == "nccl";
-  const double by_mpi =
-      given ? std::min(static_cast<double>(*given), most_mpi_rate) : host_network_rate;
+  const double by_mpi = rate_by_mpi(setup.options, most_mpi_rate);
   const double by_nccl = given ? static_cast<double>(*given) : device_network_rate;
   return {.device_bytes = setup.info.device_budget,
           .host_bytes = setup.info.host_budget,

@@ -11,6 +11,9 @@ inline constexpr double gpu_share = 0.92;
 
 [[nodiscard]] plan::Machine machine_of(const Setup& setup, const DeviceFacts& facts);
 
+/// Puts measured rates, in bytes a second, in the place of the catalogue's.
+void expect_rates(Setup& setup, double bus_rate, double mpi_rate);
+
 /// Throws UsageError unless the weights, if any, suit so many ranks.
 void check_weights(const Options& options, int ranks);
 
