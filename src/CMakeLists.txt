@@ -7,9 +7,12 @@ find_package(hwloc REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
 add_library(spillway STATIC
+  api/anchor.cpp
   api/batches.cpp
   api/call.cpp
+  api/check_call.cpp
   api/checkpoint.cpp
+  api/copy.cpp
   api/engine.cpp
   api/files.cpp
   api/handle.cpp
@@ -18,6 +21,8 @@ add_library(spillway STATIC
   api/local.cpp
   api/make_records.cpp
   api/pass_notes.cpp
+  api/points.cpp
+  api/reduce_over.cpp
   api/run.cpp
   api/runtime.cpp
   api/save.cpp
@@ -47,6 +52,7 @@ add_library(spillway STATIC
   device/cpu/cpu_loop.cpp
   device/cpu/fused_steps.cpp
   device/cpu/queues.cpp
+  device/cpu/transpose.cpp
   device/fused_plan.cpp
   exec/batch_pipeline.cpp
   exec/bounds.cpp
@@ -57,6 +63,7 @@ add_library(spillway STATIC
   exec/fusions.cpp
   exec/gathered_files.cpp
   exec/keeper.cpp
+  exec/landing.cpp
   exec/launcher.cpp
   exec/live_executor.cpp
   exec/packer.cpp
@@ -68,6 +75,7 @@ add_library(spillway STATIC
   exec/window_memory.cpp
   graph/backlog.cpp
   graph/family.cpp
+  graph/order.cpp
   graph/record.cpp
   io/array_file.cpp
   io/checkpoint_file.cpp
@@ -100,8 +108,10 @@ add_library(spillway STATIC
   plan/cost.cpp
   plan/cut.cpp
   plan/fit.cpp
+  plan/frame.cpp
   plan/fuse.cpp
   plan/ghosts.cpp
+  plan/index_map.cpp
   plan/interior.cpp
   plan/partition.cpp
   plan/pass.cpp

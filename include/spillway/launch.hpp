@@ -14,6 +14,7 @@
 #include "spillway/detail/host/cpu_loop.hpp"
 #include "spillway/detail/host/fusion.hpp"
 #include "spillway/detail/host/signature.hpp"
+#include "spillway/mapping.hpp"
 
 #if SPILLWAY_CUDA_SOURCE
 #include "spillway/detail/host/cuda_launch.hpp"
@@ -106,8 +107,8 @@ auto record_map(std::string_view name, const Shape<N>* shape, const Arguments&..
   using T = ResultOf<N, decltype(kernel), decltype(operands)>;
   static_assert(!std::is_void_v<T>, "The kernel of a map returns the new value of its cell.");
   call.truncates = truncates<N, decltype(kernel), decltype(operands)>;
-  const Handle& first = *call.arrays.front().array;
-  Array<T, N> result(first.sibling(shape ? with_axes<3>(*shape, 1) : first.extent(), sizeof(T)));
+  Array<T, N> result(
+      make_result(call, shape ? std::optional(with_axes<3>(*shape, 1)) : std::nullopt, sizeof(T)));
   record_assignment(std::move(call), result, operands, kernel);
   return result;
 }
@@ -135,7 +136,8 @@ template <int N, class Kernel>
   return generate(name, runtime, shape, Layout{}, kernel);
 }
 
-/// `map(name, reads..., kernel)`: a new array of what the kernel returns, shaped as the first read.
+/// `map(name, reads..., kernel)`: a new array of what the kernel returns, shaped as the first read
+/// that has no mapping. If all have one, it has as many cells as they provide.
 template <class... Arguments>
 [[nodiscard]] auto map(std::string_view name, const Arguments&... arguments) {
   return detail::record_map<detail::axes_of<Arguments...>()>(name, nullptr, arguments...);
@@ -149,7 +151,7 @@ template <int N, class... Arguments>
 }
 
 /// `for_each(name, [box,] accesses..., kernel)`: runs the kernel on each cell of the box, or else
-/// of the first array that it writes or updates.
+/// of the first array that it writes or updates. If those have mappings, it runs where `map` would.
 template <class... Arguments>
 void for_each(std::string_view name, const Arguments&... arguments) {
   static_assert((detail::is_output<Arguments> || ...), "for_each needs a write or an update.");

@@ -72,7 +72,7 @@ template <int N, bool Assigns, int Axis, bool Backward, class State, class Opera
 void record_sweep(Call call, const Course<Axis, Backward, State>& course, const Operands& operands,
                   const Kernel& kernel) {
   describe_loops<N, Operands>(call);
-  call.swept_axis = Axis;
+  call.whole_axes = 1U << Axis;
   call.run = [=](const Piece& piece, const Processor& processor) {
     with_bound(operands, piece, [&](const auto&... bound) {
 #if SPILLWAY_CUDA_SOURCE
@@ -98,14 +98,14 @@ inline namespace SPILLWAY_COMPILED_AS {
 /// `sweep(name, forward<1>(start), [box,] accesses..., kernel)` visits the cells of each line in
 /// order. The kernel gets the line's state by reference, then the arguments of a `for_each`. If it
 /// only reads, it returns the cell of a new array, as for `map`.
-/// The arrays' `Layout` must keep the swept axis on one rank.
+/// If the axis is cut between ranks, the arrays move to a layout that keeps it whole, and back.
 template <int Axis, bool Backward, class State, class... Arguments>
 auto sweep(std::string_view name, const Course<Axis, Backward, State>& course,
            const Arguments&... arguments) {
   constexpr int axes = detail::axes_of<Arguments...>();
-  static_assert(
-      Axis > 0 && Axis < axes,
-      "A sweep runs along axis 1 or 2 of its arrays. Axis 0 is the one that is streamed.");
+  static_assert(Axis >= 0 && Axis < axes, "A sweep runs along an axis that its arrays have.");
+  static_assert(!((detail::is_mapped<Arguments> && detail::is_output<Arguments>) || ...),
+                "A sweep writes no array through a mapping. Give it a box.");
   static_assert(!(detail::is_stencil<Arguments> || ...),
                 "A sweep reads no neighbours. Keep the earlier cells in its state.");
   detail::Call call;
@@ -121,8 +121,7 @@ auto sweep(std::string_view name, const Course<Axis, Backward, State>& course,
     static_assert(!std::is_void_v<T>, "A sweep that only reads returns the cell of a new array.");
     static_assert(!(std::is_same_v<Arguments, Box<axes>> || ...),
                   "A sweep over a box needs a write or an update.");
-    const detail::Handle& first = *call.arrays.front().array;
-    Array<T, axes> result(first.sibling(first.extent(), sizeof(T)));
+    Array<T, axes> result(detail::make_result(call, {}, sizeof(T)));
     const auto all = std::tuple_cat(detail::declare<axes>(call, write(result)), operands);
     detail::record_sweep<axes, true>(std::move(call), course, all, kernel);
     return result;

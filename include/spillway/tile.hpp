@@ -75,6 +75,21 @@ std::tuple<> declare(Call& call, const WorkspaceSize& size) {
 
 struct AnyAxis {};
 
+struct WholeLines {
+  unsigned axes;
+};
+
+template <int N>
+std::tuple<> declare(Call& call, const WholeLines& lines) {
+  if (!call.fills_edges || lines.axes >> N != 0) {
+    throw UsageError('"' + call.name +
+                     "\": whole_lines is for for_each_tile, and for axes that its arrays have");
+  }
+  call.whole_axes |= lines.axes;
+  call.any_axis = true;
+  return {};
+}
+
 struct PastFaces {
   bool allowed;
 };
@@ -179,6 +194,12 @@ template <class Arrays>
 /// are too large for the device can stream. It gives the callback no argument.
 inline constexpr detail::AnyAxis any_axis{};
 
+/// Promises the callback that each tile spans the launch's box on these axes, as an FFT needs.
+/// Tiles are cut along any others. If one of the axes is cut between ranks, the arrays move to a
+/// layout that keeps it whole, and back. It gives the callback no argument.
+template <int... Axes>
+inline constexpr detail::WholeLines whole_lines{detail::axis_bits<Axes...>()};
+
 /// Lets the box of a tile go on past the array's periodic faces, to positions below 0 or above the
 /// extent. Where a rank recomputes cells from across such a face, that spares many thin tiles.
 [[nodiscard]] constexpr detail::PastFaces past_faces(bool allowed = true) { return {allowed}; }
@@ -200,6 +221,9 @@ template <class... Arguments>
 auto for_each_tile(std::string_view name, const Arguments&... arguments) {
   static_assert(!(std::is_same_v<Arguments, detail::PositionAccess> || ...),
                 "A tile has no one position; use tile.box().");
+  static_assert(!(detail::is_mapped<Arguments> || ...),
+                "The views of a tile have one origin and one set of strides, so it takes no "
+                "mapping. Make an array of that shape with map first.");
   constexpr int axes = detail::axes_of<Arguments...>();
   using Sum = typename detail::Accumulated<Arguments...>::type;
   static_assert(!std::is_void_v<Sum> || (detail::is_output<Arguments> || ...),

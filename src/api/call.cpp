@@ -1,7 +1,10 @@
 #include "spillway/detail/host/call.hpp"
 
+#include <algorithm>
 #include <span>
 
+#include "api/check_call.hpp"
+#include "api/copy.hpp"
 #include "api/engine.hpp"
 #include "api/make_records.hpp"
 #include "base/text.hpp"
@@ -26,14 +29,21 @@ const std::vector<Word>& Promise::await() const {
 }
 
 Promise record(Call call) {
-  Promise promise{call.arrays.front().array->engine(), nullptr};
-  promise.engine->make_room_to_record();
-  const CallRules rules{promise.engine->executor().runs_on_gpu(),
-                        promise.engine->options().check_bounds.value_or(false)};
-  for (Record& each : make_records(std::move(call), rules)) {
-    promise.outcome = promise.engine->append(std::move(each));
-  }
-  return promise;
+  const std::shared_ptr<Engine> engine = call.arrays.front().array->engine();
+  if (call.axes == 0) call.axes = call.arrays.front().array->version()->axes();
+  engine->make_room_to_record();
+  const Box3 box = checked_box(call);
+  const Anchor anchor = choose_anchor(call, box);
+  if (anchor.family->cuts(call.whole_axes)) return record_on_whole_lines(std::move(call));
+  return append(engine, make_records(std::move(call), box, anchor));
+}
+
+Handle make_result(const Call& call, const std::optional<Index3>& extent, std::size_t cell_bytes) {
+  const Index3 cells = extent ? *extent : natural_extent(call);
+  auto like = std::ranges::find_if(call.arrays, [](const Access& access) { return !access.map; });
+  if (like == call.arrays.end()) like = call.arrays.begin();
+  if (like->array->version()->axes() == call.axes) return like->array->sibling(cells, cell_bytes);
+  return Handle::blank(like->array->engine(), call.axes, cells, cell_bytes, {});
 }
 
 Promise record_sample(const Handle& array, const std::vector<Index3>& cells) {
@@ -55,7 +65,8 @@ Promise record_sample(const Handle& array, const std::vector<Index3>& cells) {
   if (engine.executor().can_read_back(*version))
     return known(array, read_back(engine.comm(), engine.tiers().threads, *version, cells));
   Record sample = make_reading(Record::Kind::sample, "sample", version);
-  const auto bytes = std::as_bytes(std::span(cells));
+  sample.points = std::make_shared<std::vector<Point>>(sorted_points(cells));
+  const auto bytes = std::as_bytes(std::span(*sample.points));
   sample.call.tables.emplace_back(bytes.begin(), bytes.end());
   sample.call.words = words;  // Only a cell's owner writes its words, so adding them is exact.
   return {array.engine(), engine.append(std::move(sample))};

@@ -126,18 +126,19 @@ std::shared_ptr<Version> Engine::make_version(int axes, const Index3& extent,
                     "--host-memory; pages grow with it, up to 8 MiB.",
                     cell_bytes, format_bytes(tiers_.host.page_bytes())));
   }
-  if (!family || family->distance(extent) > max_stagger) {
-    std::array<int, 3> ranks = layout.ranks;
-    std::fill(ranks.begin() + axes, ranks.end(), 1);
-    family = families_.find(axes, extent, ranks);
-    if (!family) {
-      family =
-          std::make_shared<Family>(Family{balancer_.first_partition(axes, extent, ranks), ranks});
-      families_.add(family);
-    }
-  }
+  if (!family || family->distance(extent) > max_stagger) family = family_for(axes, extent, layout);
   if (family->distance(extent) > 0) family->extents.push_back(extent);
   return std::make_shared<Version>(Version{std::move(family), extent, cell_bytes, layout.scratch});
+}
+
+std::shared_ptr<Family> Engine::family_for(int axes, const Index3& extent, const Layout& layout) {
+  std::array<int, 3> ranks = layout.ranks;
+  std::fill(ranks.begin() + axes, ranks.end(), 1);
+  if (auto known = families_.find(axes, extent, ranks)) return known;
+  auto family = std::make_shared<Family>(
+      Family{balancer_.first_partition(axes, extent, ranks), ranks, {extent}});
+  families_.add(family);
+  return family;
 }
 
 void Engine::make_room_to_record() {
@@ -210,7 +211,7 @@ void Engine::run(const std::function<bool(std::size_t)>& enough, const Outcome* 
     Backlog::Snapshot snapshot = backlog_.snapshot();
     plan::PassBuilder builder(snapshot.chain);
     while (done < backlog_.records().size() && !enough(done)) {
-      Family& family = *backlog_.records()[done].uses[0].version().family;
+      Family& family = *backlog_.records()[done].family;
       const auto first = static_cast<int>(done);
       if (balancer_.before_pass(family, builder, first)) {
         snapshot.chain = plan::repartitioned(snapshot.chain, first, family.partition);

@@ -63,6 +63,10 @@ class Engine {
                                                       std::size_t cell_bytes, const Layout& layout,
                                                       std::shared_ptr<Family> family = nullptr);
 
+  /// That of the most similar array that is alive, or else a new one.
+  [[nodiscard]] std::shared_ptr<Family> family_for(int axes, const Index3& extent,
+                                                   const Layout& layout);
+
   /// Runs passes if enough is recorded. Call it before a launch changes any handle.
   void make_room_to_record();
 

@@ -1,138 +1,46 @@
 #include "api/make_records.hpp"
 
 #include <algorithm>
-#include <cmath>
 
+#include "api/engine.hpp"
 #include "base/text.hpp"
-#include "spillway/access.hpp"
 
 namespace spillway::detail {
 namespace {
 
-constexpr int max_workspace_margin = 1024;
+/// True if a launch on `box` leaves none of the old cells of what `access` writes.
+bool replaces_all(const Access& access, const Box3& box) {
+  const Box3 all{{}, access.array->extent()};
+  if (access.mode != Mode::write) return false;
+  if (!access.map) return covers(box, all);
+  return std::ranges::all_of(*access.map, [](const AxisMap& axis) { return axis.times == 1; }) &&
+         covers(plan::image_of(*access.map, box), all);
+}
 
-class CallChecker {
- public:
-  CallChecker(const Call& call, const CallRules& rules)
-      : call_(&call), first_(call.arrays.front().array->version().get()) {
-    if (rules.needs_gpu_code && !call.runs_on_gpu) {
-      throw refuse(
-          "was compiled without nvcc, so it cannot run on a GPU.\nCompile its file as "
-          "CUDA (spillway_kernel_sources in CMake), or pass --device cpu.");
-    }
-    for (const Access& access : call.arrays) {
-      if (access.array->engine() != call.arrays.front().array->engine())
-        throw refuse("uses arrays of two runtimes");
-      check_family(*access.array->version());
-      check_aliases(access);
-    }
-    for (const auto& table : call.tables) {
-      if (table.size() > max_table_bytes) {
-        throw refuse("has a table of {}, past the limit of {}. Use an array.",
-                     format_bytes(table.size()), format_bytes(max_table_bytes));
-      }
-    }
-    check_sweep();
-    if (!std::isfinite(call.operations) || call.operations < 0) {
-      throw refuse("gives a count of operations that is negative or not finite");
-    }
-    const WorkspaceSize& workspace = call.workspace;
-    if (call.words > max_table_bytes || workspace.margin < 0 ||
-        workspace.margin > max_workspace_margin || workspace.per_cell > MiB ||
-        workspace.fixed > max_array_bytes) {
-      throw refuse(
-          "is past a limit: 2^24 accumulators, and a workspace of 1 MiB a cell with a "
-          "margin of 0 to 1024");
-    }
+void place(Record& launch, const Anchor& anchor) {
+  launch.family = anchor.family;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (((launch.call.whole_axes >> axis) & 1U) != 0)
+      launch.whole_axes |= 1U << anchor.positions[axis].from;
   }
-
-  [[nodiscard]] Box3 box() const {
-    const auto output =
-        std::ranges::find_if(call_->arrays, [](auto& a) { return a.mode != Mode::read; });
-    const Box3 box = call_->box.value_or(
-        Box3{{}, output != call_->arrays.end() ? output->array->extent() : first_->extent});
-    Index3 largest;
-    for (const Access& access : call_->arrays) {
-      const Index3 extent = access.array->extent();
-      largest = larger(largest, extent);
-      // Edge rules give a stencil cells beyond the array, if it has any at all.
-      if (!access.stencil || Box3{{}, extent}.empty()) require_inside(box, extent);
-    }
-    require_inside(box, largest);
-    return box.empty() ? Box3{} : box;
-  }
-
- private:
-  template <class... Parts>
-  [[nodiscard]] UsageError refuse(fmt::format_string<const Parts&...> complaint,
-                                  const Parts&... parts) const {
-    return UsageError{fmt::format("\"{}\" {}", call_->name, fmt::format(complaint, parts...))};
-  }
-
-  [[nodiscard]] std::string shape(const Index3& extent) const {
-    return describe(extent, first_->family->partition.axes());
-  }
-
-  void require_inside(const Box3& box, const Index3& extent) const {
-    if (covers({{}, extent}, box)) return;
-    std::string ranges;
-    for (int axis = 0; axis < first_->family->partition.axes(); ++axis) {
-      ranges += fmt::format("{}{}, {})", axis > 0 ? " x [" : "[", box.lo[axis], box.hi[axis]);
-    }
-    throw refuse("runs over {}, which is not inside its array of {} cells", ranges, shape(extent));
-  }
-
-  void check_family(const Version& version) const {
-    for (int axis = 0; axis < 3; ++axis) {
-      if (std::abs(version.extent[axis] - first_->extent[axis]) <= max_stagger) continue;
-      throw refuse("uses arrays of {} and {} cells, but extents may differ by at most {}",
-                   shape(first_->extent), shape(version.extent), max_stagger);
-    }
-    if (version.family != first_->family) {
-      throw refuse(
-          "uses arrays that are split differently among the ranks. Give them the same "
-          "Layout, or make one from the other with Array(other, shape).");
-    }
-  }
-
-  /// Even on one rank, so that a program that runs there runs on any number.
-  void check_sweep() const {
-    const int axis = call_->swept_axis;
-    if (axis == 0 || first_->family->wanted_ranks[axis] == 1) return;
-    throw refuse(
-        "sweeps along axis {}, which its arrays may split among ranks.\nMake them with the Layout "
-        "{{.ranks = {}}}.",
-        axis, axis == 1 ? "{0, 1}" : "{0, 0, 1}");
-  }
-
-  void check_aliases(const Access& access) const {
-    for (const Access* other = call_->arrays.data(); other != &access; ++other) {
-      if (other->array != access.array) continue;
-      if (other->mode != Mode::read && access.mode != Mode::read) {
-        throw refuse("writes one array twice");
-      }
-      if (!call_->fills_edges || !other->stencil || !access.stencil) continue;
-      if (other->stencil.value_or(Stencil{}).rules != access.stencil->rules ||
-          other->constants != access.constants) {
-        throw refuse("reads one array with two kinds of edges, and a tile can hold only one");
-      }
-    }
-  }
-
-  const Call* call_;
-  const Version* first_;
-};
+  anchor.family->kept_whole |= launch.whole_axes;
+  if (launch.call.fills_edges && !launch.call.any_axis) launch.whole_axes |= 2U;
+  if (std::ranges::none_of(launch.uses, [](auto& use) { return use.mapped || use.guest; })) return;
+  launch.anchoring = std::make_shared<Anchoring>(Anchoring{anchor.extent, anchor.positions});
+  launch.call.past_faces = false;
+  launch.call.fusion = nullptr;
+}
 
 }  // namespace
 
-std::vector<Record> make_records(Call call, const CallRules& rules) {
-  const Box3 box = CallChecker(call, rules).box();
+std::vector<Record> make_records(Call call, const Box3& box, const Anchor& anchor) {
   const std::vector<Access> arrays = std::move(call.arrays);
+  const bool checks_bounds = arrays[0].array->engine()->options().check_bounds.value_or(false);
   std::vector<Record> records;
   Record launch;
   launch.call = std::move(call);
-  launch.call.box = box;
-  launch.checked = rules.checks_bounds && !launch.call.fills_edges;
+  launch.call.box = box.empty() ? Box3{} : box;
+  launch.checked = checks_bounds && !launch.call.fills_edges;
   launch.uses.reserve(arrays.size());
 
   const bool may_spill =
@@ -141,17 +49,18 @@ std::vector<Record> make_records(Call call, const CallRules& rules) {
     const std::shared_ptr<Version>& old = access.array->version();
     Record::Use& use = launch.uses.emplace_back(Record::Use{old, nullptr, access.stencil});
     use.argument = access.argument;
+    use.mapped = access.map.has_value();
+    use.guest = anchor.guest_for(access);
     if (!access.constants.empty()) {
       auto& tables = launch.call.tables;
       if (tables.empty() || tables.back() != access.constants) tables.push_back(access.constants);
       use.constants = static_cast<int>(tables.size()) - 1;
     }
     if (access.mode == Mode::read) continue;
-    use.output = old->successor();
+    use.output = pending_successor(*old);
     use.output->may_spill = may_spill;
-    use.output->pending = true;
-    if (rules.checks_bounds) use.output->label = fmt::format("written by \"{}\"", launch.call.name);
-    if (access.mode == Mode::write && covers(box, {{}, old->extent})) {
+    if (checks_bounds) use.output->label = fmt::format("written by \"{}\"", launch.call.name);
+    if (replaces_all(access, box)) {
       use.input = nullptr;
     } else if (old->pending_saves > 0 ||
                std::ranges::count(arrays, access.array, &Access::array) > 1) {
@@ -161,12 +70,33 @@ std::vector<Record> make_records(Call call, const CallRules& rules) {
       records.back().uses.push_back({nullptr, use.input});
     }
   }
+  place(launch, anchor);
   for (std::size_t k = 0; k < arrays.size(); ++k) {
     if (arrays[k].mode == Mode::read) continue;
     *arrays[k].target = Handle(arrays[k].array->engine(), launch.uses[k].output);
   }
   records.push_back(std::move(launch));
   return records;
+}
+
+Promise append(const std::shared_ptr<Engine>& engine, std::vector<Record> records) {
+  Promise promise{engine, nullptr};
+  for (Record& each : records) promise.outcome = engine->append(std::move(each));
+  return promise;
+}
+
+std::shared_ptr<Version> pending_successor(const Version& old) {
+  std::shared_ptr<Version> version = old.successor();
+  version->pending = true;
+  return version;
+}
+
+Handle read_from(const std::shared_ptr<Engine>& engine, int axes, const Index3& extent,
+                 std::size_t cell_bytes, std::function<void(const Box3&, std::byte*)> reader) {
+  Handle array = Handle::blank(engine, axes, extent, cell_bytes, {});
+  array.version()->origin = plan::Origin::new_file;
+  array.version()->home = Home(Source(std::move(reader)));
+  return array;
 }
 
 }  // namespace spillway::detail

@@ -2,18 +2,24 @@
 
 #include <vector>
 
-#include "graph/record.hpp"
+#include "api/anchor.hpp"
 
 namespace spillway::detail {
 
-/// What a runtime asks of the launches that it is given.
-struct CallRules {
-  bool needs_gpu_code = false;
-  bool checks_bounds = false;
-};
+/// Gives the arrays that a checked `call` writes their new versions, and returns what is to be
+/// recorded. That is the launch, after copies of arrays that it updates while their old cells are
+/// still wanted.
+[[nodiscard]] std::vector<Record> make_records(Call call, const Box3& box, const Anchor& anchor);
 
-/// Checks `call` and gives the arrays that it writes their new versions. Returns its record, after
-/// those of any copies that it needs. Throws UsageError, and then has changed nothing.
-[[nodiscard]] std::vector<Record> make_records(Call call, const CallRules& rules);
+/// Returns the outcome of the last.
+Promise append(const std::shared_ptr<Engine>& engine, std::vector<Record> records);
+
+/// A version to take the place of `old`, which a launch is still to write.
+[[nodiscard]] std::shared_ptr<Version> pending_successor(const Version& old);
+
+/// An array whose cells any rank gets from `reader`, as from a file.
+[[nodiscard]] Handle read_from(const std::shared_ptr<Engine>& engine, int axes,
+                               const Index3& extent, std::size_t cell_bytes,
+                               std::function<void(const Box3&, std::byte*)> reader);
 
 }  // namespace spillway::detail

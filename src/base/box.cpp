@@ -15,6 +15,11 @@ Box3 intersect(const Box3& a, const Box3& b) {
   return result;
 }
 
+Box3 bounds(const Box3& a, const Box3& b) {
+  if (a.empty() || b.empty()) return b.empty() ? a : b;
+  return {negate(larger(negate(a.lo), negate(b.lo))), larger(a.hi, b.hi)};
+}
+
 Box3 grow(const Box3& box, const Margin& margin) {
   Box3 result = box;
   for (int axis = 0; axis < 3; ++axis) {

@@ -24,6 +24,7 @@ constexpr std::int64_t floor_divide(std::int64_t value, std::int64_t divisor) {
 }
 
 [[nodiscard]] Box3 intersect(const Box3& a, const Box3& b);
+[[nodiscard]] Box3 bounds(const Box3& a, const Box3& b);
 [[nodiscard]] Box3 grow(const Box3& box, const Margin& margin);
 [[nodiscard]] Box3 shift(const Box3& box, const Index3& by);
 [[nodiscard]] Index3 negate(const Index3& index);

@@ -41,8 +41,10 @@ double bytes_in_core(const plan::PassBuilder& builder, int first) {
       std::min<std::size_t>(builder.chain().launches.size() - first, launches_weighed));
   for (; !pass; count = (count + 1) / 2) pass = builder.build(first, count, false);
   double bytes = 0;
-  for (const plan::Slot& slot : pass->slots) bytes += static_cast<double>(slot.cell_bytes);
-  return bytes;
+  for (const plan::Slot& slot : pass->slots) {
+    if (slot.guest == plan::none) bytes += static_cast<double>(slot.cell_bytes);
+  }
+  return std::max(bytes, 1.0);
 }
 
 std::vector<std::shared_ptr<Version>> stored_in(const Family& family) {
@@ -108,7 +110,7 @@ bool Balancer::before_pass(Family& family, const plan::PassBuilder& builder, int
     const std::uint64_t budget = budgets.empty() ? machine_->device_bytes : budgets[ranks.size()];
     ranks.push_back({speed, usable_share * static_cast<double>(budget) / bytes});
   }
-  auto better = plan::better_partition(family.partition, extent, family.wanted_ranks, ranks,
+  auto better = plan::better_partition(family.partition, extent, family.fixed_ranks(), ranks,
                                        least_gain(seconds));
   if (!better) return false;
   // A faster rank may get wider planes than its window has room for.
@@ -160,15 +162,8 @@ bool Balancer::all_have_room(const Family& from, const plan::Partition& to) cons
 
 void Balancer::move_cells(Family& family, const plan::Partition& to) {
   for (const auto& version : stored_in(family)) {
-    const std::vector<Box3> shares = shares_of(to, version->extent, comm_->size());
-    Home moved;
-    comm_->together("make room to balance", [&] {
-      moved = Home(*tiers_, {shares[comm_->rank()], version->cell_bytes}, version->may_spill);
-    });
-    redistribute(*comm_, *tiers_, version->home,
-                 shares_of(family.partition, version->extent, comm_->size()), moved, shares,
-                 version->cell_bytes);
-    version->home = std::move(moved);
+    move_shares(*comm_, *tiers_, *version,
+                shares_of(family.partition, version->extent, comm_->size()), to);
   }
   family.partition = to;
   family.busy_seconds = 0;
@@ -177,7 +172,7 @@ void Balancer::move_cells(Family& family, const plan::Partition& to) {
 
 void Balancer::after_pass(const Job& job) {
   if (!active_) return;
-  Family& family = *job.versions[0]->family;
+  Family& family = job.family();
   ++family.passes;
   family.busy_seconds += tiers_->device.take_busy_seconds();
 }

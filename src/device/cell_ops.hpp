@@ -6,8 +6,9 @@
 #include <cstdint>
 #include <cstring>
 
+#include "base/point.hpp"
 #include "spillway/detail/host/call.hpp"
-#include "spillway/detail/kernel/fold.hpp"
+#include "spillway/detail/kernel/operands.hpp"
 
 namespace spillway::detail {
 
@@ -77,21 +78,60 @@ struct EdgeFill {
   }
 };
 
-/// Copies those of `cells` that lie in the box to their places in a list.
-struct Gather {
+/// Visits those of `points` that lie in the box. It copies their cells to their places in `list`,
+/// or else adds their `values` to their cells.
+struct PointVisit {
   Geometry geometry;
-  const std::byte* data = nullptr;
+  std::byte* data = nullptr;
   std::size_t cell_bytes = 0;
-  const Index3* cells = nullptr;
+  const Point* points = nullptr;
   std::int64_t count = 0;
   Word* list = nullptr;
+  const std::byte* values = nullptr;
+  std::size_t number_bytes = 0;
+  bool real = false;
 
   SPILLWAY_HOST_DEVICE void run(std::int64_t item) const {
-    if (!geometry.box.contains(cells[item])) return;
-    const std::size_t words = (cell_bytes - 1) / sizeof(Word) + 1;
-    copy_cell(reinterpret_cast<std::byte*>(list + item * words),
-              data + geometry.offset(cells[item]) * cell_bytes, cell_bytes);
+    const Index3 at = points[item].cell;
+    if (!geometry.box.contains(at)) return;
+    std::byte* cell = data + geometry.offset(at) * cell_bytes;
+    if (values == nullptr) {
+      const std::size_t words = (cell_bytes - 1) / sizeof(Word) + 1;
+      return copy_cell(reinterpret_cast<std::byte*>(list + points[item].number * words), cell,
+                       cell_bytes);
+    }
+    // The first point of a cell adds for all of them.
+    if (item > 0 && points[item - 1].cell == at) return;
+    for (; item < count && points[item].cell == at; ++item) {
+      const std::byte* value = values + points[item].number * cell_bytes;
+      switch (number_bytes) {
+        case 1: add<std::uint8_t>(cell, value); break;
+        case 2: add<std::uint16_t>(cell, value); break;
+        case 4: real ? add<float>(cell, value) : add<std::uint32_t>(cell, value); break;
+        default: real ? add<double>(cell, value) : add<std::uint64_t>(cell, value);
+      }
+    }
   }
+
+  template <class T>
+  SPILLWAY_HOST_DEVICE void add(std::byte* cell, const std::byte* value) const {
+    for (std::size_t i = 0; i < cell_bytes / sizeof(T); ++i) {
+      T& sum = reinterpret_cast<T*>(cell)[i];
+      sum = storable(static_cast<T>(sum + reinterpret_cast<const T*>(value)[i]));
+    }
+  }
+};
+
+/// Copies cells between two frames, whose axes may be in different orders. The axes are those of
+/// `to`, with any that it lacks put first.
+struct Transposition {
+  std::byte* to = nullptr;
+  std::byte* from = nullptr;
+  std::size_t cell_bytes = 0;
+  Index3 extent{1, 1, 1};
+  Index3 to_stride;  ///< In cells.
+  Index3 from_stride;
+  int rows_of_from = 2;  ///< The axis along which its cells follow each other.
 };
 
 }  // namespace spillway::detail

@@ -102,10 +102,11 @@ class Device {
   /// Unlike all else here, it may be called by any thread, and returns when it is done.
   virtual void copy_now(const Copy& copy, Toward toward) = 0;
 
-  // These three go on the compute queue.
+  // These four go on the compute queue.
   virtual void launch(const LaunchLabel& label, std::function<void(const Processor&)> work) = 0;
   virtual void fill_edges(const EdgeFill& fill) = 0;
-  virtual void gather(const Gather& gather) = 0;
+  virtual void visit_points(const LaunchLabel& label, const PointVisit& visit) = 0;
+  virtual void transpose(const LaunchLabel& label, const Transposition& copy) = 0;
 
   /// Work on the compute queue between a call with true and one with false counts as busy.
   virtual void set_busy(bool busy) = 0;

@@ -9,7 +9,7 @@ namespace spillway::detail {
 BoundsError out_of_reach(const Record& record, const Stray& stray) {
   const int argument = record.uses[stray.array].argument;
   const auto listed = std::ranges::count(record.uses, argument, &Record::Use::argument);
-  const int axes = record.uses[0].version().family->partition.axes();
+  const int axes = record.uses[stray.array].version().axes();
   if (stray.component < 0 || stray.component >= listed) {
     return BoundsError{fmt::format(
         "\"{}\" reads outside its list: at the cell {} it reads component {} of its array {}, "

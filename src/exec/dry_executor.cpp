@@ -107,7 +107,7 @@ void DryExecutor::take_window(const Job& job, const plan::Window& window) {
   for (int v = 0; v < std::ssize(job.versions) && job.pass.streamed; ++v) {
     const plan::Tenant held = tenant_of(job.versions[v]);
     if (job.pass.versions[v].writer != plan::none) written += held.on_device;
-    if (!job.pass.versions[v].kept && !held.whole) freed += held.on_device;
+    if (job.pass.versions[v].frees_pages() && !held.whole) freed += held.on_device;
   }
   std::uint64_t taken = missing;
   for (const auto& [version, held] : held_) taken += held.on_device;
@@ -120,7 +120,9 @@ void DryExecutor::add_transfers(const Job& job) {
   const plan::Volumes volumes = plan::volumes(pass);
   for (int v = 0; v < std::ssize(job.versions); ++v) {
     const plan::Tenant held = tenant_of(job.versions[v]);
-    const auto share = static_cast<double>(share_bytes(*job.versions[v]));
+    const double share = pass.versions[v].guest == plan::none
+                             ? static_cast<double>(share_bytes(*job.versions[v]))
+                             : pass.bytes_of(v) * pass.cells_with({});
     const double away = share * static_cast<double>(off_device(held)) /
                         std::max(static_cast<double>(held.bytes), 1.0);
     if (pass.versions[v].writer != plan::none) {
@@ -142,7 +144,8 @@ void DryExecutor::place_results(const Job& job, const plan::Window& window) {
   for (int v = 0; v < std::ssize(job.versions) && !job.pass.streamed; ++v) {
     const plan::PassVersion& planned = job.pass.versions[v];
     const std::shared_ptr<Version>& version = job.versions[v];
-    if (!planned.kept || version->origin == plan::Origin::blank) continue;
+    if (!planned.kept || version->origin == plan::Origin::blank || !job.pass.holds_whole(v))
+      continue;
     if (!tenant_of(version).whole) note(version);
     held_[version] = {round_up<std::uint64_t>(share_bytes(*version), machine().page_bytes),
                       window.slots[planned.slot].bytes, true};
@@ -169,7 +172,7 @@ void DryExecutor::execute(const Job& job, const Progress& /*progress*/) {
   for (int v = 0; v < std::ssize(job.versions); ++v) {
     const std::uint64_t bytes = off_device(tenant_of(job.versions[v]));
     (pass.versions[v].writer == plan::none ? inputs : outputs) += bytes;
-    if (!pass.versions[v].kept) dying += bytes - std::min(bytes, half_read);
+    if (pass.versions[v].frees_pages()) dying += bytes - std::min(bytes, half_read);
   }
   const std::uint64_t held = bytes_off_device();
   const bool ghosts_on_host = pass.streamed || info_->transport != "nccl";
@@ -196,6 +199,11 @@ void DryExecutor::execute(const Job& job, const Progress& /*progress*/) {
     forecast_.partition = describe(pass.partition(), pass.frame.extent);
   }
   place_results(job, window);
+  for (const Record& record : job.records) {
+    if (!record.landing) continue;
+    held_.erase(record.uses.back().input);
+    house(record.uses.back().output, 0);
+  }
 }
 
 }  // namespace spillway::detail

@@ -24,6 +24,8 @@ struct Job {
   /// The record of the pass's launch `j`, or of the first of its steps.
   [[nodiscard]] Record& record(int j) const { return records[pass.launches[j].first]; }
 
+  [[nodiscard]] Family& family() const { return *records[0].family; }
+
   /// The cells of version `v` that the rank owns.
   [[nodiscard]] Dense share(int v) const { return versions[v]->share(rank); }
 };

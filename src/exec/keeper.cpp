@@ -18,7 +18,12 @@ bool is_in_file(const Version& version) {
 Part part_in(const Job& job, int v) {
   const plan::PassVersion& planned = job.pass.versions[v];
   const Version& version = *job.versions[v];
-  if (!planned.kept) return is_in_file(version) ? Part::reads : Part::ends;
+  if (!planned.kept)
+    return !is_in_file(version) && planned.frees_pages() ? Part::ends : Part::reads;
+  if (planned.guest != plan::none &&
+      (!planned.alone || !covers(job.pass.guests[planned.guest].span, {{}, version.extent}))) {
+    return Part::reads;
+  }
   return planned.read_later || version.passes > 1 ? Part::rereads : Part::reads;
 }
 

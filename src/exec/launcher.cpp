@@ -76,6 +76,46 @@ void bring_inside(Piece& piece, const plan::Frame& frame, const plan::Halo& halo
   }
 }
 
+/// It leaves out the points that are not in the piece's planes.
+PointVisit visit_of(const Record& record, const Piece& piece) {
+  const std::vector<Point>& points = *record.points;
+  const auto first_at = [&](std::int64_t plane) {
+    return std::ranges::lower_bound(points, plane, {}, [](const Point& p) { return p.cell[0]; }) -
+           points.begin();
+  };
+  const std::int64_t first = first_at(piece.geometry.box.lo[0]);
+  const std::byte* listed = piece.arrays.size() > 1 ? piece.arrays[1].data : piece.tables[0];
+  const bool complex = record.number.kind == Element::Kind::complex;
+  return {.geometry = piece.geometry,
+          .data = piece.arrays[0].data,
+          .cell_bytes = piece.arrays[0].cell_bytes,
+          .points = reinterpret_cast<const Point*>(listed) + first,
+          .count = first_at(piece.geometry.box.hi[0]) - first,
+          .list = piece.words,
+          .values = record.kind == Record::Kind::scatter ? piece.arrays[2].data : nullptr,
+          .number_bytes = record.number.size / (complex ? 2 : 1),
+          .real = complex || record.number.kind == Element::Kind::real};
+}
+
+Transposition transposition_of(const Record& record, const Piece& piece) {
+  const Located& from = piece.arrays[0];
+  const Located& to = piece.arrays[1];
+  const IndexMap& map = record.uses[0].guest ? record.uses[0].guest->map : plan::same_cells;
+  const int axes = record.family->partition.axes();
+  Transposition copy{.to = to.data,
+                     .from = from.data,
+                     .cell_bytes = to.cell_bytes,
+                     .to_stride = {},
+                     .from_stride = {},
+                     .rows_of_from = map[axes - 1].from + 3 - axes};
+  for (int axis = 0; axis < axes; ++axis) {
+    copy.extent[axis + 3 - axes] = piece.geometry.box.extent(axis);
+    copy.to_stride[axis + 3 - axes] = to.geometry.stride[axis];
+    copy.from_stride[map[axis].from + 3 - axes] = from.geometry.stride[axis];
+  }
+  return copy;
+}
+
 void naming_failures(const Record& record, const auto& work) {
   try {
     work();
@@ -142,8 +182,9 @@ void Launcher::launch(int j, const Box3& positions) {
   const Record& record = job_->record(j);
   if (record.kind == Record::Kind::save) return;
   const int axis = job_->pass.axis;
-  const std::int64_t most_planes =
+  std::int64_t most_planes =
       record.call.workspace.per_cell > 0 ? memory_->window().tile : plan::most_piece_cells;
+  if (job_->pass.launch(j).needs_whole(axis)) most_planes = plan::endless;
   const plan::PassLaunch& planned = job_->pass.launches[j];
   Box3 bounds = job_->pass.launch(j).box;
   std::vector<Image> parts{{positions, {}}};
@@ -172,42 +213,74 @@ void Launcher::launch_piece(int j, const Box3& box, const Index3& by) {
     bring_inside(piece, job_->pass.frame, job_->pass.launches[j].halo);
   }
   if (job_->pass.launch(j).steps > 1) return run_steps(j, std::move(piece));
-  if (record.has_spare_words() && piece.owned != box) {
-    for (const Box3& rim : subtract(box, piece.owned)) {
+  if (const Box3 owned = owned_part(box, by); record.has_spare_words() && owned != box) {
+    for (const Box3& rim : subtract(box, owned)) {
       Piece others = make_piece(j, rim, by);
       others.words = reinterpret_cast<Word*>(memory_->extra() + spares_at_[j]);
       run(record, std::move(others));
     }
-    if (piece.owned.empty()) return;
-    piece = make_piece(j, piece.owned, by);
+    if (owned.empty()) return;
+    piece = make_piece(j, owned, by);
   }
   if (record.call.fills_edges) fill_edges(record, piece);
   run(record, std::move(piece));
 }
 
-Piece Launcher::make_piece(int j, const Box3& box, const Index3& by) const {
+Box3 Launcher::owned_part(const Box3& box, const Index3& by) const {
+  const Box3 owned = intersect(box, plan::share_of(job_->territory, job_->pass.frame.extent));
+  return by == Index3{} && !owned.empty() ? owned : Box3{box.lo, box.lo};
+}
+
+Located Launcher::locate(int j, std::size_t k, const Box3& box, const Index3& by) const {
+  const plan::Pass& pass = job_->pass;
+  const plan::Operand& declared = pass.launch(j).operands[k];
+  const plan::PassOperand& operand = pass.launches[j].operands[k];
+  const int v = std::max(operand.input, operand.output);
+  Located array{.extent = pass.version(v).extent,
+                .rules = declared.stencil.value_or(Stencil{}).rules,
+                .cell_bytes = pass.version(v).cell_bytes,
+                .geometry = {box, memory_->strides(v)}};
+  const IndexMap& map = pass.map_of(v);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (array.rules[axis].low == Rule::periodic && pass.ghosted[map[axis].from]) {
+      array.rules[axis] = {Rule::open, Rule::open};
+    }
+  }
+  if (declared.guest == nullptr) {
+    array.data = memory_->address(v, shift(box, by).lo, operand.reach.below[pass.axis]);
+    return array;
+  }
+  Box3& cells = array.geometry.box = intersect(plan::image_of(map, box), declared.guest->part);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (map[axis].from == plan::none) cells = planes(cells, 0, array.extent[axis], axis);
+  }
+  const int own = std::max(pass.streamed_axis(v), 0);
+  const std::int64_t lowest = plan::cells_in(map, grow(box, operand.reach)).lo[own];
+  array.data = memory_->address(v, shift(cells, plan::shift_of(map, by)).lo,
+                                std::max<std::int64_t>(cells.lo[own] - lowest, 0));
+  return array;
+}
+
+Piece Launcher::make_piece(int j, const Box3& positions, const Index3& by) const {
   const plan::Pass& pass = job_->pass;
   const Record& record = job_->record(j);
   Piece piece;
-  piece.geometry = {box, memory_->strides()};
-  const Box3 owned = intersect(box, plan::share_of(job_->territory, pass.frame.extent));
-  piece.owned = by == Index3{} && !owned.empty() ? owned : Box3{box.lo, box.lo};
+  const Box3 own = piece.geometry.box = record.own_positions(positions);
+  if (own.empty()) return piece;
+  const Box3 box = record.anchoring ? plan::positions_of(record.anchoring->positions, own) : own;
+  piece.owned = owned_part(box, by);
+  const std::vector<plan::PassOperand>& operands = pass.launches[j].operands;
+  piece.arrays.reserve(operands.size() + 1);
+  for (std::size_t k = 0; k < operands.size(); ++k) piece.arrays.push_back(locate(j, k, box, by));
 
-  const std::vector<plan::Operand>& declared = pass.launch(j).operands;
-  piece.arrays.reserve(declared.size());
-  for (std::size_t k = 0; k < declared.size(); ++k) {
-    const plan::PassOperand& operand = pass.launches[j].operands[k];
+  // The arrays without a mapping all lie in one frame.
+  const auto uses = record.operands();
+  if (const auto plain = std::ranges::find(uses, false, &Record::Use::mapped);
+      plain != uses.end()) {
+    const plan::PassOperand& operand = operands[plain - uses.begin()];
     const int v = std::max(operand.input, operand.output);
-    Located& array = piece.arrays.emplace_back();
-    array.data = memory_->address(v, shift(box, by).lo, operand.reach.below[pass.axis]);
-    array.extent = pass.version(v).extent;
-    array.cell_bytes = pass.version(v).cell_bytes;
-    if (const auto& stencil = declared[k].stencil) array.rules = stencil->rules;
-    for (int axis = 0; axis < 3; ++axis) {
-      if (pass.ghosted[axis] && array.rules[axis].low == Rule::periodic) {
-        array.rules[axis] = {Rule::open, Rule::open};
-      }
-    }
+    piece.geometry.stride = memory_->strides(v);
+    piece.start = memory_->cells_before(v, shift(own, plan::shift_of(pass.map_of(v), by)).lo);
   }
 
   std::byte* extra = memory_->extra();
@@ -219,7 +292,16 @@ Piece Launcher::make_piece(int j, const Box3& box, const Index3& by) const {
   piece.words = reinterpret_cast<Word*>(extra + words_at_[j]);
   if (record.checked) piece.stray = reinterpret_cast<Stray*>(extra + strays_at_[j]);
   piece.direct = record.checked || !staging_;
-  piece.start = memory_->cells_before(shift(box, by).lo);
+  if (record.landing && record.kind == Record::Kind::kernel) {
+    const Dense results{record.landing->box, 1};
+    const Box3 cells = intersect(plan::image_of(record.landing->map, own), results.box);
+    piece.accumulates = true;
+    piece.arrays.push_back({.data = reinterpret_cast<std::byte*>(
+                                piece.words + results.offset(cells.lo) * record.landing->words),
+                            .extent = results.box.hi,
+                            .rules = {},
+                            .geometry = {cells, {results.box.hi[1], 1, 1}}});
+  }
   piece.workspace = extra + pass.small_bytes;
   piece.workspace_bytes =
       plan::workspace_bytes(record.call.workspace, extents(box), pass.partition().axes());
@@ -253,27 +335,21 @@ void Launcher::fill_edges(const Record& record, const Piece& piece) const {
 }
 
 void Launcher::run(const Record& record, Piece piece) const {
-  Device& device = *device_;
-  const std::size_t cell_bytes = record.uses[0].version().cell_bytes;
-  if (record.kind == Record::Kind::copy) {
-    const Index3& stride = piece.geometry.stride;
-    const Dense layout{{{}, {1, stride[0] / stride[1], stride[1]}}, cell_bytes};
-    return device.copy(Queue::compute, block_of(piece.geometry.box, layout, layout),
-                       piece.arrays[1].data, piece.arrays[0].data, Toward::near);
-  }
-  if (record.kind == Record::Kind::sample) {
-    return device.gather(
-        {.geometry = piece.geometry,
-         .data = piece.arrays[0].data,
-         .cell_bytes = cell_bytes,
-         .cells = reinterpret_cast<const Index3*>(piece.tables[0]),
-         .count = static_cast<std::int64_t>(record.call.tables[0].size() / sizeof(Index3)),
-         .list = piece.words});
-  }
+  if (piece.geometry.box.empty()) return;
   LaunchLabel label{&record.call.name};
-  for (const Record::Use& use : record.uses) {
-    label.bytes +=
-        piece.geometry.box.volume() * use.version().cell_bytes * (use.input && use.output ? 2 : 1);
+  if (record.points) {
+    const PointVisit visit = visit_of(record, piece);
+    if (visit.count > 0) device_->visit_points(label, visit);
+    return;
+  }
+  for (std::size_t k = 0; k < record.operands().size(); ++k) {
+    const Record::Use& use = record.uses[k];
+    const Located& array = piece.arrays[k];
+    label.bytes += (use.guest || use.mapped ? array.geometry : piece.geometry).box.volume() *
+                   array.cell_bytes * (use.input && use.output ? 2 : 1);
+  }
+  if (record.kind == Record::Kind::copy) {
+    return device_->transpose(label, transposition_of(record, piece));
   }
   enqueue(label, [&record, piece = std::move(piece)](const Processor& processor) {
     naming_failures(record, [&] { record.call.run(piece, processor); });

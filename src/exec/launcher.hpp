@@ -40,7 +40,10 @@ class Launcher {
   };
 
   void launch_piece(int j, const Box3& box, const Index3& by);
-  [[nodiscard]] Piece make_piece(int j, const Box3& box, const Index3& by) const;
+  // In these three, the family's positions stand at `by` in the frame.
+  [[nodiscard]] Box3 owned_part(const Box3& box, const Index3& by) const;
+  [[nodiscard]] Located locate(int j, std::size_t k, const Box3& box, const Index3& by) const;
+  [[nodiscard]] Piece make_piece(int j, const Box3& positions, const Index3& by) const;
   void fill_edges(const Record& record, const Piece& piece) const;
   void run(const Record& record, Piece piece) const;
   void run_steps(int j, Piece piece);

@@ -1,11 +1,14 @@
 #include "exec/live_executor.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "exec/gathered_files.hpp"
+#include "exec/landing.hpp"
 #include "exec/pipeline.hpp"
+#include "exec/redistribute.hpp"
 #include "spillway/error.hpp"
 
 namespace spillway::detail {
@@ -31,15 +34,30 @@ std::uint64_t digest_of(const Job& job) {
   Hash hash;
   hash.add(plan::fingerprint(*job.pass.chain, job.pass.first, job.pass.length));
   hash.add(job.pass.size()).add(job.pass.streamed ? 1 + job.pass.axis : 0);
+  std::set<const void*> seen;
   for (const Record& record : job.records) {
     if (record.sink.hyperslab) hash.add(record.sink.hyperslab->digest());
-    if (record.kind != Record::Kind::sample) continue;  // Other tables may have padding bytes.
-    for (const auto& table : record.call.tables) {
-      hash.add(std::hash<std::string_view>()(
-          {reinterpret_cast<const char*>(table.data()), table.size()}));
-    }
+    if (record.landing) hash.add(record.landing->box.lo[0]);
+    if (!record.points || !seen.insert(record.points.get()).second) continue;
+    hash.add(std::hash<std::string_view>()({reinterpret_cast<const char*>(record.points->data()),
+                                            record.points->size() * sizeof(Point)}));
   }
   return hash.value();
+}
+
+/// What each rank computes of version `v`. Empty unless that is kept, and differs from the shares.
+std::vector<Box3> computed_shares(const Job& job, int v, int ranks) {
+  const plan::Pass& pass = job.pass;
+  const plan::PassVersion& planned = pass.versions[v];
+  if (planned.guest == plan::none || planned.writer == plan::none || !planned.kept) return {};
+  std::vector<Box3> boxes;
+  bool alike = true;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const Box3& box = boxes.emplace_back(pass.owned(v, pass.partition().territory(rank)));
+    const Box3 share = job.versions[v]->share(rank).box;
+    alike = alike && (box == share || (box.empty() && share.empty()));
+  }
+  return alike ? std::vector<Box3>() : boxes;
 }
 
 std::string words_for(const Job& job) {
@@ -110,7 +128,8 @@ class LiveExecutor::RunningPass {
     try {
       attempt(failure, [&] {
         exchange_->start();
-        if (!job_->pass.streamed && exchange_->overlaps()) pipeline_->start_interior();
+        if (!job_->pass.streamed && !job_->pass.needs_whole(0) && exchange_->overlaps())
+          pipeline_->start_interior();
         complete = drive(*pipeline_, *comm_, comm_->timeout(), place, [&] {
           if (progress) progress(pipeline_->progress());
         });
@@ -136,13 +155,17 @@ class LiveExecutor::RunningPass {
     return all;
   }
 
-  void hand_over() {
+  /// Returns the words that are to land in arrays.
+  Landed hand_over() {
+    Landed landed;
     if (!job_->pass.streamed) memory_->hand_over(*executor_->residents_);
     for (int j = 0; j < job_->pass.size(); ++j) {
+      if (job_->record(j).landing) landed.emplace_back(words(j).begin(), words(j).end());
       if (const auto outcome = job_->record(j).outcome.lock()) {
         outcome->words.assign(words(j).begin(), words(j).end());
       }
     }
+    return landed;
   }
 
  private:
@@ -166,14 +189,34 @@ class LiveExecutor::RunningPass {
 };
 
 void LiveExecutor::execute(const Job& job, const Progress& progress) {
-  run_pass(job, progress);
+  // The ranks compute a guest where its cells stand among the family's, which may not be its
+  // shares.
+  std::vector<std::pair<Version*, std::vector<Box3>>> astray;
+  for (int v = 0; v < std::ssize(job.versions); ++v) {
+    std::vector<Box3> computed = computed_shares(job, v, comm_->size());
+    if (computed.empty()) continue;
+    job.versions[v]->computed = computed[job.rank];
+    astray.emplace_back(job.versions[v].get(), std::move(computed));
+  }
+  const Landed landed = run_pass(job, progress);
+  for (const auto& [version, computed] : astray) {
+    version->computed.reset();
+    move_shares(*comm_, *tiers_, *version, computed, version->family->partition);
+  }
   for (const Record& record : job.records) {
     if (record.sink.gathered)
       write_gathered(*comm_, *tiers_, record.uses[0].version(), record.sink);
   }
+  if (landed.empty()) return;
+  comm_->together("store results in arrays", [&] {
+    auto words = landed.begin();
+    for (const Record& record : job.records) {
+      if (record.landing) land(record, *words++, *residents_, job.rank);
+    }
+  });
 }
 
-void LiveExecutor::run_pass(const Job& job, const Progress& progress) {
+LiveExecutor::Landed LiveExecutor::run_pass(const Job& job, const Progress& progress) {
   RunningPass pass(*this, job);
   const Topic topic{comm_->size() > 1 ? digest_of(job) : 0, [&] { return words_for(job); }};
   const bool linkable = link_ != nullptr && !job.pass.streamed && job.pass.partition().is_cut();
@@ -188,8 +231,9 @@ void LiveExecutor::run_pass(const Job& job, const Progress& progress) {
   });
   if (linkable) all_had_room_ = room;
   if (linked && !room) comm_->together("pack ghosts on the host", [&] { pass.pack(nullptr); });
-  comm_->together_with_alarm("finish a pass", [&] { pass.run_tiles(progress); }, pass.results());
-  pass.hand_over();
+  comm_->together_with_alarm(
+      "finish a pass", [&] { pass.run_tiles(progress); }, pass.results());
+  return pass.hand_over();
 }
 
 std::shared_ptr<SharedOutput> LiveExecutor::create_output(const SharedOutput::Request& request) {

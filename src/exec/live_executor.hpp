@@ -33,9 +33,10 @@ class LiveExecutor final : public Executor {
 
  private:
   class RunningPass;
+  using Landed = std::vector<std::vector<Word>>;
 
   void execute(const Job& job, const Progress& progress) override;
-  void run_pass(const Job& job, const Progress& progress);
+  Landed run_pass(const Job& job, const Progress& progress);
 
   Communicator* comm_;
   Link* link_;

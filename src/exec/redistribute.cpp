@@ -50,4 +50,15 @@ void redistribute(Communicator& comm, Tiers& tiers, const Home& from,
   });
 }
 
+void move_shares(Communicator& comm, Tiers& tiers, Version& version, const std::vector<Box3>& given,
+                 const plan::Partition& to) {
+  const std::vector<Box3> shares = shares_of(to, version.extent, comm.size());
+  Home moved;
+  comm.together("make room to move cells", [&] {
+    moved = Home(tiers, {shares[comm.rank()], version.cell_bytes}, version.may_spill);
+  });
+  redistribute(comm, tiers, version.home, given, moved, shares, version.cell_bytes);
+  version.home = std::move(moved);
+}
+
 }  // namespace spillway::detail

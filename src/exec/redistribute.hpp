@@ -3,8 +3,7 @@
 #include <vector>
 
 #include "comm/communicator.hpp"
-#include "memory/home.hpp"
-#include "plan/partition.hpp"
+#include "graph/version.hpp"
 
 namespace spillway::detail {
 
@@ -16,5 +15,10 @@ namespace spillway::detail {
 void redistribute(Communicator& comm, Tiers& tiers, const Home& from,
                   const std::vector<Box3>& given, const Home& to, const std::vector<Box3>& wanted,
                   std::size_t cell_bytes);
+
+/// Gives `version`, of which rank `r` has the cells `given[r]`, a new home with its shares of `to`.
+/// Collective.
+void move_shares(Communicator& comm, Tiers& tiers, Version& version, const std::vector<Box3>& given,
+                 const plan::Partition& to);
 
 }  // namespace spillway::detail

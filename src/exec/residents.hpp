@@ -20,6 +20,15 @@ class Residents final : public Keeper {
   void admit(const std::shared_ptr<Version>& version, std::shared_ptr<DeviceBuffer> buffer,
              const Box3& box);
 
+  /// Gives `version` the home that another has had.
+  void inherit(const std::shared_ptr<Version>& version, Home home) {
+    note(version);
+    version->home = std::move(home);
+  }
+
+  /// Waits until it is done.
+  void copy(const Home& from, const Home& to, const Dense& cells) const;
+
  private:
   [[nodiscard]] plan::Tenant tenant_of(const std::shared_ptr<Version>& version) const override;
   [[nodiscard]] std::uint64_t share_bytes(const Version& version) const override {
@@ -31,8 +40,6 @@ class Residents final : public Keeper {
   void settle(const std::shared_ptr<Version>& version, std::uint64_t on_device) override;
   void house(const std::shared_ptr<Version>& version, std::uint64_t on_device) override;
   void drop_copy(const std::shared_ptr<Version>& version) override { version->home.keep_copy({}); }
-
-  void copy(const Home& from, const Home& to, const Dense& cells) const;
 
   Tiers* tiers_;
   int rank_;

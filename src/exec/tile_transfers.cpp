@@ -36,7 +36,7 @@ TileTransfers::TileTransfers(const Job& job, const WindowMemory& memory, const E
       if (planned.kept && job.pass.streamed) outputs_.push_back(v);
     } else if (version.origin != plan::Origin::stored) {
       unstored_inputs_.push_back(v);
-    } else if (!planned.kept && version.home.stored_bytes() > 0) {
+    } else if (planned.frees_pages() && version.home.stored_bytes() > 0) {
       // The first planes are wanted again at the end, as ghosts above this share or another.
       const std::int64_t first = job.share(v).box.lo[axis];
       const std::int64_t shorter_by = job.pass.frame.extent[axis] - version.extent[axis];
@@ -49,8 +49,7 @@ TileTransfers::TileTransfers(const Job& job, const WindowMemory& memory, const E
 }
 
 Box3 TileTransfers::part_of(const plan::Move& move, std::int64_t t) const {
-  const plan::Pass& pass = job_->pass;
-  return tiles_->part(move.box, t, pass.versions[move.version].lag + move.shift[pass.axis]);
+  return tiles_->cells(move.version, move.box, t, move.shift);
 }
 
 int TileTransfers::last_wave(std::int64_t t) const {
@@ -70,8 +69,7 @@ void TileTransfers::add_own(Lane& up, std::int64_t t) const {
   add_ghosts(up, t, plan::none, 0);
   for (const int v : unstored_inputs_) {
     const Version& version = *job_->versions[v];
-    const Box3 part =
-        tiles_->part(job_->pass.needed(v, job_->territory), t, job_->pass.versions[v].lag);
+    const Box3 part = tiles_->cells(v, job_->pass.needed(v, job_->territory), t);
     if (part.empty()) continue;
     if (version.origin == plan::Origin::blank) {
       up.add_zeros(memory_->planes_of(v, part));
@@ -94,9 +92,7 @@ void TileTransfers::upload_move(Lane& up, std::int64_t t, const Exchange::Ghosts
 
 void TileTransfers::add_download(Lane& down, std::int64_t t) const {
   const plan::Pass& pass = job_->pass;
-  const auto share_on_tile = [&](int v) {
-    return tiles_->part(job_->share(v).box, t, pass.versions[v].lag);
-  };
+  const auto share_on_tile = [&](int v) { return tiles_->cells(v, job_->share(v).box, t); };
   for (const int v : outputs_) {
     if (const Box3 box = share_on_tile(v); !box.empty()) {
       job_->versions[v]->home.download(down, memory_->cells(v, box));

@@ -20,11 +20,11 @@ class WindowMemory {
   WindowMemory(const Job& job, const plan::Machine& machine, Residents& residents, bool testing);
 
   [[nodiscard]] const plan::Window& window() const { return window_; }
-  [[nodiscard]] Index3 strides() const;
+  [[nodiscard]] Index3 strides(int v) const;
 
-  /// How many cells of a slot come before `position`, were it no ring.
-  [[nodiscard]] std::int64_t cells_before(const Index3& position) const {
-    return static_cast<std::int64_t>(Dense{strided_, 1}.offset(position));
+  /// How many cells of the slot of `v` come before `cell`, were it no ring.
+  [[nodiscard]] std::int64_t cells_before(int v, const Index3& cell) const {
+    return static_cast<std::int64_t>(Dense{frame_of(v).strided, 1}.offset(cell));
   }
 
   /// The buffer for tables, accumulators and workspace.
@@ -35,8 +35,8 @@ class WindowMemory {
   /// True if this rank's share of input `v` needs no upload.
   [[nodiscard]] bool in_place(int v) const;
 
-  /// The address of version `v` at `position`. The strides hold from `below` planes before it on.
-  [[nodiscard]] std::byte* address(int v, const Index3& position, std::int64_t below = 0) const;
+  /// The address of `cell` of version `v`. The strides hold from `below` planes before it on.
+  [[nodiscard]] std::byte* address(int v, const Index3& cell, std::int64_t below = 0) const;
 
   /// The cells `box` of version `v`, in the copy that stands at `box + by`.
   [[nodiscard]] OnDevice cells(int v, const Box3& box, const Index3& by = {}) const;
@@ -48,9 +48,20 @@ class WindowMemory {
   void hand_over(Residents& residents) const;
 
  private:
+  struct Frame {
+    Box3 box;
+    Box3 strided;  ///< Has the same corner, and the slots' strides.
+  };
+
+  [[nodiscard]] const Frame& frame_of(int v) const {
+    return frames_[job_->pass.versions[v].guest + 1];
+  }
+
+  /// The buffer of input `v`, if the pass can work in it.
+  [[nodiscard]] std::shared_ptr<DeviceBuffer> usable_buffer(int v) const;
+
   const Job* job_;
-  Box3 frame_;
-  Box3 strided_;  ///< Has the frame's corner and the slots' strides.
+  std::vector<Frame> frames_;  ///< The family's, and then the guests'.
   plan::Window window_;
   std::vector<std::shared_ptr<DeviceBuffer>> buffers_;  ///< By slot, then the extra one.
 };

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "graph/order.hpp"
 #include "plan/cut.hpp"
 
 namespace spillway::detail {
@@ -49,15 +50,12 @@ void Backlog::prune() {
 }
 
 void Backlog::group(const Outcome* wanted) {
-  const auto family_of = [](const Record& record) { return record.uses[0].version().family.get(); };
-  std::unordered_map<const Family*, std::size_t> order;
-  for (const Record& record : records_) {
-    order.try_emplace(family_of(record), order.size() + 1);
-    if (wanted != nullptr && record.outcome.lock().get() == wanted) order[family_of(record)] = 0;
-  }
-  if (order.size() < 2) return;
-  std::ranges::stable_sort(records_, {},
-                           [&](const Record& record) { return order[family_of(record)]; });
+  if (std::ranges::adjacent_find(records_, std::not_equal_to(), &Record::family) == records_.end())
+    return;
+  std::vector<Record> ordered;
+  ordered.reserve(records_.size());
+  for (const int j : order_by_family(records_, wanted)) ordered.push_back(std::move(records_[j]));
+  records_ = std::move(ordered);
 }
 
 std::shared_ptr<Outcome> Backlog::save_to(const std::filesystem::path& path) {
@@ -88,16 +86,6 @@ void Backlog::recount() {
 Backlog::Snapshot Backlog::snapshot() {
   Snapshot snapshot;
   const std::uint64_t numbered = ++walks_;
-  const auto number = [&](const std::shared_ptr<Version>& version) {
-    if (!version) return plan::none;
-    if (std::exchange(version->walk, numbered) != numbered) {
-      version->number = static_cast<int>(snapshot.versions.size());
-      snapshot.versions.push_back(version);
-      snapshot.chain.versions.push_back(
-          {version->extent, version->cell_bytes, version->origin, version->held});
-    }
-    return version->number;
-  };
   std::unordered_map<const Family*, const plan::Partition*> partitions;
   const auto partition_of = [&](const Family& family) {
     const auto [known, added] = partitions.try_emplace(&family);
@@ -108,10 +96,20 @@ Backlog::Snapshot Backlog::snapshot() {
     }
     return known->second;
   };
+  const auto number = [&](const std::shared_ptr<Version>& version) {
+    if (!version) return plan::none;
+    if (std::exchange(version->walk, numbered) != numbered) {
+      version->number = static_cast<int>(snapshot.versions.size());
+      snapshot.versions.push_back(version);
+      snapshot.chain.versions.push_back({version->extent, version->cell_bytes, version->origin,
+                                         version->held, partition_of(*version->family)});
+    }
+    return version->number;
+  };
   snapshot.chain.launches.reserve(records_.size());
   for (const Record& record : records_) {
     plan::Launch launch{.name = record.call.name,
-                        .partition = partition_of(*record.uses[0].version().family),
+                        .partition = partition_of(*record.family),
                         .box = record.call.box.value_or(Box3{}),
                         .operands = {},
                         .workspace = record.call.workspace,
@@ -119,15 +117,25 @@ Backlog::Snapshot Backlog::snapshot() {
                         .fills_edges = record.call.fills_edges,
                         .aligns_rows = record.call.aligns_rows,
                         .saves = record.kind == Record::Kind::save,
-                        .sparse = record.kind == Record::Kind::sample,
+                        .sparse = record.points != nullptr,
                         .operations = record.call.operations,
                         .fusable = record.fusion != nullptr ? &record.fusion->agreed : nullptr,
-                        .whole_planes = record.call.swept_axis == 1 ||
-                                        (record.call.fills_edges && !record.call.any_axis),
+                        .whole_axes = record.whole_axes,
                         .saves_later = record.sink.gathered};
+    if (record.anchoring) {
+      const auto cells = static_cast<double>(launch.box.volume());
+      launch.box = plan::positions_of(record.anchoring->positions, launch.box);
+      launch.extent = record.anchoring->extent;
+      launch.operations *= cells / std::max(static_cast<double>(launch.box.volume()), 1.0);
+    }
     launch.operands.reserve(record.uses.size());
-    for (const Record::Use& use : record.uses) {
-      launch.operands.push_back({number(use.input), number(use.output), use.stencil});
+    for (const Record::Use& use : record.operands()) {
+      launch.operands.push_back(
+          {number(use.input), number(use.output), use.stencil, use.guest.get()});
+    }
+    if (record.landing) {
+      launch.landing_input = number(record.uses.back().input);
+      launch.landing_output = number(record.uses.back().output);
     }
     snapshot.chain.launches.push_back(std::move(launch));
   }

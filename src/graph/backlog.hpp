@@ -22,8 +22,7 @@ class Backlog {
   /// Drops the launches whose results nobody can see.
   void prune();
 
-  /// Brings each family's launches together. Families share no array, so their order is free, and
-  /// one that interrupts another would end its pass. That of `wanted` goes first.
+  /// Brings each family's launches together, as `order_by_family` does.
   void group(const Outcome* wanted);
 
   /// The outcome of the pending save to a file of this name, in whatever folder; or null.

@@ -8,6 +8,21 @@
 
 namespace spillway::detail {
 
+bool Family::cuts(unsigned axes) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (((axes >> axis) & 1U) != 0 && partition.is_cut(axis)) return true;
+  }
+  return false;
+}
+
+std::array<int, 3> Family::fixed_ranks() const {
+  std::array<int, 3> fixed = wanted_ranks;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (((kept_whole >> axis) & 1U) != 0) fixed[axis] = 1;
+  }
+  return fixed;
+}
+
 void Family::enrol(const std::shared_ptr<Version>& version) {
   std::erase_if(stored,
                 [&](const auto& known) { return known.expired() || known.lock() == version; });
@@ -16,7 +31,9 @@ void Family::enrol(const std::shared_ptr<Version>& version) {
 
 void Family::use(std::span<const std::shared_ptr<Version>> versions, std::uint64_t pass) {
   for (const auto& version : versions) {
-    if (version->passes++ > 0 && version->last_pass < last_pass) last_return = pass;
+    if (version->passes > 0 && version->last_pass == pass) continue;  // It is in two frames.
+    if (version->passes++ > 0 && version->last_pass < last_pass && version->family.get() == this)
+      last_return = pass;
     version->last_pass = pass;
   }
   last_pass = pass;

@@ -13,12 +13,14 @@ namespace spillway::detail {
 
 struct Version;
 
-/// Arrays that share a partition, and so may be used in one launch. Its versions keep it alive.
+/// Arrays that share a partition, and so meet in a launch cell for cell. Its versions keep it
+/// alive.
 struct Family {
   plan::Partition partition;
   std::array<int, 3> wanted_ranks;
   std::vector<Index3> extents{};  ///< Of its members so far.
   plan::Frame customary{};        ///< What its arrays are stored in on the device.
+  unsigned kept_whole = 0;        ///< A bit for each axis whose lines a launch has needed whole.
 
   std::vector<std::weak_ptr<Version>> stored{};  ///< Those that the ranks hold in shares.
 
@@ -33,6 +35,12 @@ struct Family {
   std::uint64_t passes = 0;
   double busy_seconds = 0;  ///< This rank's, since its speed was last worked out.
   double cell_bytes = 0;    ///< What a cell took in core when the boxes were last weighed.
+
+  /// True if ranks share the lines along any axis that has a bit in `axes`.
+  [[nodiscard]] bool cuts(unsigned axes) const;
+
+  /// The ranks along each axis that a new partition must have, or 0.
+  [[nodiscard]] std::array<int, 3> fixed_ranks() const;
 
   /// Notes that the ranks hold `version` in shares, which must follow the partition.
   void enrol(const std::shared_ptr<Version>& version);

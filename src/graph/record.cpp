@@ -17,6 +17,7 @@ Record make_reading(Record::Kind kind, std::string name, const std::shared_ptr<V
   record.kind = kind;
   record.call.name = std::move(name);
   record.call.box = Box3{{}, version->extent};
+  record.family = version->family;
   record.uses.push_back({version, nullptr});
   return record;
 }

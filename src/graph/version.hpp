@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "graph/family.hpp"
@@ -33,9 +34,17 @@ struct Version {
   std::uint64_t walk = 0;
   int number = 0;
 
+  /// A version with the same cells in a layout that keeps some lines whole.
+  std::weak_ptr<Version> twin{};
+
+  /// What this rank has in place of its share, while another family's pass writes the version.
+  std::optional<Box3> computed{};
+
+  [[nodiscard]] int axes() const { return family->partition.axes(); }
+
   /// The cells that `rank` owns.
   [[nodiscard]] Dense share(int rank) const {
-    return {family->partition.share(rank, extent), cell_bytes};
+    return {computed ? *computed : family->partition.share(rank, extent), cell_bytes};
   }
 
   /// Another version of an array like this one, with no cells yet.

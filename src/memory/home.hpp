@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "io/source.hpp"
 #include "memory/lane.hpp"
@@ -58,6 +59,11 @@ class Home {
 
   /// Its device buffer, if that stores exactly `box`, so that a pass can work on it in place.
   [[nodiscard]] std::shared_ptr<DeviceBuffer> buffer_storing(const Box3& box) const;
+
+  /// The box that its device buffer stores, if it has one.
+  [[nodiscard]] std::optional<Box3> buffer_box() const {
+    return buffer_ ? std::optional(layout_.box) : std::nullopt;
+  }
 
   /// True while a pass holds its device buffer too.
   [[nodiscard]] bool lent() const;

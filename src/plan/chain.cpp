@@ -14,11 +14,16 @@ namespace {
 std::string describe_operand(const Chain& chain, const Operand& operand, int axes) {
   const int id = std::max(operand.input, operand.output);
   const ChainVersion& version = chain.versions[id];
+  if (operand.guest != nullptr) axes = version.partition->axes();
   const char* verb = operand.input == none ? "writes" : "updates";
   std::string text =
       fmt::format("{} array {} ({} cells of {} bytes{}", operand.output == none ? "reads" : verb,
                   id + 1, detail::describe(version.extent, axes), version.cell_bytes,
                   version.held ? ", still held)" : ")");
+  for (int own = 0; own < 3 && operand.guest != nullptr; ++own) {
+    const auto [from, times, over, plus] = operand.guest->map[own];
+    if (from != none) text += fmt::format(" [({} p{} + {}) / {}]", times, from, plus, over);
+  }
   if (!operand.stencil) return text;
   text += fmt::format(" from {} to {} with edges",
                       describe_cell(negate(operand.stencil->reach.below), axes),
@@ -39,6 +44,9 @@ Chain repartitioned(Chain chain, int j, const Partition& to) {
   chain.partitions.push_back(std::make_shared<Partition>(to));
   for (Launch& launch : chain.launches) {
     if (launch.partition == old) launch.partition = chain.partitions.back().get();
+  }
+  for (ChainVersion& version : chain.versions) {
+    if (version.partition == old) version.partition = chain.partitions.back().get();
   }
   return chain;
 }
@@ -66,7 +74,7 @@ std::uint64_t fingerprint(const Chain& chain, int first, int count) {
   for (int j = first; j < first + count; ++j) {
     const Launch& launch = chain.launches[j];
     hash.add(launch.name).add(launch.small_bytes).add(launch.workspace.per_cell);
-    hash.add(launch.aligns_rows ? 1 : 0);
+    hash.add(launch.aligns_rows ? 1 : 0).add(launch.whole_axes).add(launch.landing_output);
     hash.add(std::bit_cast<std::uint64_t>(launch.operations));
     hash.add(launch.partition->ranks(0)).add(launch.partition->ranks(1));
     add_index(launch.box.lo);
@@ -77,6 +85,11 @@ std::uint64_t fingerprint(const Chain& chain, int first, int count) {
         if (id == none) continue;
         hash.add(chain.versions[id].cell_bytes).add(chain.versions[id].held ? 1 : 0);
         add_index(chain.versions[id].extent);
+      }
+      if (operand.guest != nullptr) {
+        for (const AxisMap& axis : operand.guest->map)
+          hash.add(axis.from).add(axis.times).add(axis.over).add(axis.plus);
+        add_index(operand.guest->part.lo);
       }
       const Stencil stencil = operand.stencil.value_or(Stencil{});
       add_index(stencil.reach.below);

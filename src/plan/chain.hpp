@@ -11,12 +11,11 @@
 #include <string_view>
 #include <vector>
 
+#include "plan/index_map.hpp"
 #include "plan/partition.hpp"
 #include "spillway/detail/host/call.hpp"
 
 namespace spillway::detail::plan {
-
-inline constexpr int none = -1;
 
 /// Where the cells of a version come from if no launch of the chain writes it.
 enum class Origin : std::uint8_t {
@@ -30,7 +29,15 @@ struct ChainVersion {
   Index3 extent;
   std::size_t cell_bytes = 0;
   Origin origin = Origin::stored;
-  bool held = false;  ///< The program can still read it.
+  bool held = false;                     ///< The program can still read it.
+  const Partition* partition = nullptr;  ///< Of its family. Only guests need it.
+};
+
+/// How a launch meets an array that does not have one cell at each position of the launch's family.
+struct Guest {
+  IndexMap map;          ///< From those positions.
+  bool between = false;  ///< The launch also runs on positions between those of its cells.
+  Box3 part{{-endless, -endless, -endless}, {endless, endless, endless}};  ///< It reads no more.
 };
 
 /// A read has only `input`, a write only `output`. An update has both, and works in place.
@@ -38,6 +45,7 @@ struct Operand {
   int input = none;
   int output = none;
   std::optional<Stencil> stencil{};
+  const Guest* guest = nullptr;
 };
 
 /// A kernel whose repetitions can be fused.
@@ -51,7 +59,7 @@ struct Fusable {
 struct Launch {
   std::string_view name;
   const Partition* partition = nullptr;  ///< Launches of one family point to the same one.
-  Box3 box;
+  Box3 box;                              ///< In the positions of that family.
   std::vector<Operand> operands;
   WorkspaceSize workspace{};
   std::size_t small_bytes = 0;  ///< Of tables and accumulators.
@@ -62,9 +70,15 @@ struct Launch {
   double operations = 0;  ///< For each cell, if the program has said.
   /// Launches of one kernel point to the same one. It may change between passes.
   const Fusable* fusable = nullptr;
-  bool whole_planes = false;  ///< Its pieces cannot be cut along axis 1.
-  bool saves_later = false;   ///< What it `saves` must stay until the pass has ended.
-  int steps = 1;              ///< More, if it stands for several launches of a chain.
+  unsigned whole_axes = 0;   ///< A bit for each axis that it cannot be streamed along.
+  bool saves_later = false;  ///< What it `saves` must stay until the pass has ended.
+  int steps = 1;             ///< More, if it stands for several launches of a chain.
+  Index3 extent{};           ///< Of the family's positions, if it has guests.
+  /// The array that its results are stored in once its pass has ended.
+  int landing_input = none;
+  int landing_output = none;
+
+  [[nodiscard]] bool needs_whole(int axis) const { return ((whole_axes >> axis) & 1U) != 0; }
 };
 
 struct Chain {

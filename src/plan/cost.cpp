@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/strided.hpp"
 #include "plan/ghosts.hpp"
 #include "plan/residency.hpp"
+#include "spillway/size.hpp"
 
 namespace spillway::detail::plan {
 namespace {
@@ -13,6 +15,7 @@ constexpr double pass_seconds = 30e-6;       // Planning, and waiting for the de
 constexpr double exchange_seconds = 250e-6;  // Listing the ghosts, and starting them on their way.
 constexpr double hop_seconds = 10e-6;   // An agreement takes one for each doubling of the ranks.
 constexpr double tile_seconds = 60e-6;  // Events and polling.
+constexpr double copy_seconds = 3e-6;   // The bus is idle between two copies.
 
 /// More workspace than this buys no speed, and would crowd arrays out of the device.
 constexpr double ample_workspace_cells = 1 << 25;
@@ -41,10 +44,14 @@ double part_of(const Pass& pass, int j) {
 
 LaunchBytes bytes_of_launch(const Pass& pass, int j) {
   LaunchBytes moved;
+  const auto bytes_of = [&](int v) {  // The launch's box need not be larger than a guest.
+    if (pass.versions[v].guest == none) return pass.bytes_of(v);
+    return pass.launch(j).sparse ? 0 : pass.bytes_of(v) / part_of(pass, j);
+  };
   for (const PassOperand& operand : pass.launches[j].operands) {
-    if (operand.output != none) moved.touched += real(pass.version(operand.output).cell_bytes);
+    if (operand.output != none) moved.touched += bytes_of(operand.output);
     if (operand.input == none) continue;
-    const double bytes = real(pass.version(operand.input).cell_bytes);
+    const double bytes = bytes_of(operand.input);
     moved.touched += bytes;
     moved.read_again +=
         bytes * real(operand.reach.below[pass.axis] + operand.reach.above[pass.axis]);
@@ -133,8 +140,22 @@ double edge_seconds(const Pass& pass, int j, const Machine& machine) {
          (bytes > 0 ? pass.launch(j).operations / machine.operation_rate : 0);
 }
 
+/// A tile of an array that is streamed along a later axis has a run in every page, or in every
+/// plane of its first.
+double seconds_to_start_copies(const Pass& pass) {
+  double copies = 0;
+  for (int v = 0; v < std::ssize(pass.versions) && !pass.guests.empty(); ++v) {
+    const PassVersion& version = pass.versions[v];
+    if (pass.streamed_axis(v) <= 0 || (version.writer != none && !version.kept)) continue;
+    const Index3 share = pass.partition_of(v).widest(pass.version(v).extent);
+    const double pages = real(Dense{{{}, share}, pass.version(v).cell_bytes}.bytes()) / (8 * MiB);
+    copies += std::min(real(share[0]), pages);
+  }
+  return copies * copy_seconds;
+}
+
 double seconds_per_tile(const Pass& pass, double plane_cells, const Machine& machine) {
-  double seconds = tile_seconds;
+  double seconds = tile_seconds + (pass.streamed ? seconds_to_start_copies(pass) : 0);
   for (int j = 0; j < pass.size(); ++j) {
     const Launch& launch = pass.launch(j);
     // Fused steps compute the planes that they read again.
@@ -161,7 +182,7 @@ Flows flows_of(const Pass& pass) {
   Flows flows;
   for (int v = 0; v < std::ssize(pass.versions); ++v) {
     const PassVersion& version = pass.versions[v];
-    const double bytes = real(pass.version(v).cell_bytes);
+    const double bytes = pass.bytes_of(v);
     if (version.writer != none) {
       if (version.kept) flows.to_host += bytes;
     } else if (pass.version(v).origin == Origin::stored) {
@@ -322,7 +343,7 @@ Cost estimate(const Pass& pass, std::int64_t tile, const Machine& machine) {
     cost.useful += per_cell * owned;
   }
   for (int v = 0; v < std::ssize(pass.versions); ++v) {
-    if (pass.versions[v].kept) cost.live_bytes += owned * real(pass.version(v).cell_bytes);
+    if (pass.versions[v].kept) cost.live_bytes += owned * pass.bytes_of(v);
   }
   cost.seconds = cost.computing + launching;
   if (pass.streamed) {

@@ -92,7 +92,8 @@ class Cutter {
         const std::optional<Pass> pass = builder_->build(j, 1, streamed, nullptr, axis);
         if (!pass) continue;
         const Index3 frame = pass->frame.largest(pass->partition());
-        const std::uint64_t bytes = size_window(*pass, frame, 1, machine_->granularity).bytes();
+        const std::int64_t tile = pass->needs_whole(axis) ? frame[axis] : 1;
+        const std::uint64_t bytes = size_window(*pass, frame, tile, machine_->granularity).bytes();
         if (bytes < needed) its_plane = {frame[1 - axis], frame[2], 1};
         needed = std::min(needed, bytes);
       }
@@ -107,7 +108,7 @@ class Cutter {
         launch.name, divide_up(least, unit), unit == MiB ? " MiB" : " KiB",
         axes > 1 ? fmt::format(" (planes of {} cells)", detail::describe(plane, axes - 1)) : "",
         format_bytes(machine_->device_bytes),
-        is_wide(launch) && launch.fills_edges && launch.whole_planes
+        is_wide(launch) && launch.fills_edges && launch.whole_axes == 2
             ? ", or let it take tiles along any_axis"
             : "")};
   }
@@ -123,10 +124,23 @@ class Cutter {
     return share[1] > share[0];
   }
 
+  /// True if its tiles cut the rows of a guest with three axes, which the bus is slow on.
+  [[nodiscard]] static bool is_narrow(const Pass& pass) {
+    return std::ranges::any_of(
+        pass.guests, [&](const GuestFrame& guest) { return own_axis(guest.map, pass.axis) == 2; });
+  }
+
+  /// True if axis 0 makes `pass` narrow, or ends it before a launch that needs whole lines.
+  [[nodiscard]] bool is_hindered(const Pass& pass) const {
+    return is_narrow(pass) || (pass.length < ahead_ &&
+                               builder_->chain().launches[first_ + pass.length].needs_whole(0));
+  }
+
   [[nodiscard]] std::optional<Candidate> best_streamed() const {
     const int most = std::min(ahead_, longest_pass);
     std::optional<Candidate> usual = best(most, true);
-    if (usual && machine_->stream_axis != 1) {
+    const bool hindered = usual && is_hindered(usual->pass);
+    if (usual && machine_->stream_axis != 1 && !hindered) {
       const Pass& pass = usual->pass;
       const std::size_t plane = pass.plane_cells(pass.partition().widest(pass.frame.extent)) *
                                 std::ranges::max(pass.slots, {}, &Slot::cell_bytes).cell_bytes;
@@ -138,8 +152,11 @@ class Cutter {
     Cutter turned = *this;
     turned.axis_ = 1;
     std::optional<Candidate> across = turned.best(most, true);
-    const bool turns = across && (!usual || machine_->stream_axis == 1 ||
-                                  merit(*across) > near_tie * merit(*usual));
+    const bool turns =
+        across && (!usual || machine_->stream_axis == 1 ||
+                   (hindered &&
+                    across->pass.length >= usual->pass.length + (is_narrow(usual->pass) ? 0 : 1)) ||
+                   merit(*across) > near_tie * merit(*usual));
     return turns ? std::move(across) : std::move(usual);
   }
 

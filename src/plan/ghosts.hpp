@@ -33,10 +33,11 @@ struct GhostBytes {
 [[nodiscard]] int side_waves(const Pass& pass, std::size_t page_bytes);
 
 /// The waves that come to one rank. A streamed pass gets them in the order of its planes. One in
-/// core gets the sides first and both faces last, since it can begin anywhere.
+/// core gets the sides first and both faces last, since it can begin anywhere. Guests that are not
+/// streamed come whole, in the first wave.
 class Waves {
  public:
-  /// `page_bytes` is the same on all ranks.
+  /// `page_bytes` is the same on all ranks. `pass` must outlive them.
   Waves(const Pass& pass, const Box3& territory, std::size_t page_bytes);
 
   /// Adds the part of `move` that each wave has.
@@ -46,8 +47,7 @@ class Waves {
   [[nodiscard]] std::int64_t whole_until(int waves) const;
 
  private:
-  int axis_;
-  bool streamed_;
+  const Pass* pass_;
   std::vector<std::int64_t> cuts_;
 };
 

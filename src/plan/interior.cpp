@@ -29,6 +29,10 @@ std::vector<Box3> interiors(const Pass& pass, const Box3& territory, std::int64_
   std::vector<Box3> free(pass.slots.size(), everywhere);
   for (int v = 0; v < std::ssize(pass.versions); ++v) {
     if (pass.versions[v].writer != none || pass.version(v).origin != Origin::stored) continue;
+    if (pass.versions[v].guest != none) {  // All its cells come in the first wave.
+      if (whole_until == share.lo[0]) free[pass.versions[v].slot] = known[v] = {};
+      continue;
+    }
     const Box3 needed = pass.needed(v, territory);
     Box3 whole = opened(planes(needed, share.lo[0], whole_until), needed);
     // Where there are no ghosts on axis 0, its first planes may read its last.

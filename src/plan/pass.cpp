@@ -10,8 +10,8 @@ namespace {
 
 bool reflects(Rule rule) { return rule == Rule::mirror || rule == Rule::symmetric; }
 
-/// A reflection turns a read below a cell into one above it, and a launch that sticks out of a
-/// shorter array reads further back than its offsets say.
+/// A reflection turns a read below a cell into one above it, and a launch that sticks out of an
+/// array reads further back than its offsets say.
 Margin folded_reach(const Stencil& stencil, const Box3& box, const Index3& extent) {
   Margin reach = stencil.reach;
   for (int axis = 0; axis < 3; ++axis) {
@@ -19,25 +19,60 @@ Margin folded_reach(const Stencil& stencil, const Box3& box, const Index3& exten
     if (reflects(rules.low) || reflects(rules.high)) {
       reach.below[axis] = reach.above[axis] = std::max(reach.below[axis], reach.above[axis]);
     }
-    if (rules.low != Rule::periodic) {
+    if (rules.low == Rule::periodic) continue;
+    if (rules.high != Rule::constant)
       reach.below[axis] += 2 * std::max<std::int64_t>(box.hi[axis] - extent[axis], 0);
-    }
+    if (rules.low != Rule::constant)
+      reach.above[axis] += 2 * std::max<std::int64_t>(-box.lo[axis], 0);
   }
   return reach;
 }
 
+/// The cells of an operand that belong to the positions of `launch`.
+Box3 centres_of(const Launch& launch, const Operand& operand) {
+  if (operand.guest == nullptr) return launch.box;
+  return intersect(image_of(operand.guest->map, launch.box), operand.guest->part);
+}
+
+/// True if `operand` is read across a periodic face of its axis `own`.
+bool crosses_face(const Launch& launch, const Operand& operand, const Index3& extent, int own) {
+  if (!operand.stencil || operand.stencil->rules[own].low != Rule::periodic) return false;
+  const Box3 touched = grow(centres_of(launch, operand), operand.stencil->reach);
+  return touched.lo[own] < 0 || touched.hi[own] > extent[own];
+}
+
+/// Adds what the launch touches to the guest's span. Returns `reach` in the pass's positions.
+Margin admit_guest(GuestFrame& frame, const Launch& launch, const Operand& operand,
+                   const Index3& extent, const Margin& reach) {
+  Box3 touched = grow(centres_of(launch, operand), reach);
+  if (launch.box.empty()) touched = {};
+  Margin positions;
+  for (int own = 0; own < 3; ++own) {
+    if (operand.output != none || crosses_face(launch, operand, extent, own)) {
+      touched.lo[own] = 0;
+      touched.hi[own] = extent[own];
+    }
+    const auto [from, times, over, plus] = frame.map[own];
+    if (from == none) continue;
+    positions.below[from] = operand.guest->between
+                                ? divide_up<std::int64_t>((reach.below[own] + 1) * over, times) - 1
+                                : reach.below[own] * over / times;
+    positions.above[from] = divide_up<std::int64_t>(reach.above[own] * over, times);
+  }
+  frame.span = bounds(frame.span, intersect(touched, {{}, extent}));
+  return positions;
+}
+
 /// What a read needs of its input, for a launch with the halo `around`.
-Halo halo_of_read(const Pass& pass, const Halo& around, const Box3& box, const Operand& declared,
-                  const PassOperand& operand) {
+Halo halo_of_read(const Pass& pass, const Halo& around, const Launch& launch,
+                  const Operand& declared, const PassOperand& operand) {
   Halo halo = around;
-  if (!declared.stencil) return halo;
-  const Box3 touched = grow(box, declared.stencil->reach);
   for (int axis = 0; axis < 3; ++axis) {
     halo.depth.below[axis] += operand.reach.below[axis];
     halo.depth.above[axis] += operand.reach.above[axis];
-    const bool crosses =
-        touched.lo[axis] < 0 || touched.hi[axis] > pass.version(operand.input).extent[axis];
-    if (crosses && pass.ghosted[axis] && declared.stencil->rules[axis].low == Rule::periodic) {
+    const int own = declared.guest != nullptr ? own_axis(declared.guest->map, axis) : axis;
+    if (own != none && pass.ghosted[axis] &&
+        crosses_face(launch, declared, pass.version(operand.input).extent, own)) {
       halo.wraps[axis] = true;
     }
   }
@@ -56,7 +91,7 @@ void find_halos(Pass& pass) {
       const PassOperand& operand = launch.operands[k];
       if (operand.input == none) continue;
       pass.versions[operand.input].halo.include(
-          halo_of_read(pass, launch.halo, declared.box, declared.operands[k], operand));
+          halo_of_read(pass, launch.halo, declared, declared.operands[k], operand));
     }
   }
 }
@@ -68,8 +103,11 @@ bool wraps_agree(const Pass& pass, int j, int axis) {
   for (std::size_t k = 0; k < launch.operands.size(); ++k) {
     const PassOperand& operand = launch.operands[k];
     const int v = std::max(operand.input, operand.output);
-    if (launch.halo.wraps[axis] && pass.version(v).extent[axis] != launch.extent[axis]) {
-      return false;
+    const int own = launch.halo.wraps[axis] ? own_axis(pass.map_of(v), axis) : none;
+    if (own != none) {
+      const auto [from, times, over, plus] = pass.map_of(v)[own];
+      if (plus != 0 || pass.version(v).extent[own] * over != launch.extent[axis] * times)
+        return false;
     }
     const auto& stencil = pass.launch(j).operands[k].stencil;
     if (pass.launch(j).fills_edges && stencil && stencil->rules[axis].low != Rule::periodic &&
@@ -82,7 +120,10 @@ bool wraps_agree(const Pass& pass, int j, int axis) {
 }
 
 void find_frame(Pass& pass) {
-  for (const PassVersion& version : pass.versions) pass.frame.halo.include(version.halo);
+  for (const PassVersion& version : pass.versions) {
+    (version.guest == none ? pass.frame.halo : pass.guests[version.guest].halo)
+        .include(version.halo);
+  }
   for (int j = 0; j < pass.size(); ++j) {
     const Launch& launch = pass.launch(j);
     pass.frame.extent = larger(pass.frame.extent, pass.launches[j].extent);
@@ -100,76 +141,110 @@ void find_frame(Pass& pass) {
   pass.storage = pass.frame;
 }
 
-/// Eight cells make whole sectors of GPU memory, and four whole packs. Short rows would waste too
-/// much for either.
-std::int64_t row_multiple(const Frame& frame, const Partition& partition) {
-  const std::int64_t cells = partition.widest(frame.extent)[partition.axes() - 1];
-  if (!frame.aligned || cells < 32) return 1;
-  return cells < 128 ? 4 : 8;
-}
+/// Gives the chain's versions their numbers in a pass, one for each frame that they are used in.
+class Numbering {
+ public:
+  Numbering(Pass& pass, std::span<const int> last_reader)
+      : pass_(&pass), last_reader_(last_reader), first_(pass.chain->versions.size(), none) {}
 
-Box3 stored_box(const Frame& frame, const Partition& partition, const Box3& share) {
-  const Box3 padded = grow({{}, frame.extent}, frame.padding);
-  Box3 box = grow(share, frame.halo.depth);
-  for (int axis = 0; axis < 3; ++axis) {
-    if (frame.halo.wraps[axis]) continue;
-    box.lo[axis] = std::max(box.lo[axis], padded.lo[axis]);
-    box.hi[axis] = std::min(box.hi[axis], padded.hi[axis]);
+  /// False if the pass writes the input, and leaves it where this operand cannot read it.
+  bool add(const Operand& operand, int j, PassOperand& added) {
+    const int guest = operand.guest != nullptr ? frame_for(operand) : none;
+    if (operand.input != none) {
+      const int known = first_[operand.input];
+      if (known == landed) return false;
+      if (known == none) {
+        added.input = append(operand.input, none, guest);
+      } else if (pass_->versions[known].guest == guest) {
+        added.input = known;
+      } else if (pass_->versions[known].writer == none) {
+        added.input = once_more(known, guest);
+      } else {
+        return false;
+      }
+    }
+    if (operand.output != none) added.output = append(operand.output, j, guest);
+    return true;
   }
-  const int last = partition.axes() - 1;
-  const std::int64_t multiple = row_multiple(frame, partition);
-  box.lo[last] = floor_divide(box.lo[last], multiple) * multiple;
-  box.hi[last] = round_up(box.hi[last], multiple);
-  return box;
-}
+
+  void land(const Launch& launch) {
+    if (launch.landing_output != none) first_[launch.landing_output] = landed;
+    if (launch.landing_input == none) return;
+    for (PassVersion& version : pass_->versions) {
+      if (version.id == launch.landing_input) version.kept = true;
+    }
+  }
+
+ private:
+  static constexpr int landed = -2;
+
+  int frame_for(const Operand& operand) {
+    const int id = std::max(operand.input, operand.output);
+    const IndexMap& map = operand.guest->map;
+    // Parts of several arrays that follow no position have nothing to do with each other.
+    const bool loose = std::ranges::count(map, none, &AxisMap::from) == 3;
+    for (const PassVersion& version : pass_->versions) {
+      if (version.guest == none || (loose && version.id != id)) continue;
+      const GuestFrame& frame = pass_->guests[version.guest];
+      if (frame.map == map && frame.partition == pass_->chain->versions[id].partition)
+        return version.guest;
+    }
+    pass_->guests.push_back({map, pass_->chain->versions[id].partition});
+    return static_cast<int>(pass_->guests.size()) - 1;
+  }
+
+  int append(int id, int writer, int guest) {
+    const auto v = static_cast<int>(pass_->versions.size());
+    const bool later = last_reader_[id] >= pass_->first + pass_->length;
+    pass_->versions.push_back({id, writer, later || pass_->chain->versions[id].held, later});
+    pass_->versions.back().guest = guest;
+    if (guest != none) ++pass_->guests[guest].versions;
+    if (first_[id] == none) first_[id] = v;
+    return v;
+  }
+
+  int once_more(int known, int guest) {
+    const int id = pass_->versions[known].id;
+    for (int v = known; v < std::ssize(pass_->versions); ++v) {
+      if (pass_->versions[v].id == id && pass_->versions[v].guest == guest) return v;
+    }
+    const int v = append(id, none, guest);
+    pass_->versions[known].alone = pass_->versions[v].alone = false;
+    return v;
+  }
+
+  Pass* pass_;
+  std::span<const int> last_reader_;
+  std::vector<int> first_;  ///< The first number that each version of the chain has got.
+};
 
 }  // namespace
 
-void Halo::include(const Halo& other) {
-  depth = larger(depth, other.depth);
-  for (int axis = 0; axis < 3; ++axis) wraps[axis] = wraps[axis] || other.wraps[axis];
-}
-
-Box3 Halo::around(const Box3& share, const Index3& extent) const {
-  if (share.empty()) return {};
-  Box3 box = grow(share, depth);
-  for (int axis = 0; axis < 3; ++axis) {
-    if (wraps[axis]) continue;
-    box.lo[axis] = std::max<std::int64_t>(box.lo[axis], 0);
-    box.hi[axis] = std::min(box.hi[axis], extent[axis]);
+bool Pass::needs_whole(int along) const {
+  for (int j = 0; j < size(); ++j) {
+    if (launch(j).needs_whole(along)) return true;
   }
-  return box;
+  return false;
 }
 
-void Frame::include(const Frame& other) {
-  extent = larger(extent, other.extent);
-  halo.include(other.halo);
-  padding = larger(padding, other.padding);
-  aligned = aligned || other.aligned;
+double Pass::bytes_of(int v) const {
+  const auto bytes = static_cast<double>(version(v).cell_bytes);
+  if (versions[v].guest == none) return bytes;
+  return bytes * static_cast<double>(guests[versions[v].guest].span.volume()) /
+         std::max(static_cast<double>(Box3{{}, frame.extent}.volume()), 1.0);
 }
 
-Box3 Frame::box(const Partition& partition, const Box3& territory) const {
-  const Box3 share = share_of(territory, extent);
-  return share.empty() ? Box3{} : stored_box(*this, partition, share);
-}
-
-Index3 Frame::largest(const Partition& partition) const {
-  return largest(partition, partition.widest(extent));
-}
-
-Index3 Frame::largest(const Partition& partition, const Index3& share) const {
-  Index3 widths = extents(grow({{}, share}, halo.depth));
-  widths[partition.axes() - 1] += 2 * (row_multiple(*this, partition) - 1);
-  const Box3 whole = stored_box(*this, partition, {{}, extent});
-  for (int axis = 0; axis < 3; ++axis) widths[axis] = std::min(widths[axis], whole.extent(axis));
-  return widths;
+bool Pass::holds_whole(int v) const {
+  if (versions[v].guest == none || versions[v].writer != none) return true;
+  return versions[v].alone && partition().ranks() == 1 && partition_of(v).ranks() == 1 &&
+         covers(needed(v, partition().territory(0)), {{}, version(v).extent});
 }
 
 double Pass::bystanding_bytes() const {
   std::size_t before = 0;
   std::size_t after = 0;
   for (int v = 0; v < std::ssize(versions); ++v) {
-    if (version(v).origin != Origin::stored) continue;
+    if (version(v).origin != Origin::stored || versions[v].guest != none) continue;
     if (versions[v].writer == none) before += version(v).cell_bytes;
     if (versions[v].kept) after += version(v).cell_bytes;
   }
@@ -177,7 +252,20 @@ double Pass::bystanding_bytes() const {
 }
 
 Box3 Pass::needed(int v, const Box3& territory) const {
-  return versions[v].halo.around(share_of(territory, frame.extent), version(v).extent);
+  const Box3 share = share_of(territory, frame.extent);
+  const Halo& halo = versions[v].halo;
+  if (versions[v].guest == none) return halo.around(share, version(v).extent);
+  const GuestFrame& guest = guests[versions[v].guest];
+  Box3 cells = guest.box(share, halo, ghosted);
+  for (int own = 0; own < 3; ++own) {
+    if (!guest.wraps(halo, own)) cells = planes(cells, 0, version(v).extent[own], own);
+  }
+  return cells.empty() ? Box3{} : cells;
+}
+
+Box3 Pass::owned(int v, const Box3& territory) const {
+  if (versions[v].guest == none) return share_of(territory, version(v).extent);
+  return intersect(cells_in(map_of(v), share_of(territory, frame.extent)), {{}, version(v).extent});
 }
 
 Box3 Pass::region(int j, const Box3& territory) const {
@@ -190,6 +278,8 @@ PassBuilder::PassBuilder(const Chain& chain)
     for (const Operand& operand : chain.launches[j].operands) {
       if (operand.input != none) last_reader_[operand.input] = j;
     }
+    if (const int landing = chain.launches[j].landing_input; landing != none)
+      last_reader_[landing] = j;
   }
   repeats_ = count_repeats(chain, last_reader_);
 }
@@ -207,16 +297,7 @@ std::optional<Pass> PassBuilder::build(int first, int count, bool streamed, cons
     pass.ghosted[axis] = pass.partition().is_cut(axis) || (axis == along && streamed);
   }
 
-  std::vector<int> local(chain_->versions.size(), none);
-  const auto number = [&](int id, int writer) {
-    if (id == none) return none;
-    if (local[id] == none) {
-      local[id] = static_cast<int>(pass.versions.size());
-      const bool later = last_reader_[id] >= first + count;
-      pass.versions.push_back({id, writer, later || chain_->versions[id].held, later});
-    }
-    return local[id];
-  };
+  Numbering numbering(pass, last_reader_);
   pass.launches.reserve(count);
   for (int at = 0; at < count; at += pass.launch(pass.size() - 1).steps) {
     PassLaunch& launch = pass.launches.emplace_back();
@@ -230,22 +311,29 @@ std::optional<Pass> PassBuilder::build(int first, int count, bool streamed, cons
   }
   for (int j = 0; j < pass.size(); ++j) {
     const Launch& declared = pass.launch(j);
-    if (declared.partition != &pass.partition() || (along == 1 && declared.whole_planes)) {
+    if (declared.partition != &pass.partition() || (streamed && declared.needs_whole(along))) {
       return std::nullopt;
     }
     PassLaunch& launch = pass.launches[j];
-    launch.extent = declared.box.hi;
+    launch.extent = larger(declared.box.hi, declared.extent);
     launch.operands.reserve(declared.operands.size());
     for (const Operand& operand : declared.operands) {
       PassOperand& added = launch.operands.emplace_back();
-      added.input = number(operand.input, none);
-      added.output = number(operand.output, j);
-      const Index3& extent = pass.version(std::max(added.input, added.output)).extent;
-      launch.extent = larger(launch.extent, extent);
-      if (operand.stencil) added.reach = folded_reach(*operand.stencil, declared.box, extent);
+      if (!numbering.add(operand, j, added)) return std::nullopt;
+      const int v = std::max(added.input, added.output);
+      const Index3& extent = pass.version(v).extent;
+      if (operand.stencil)
+        added.reach = folded_reach(*operand.stencil, centres_of(declared, operand), extent);
+      if (operand.guest == nullptr) {
+        launch.extent = larger(launch.extent, extent);
+      } else {
+        added.reach = admit_guest(pass.guests[pass.versions[v].guest], declared, operand, extent,
+                                  added.reach);
+      }
       if (declared.saves) pass.versions[added.input].saved = true;
       if (declared.saves_later) pass.versions[added.input].kept = true;
     }
+    numbering.land(declared);
   }
 
   find_halos(pass);

@@ -9,37 +9,9 @@
 #include <vector>
 
 #include "plan/chain.hpp"
+#include "plan/frame.hpp"
 
 namespace spillway::detail::plan {
-
-/// How far beyond its share a rank needs a version, or runs a launch.
-struct Halo {
-  Margin depth;
-  /// On these axes the halo goes on past the faces, periodically. On the others it stops there.
-  std::array<bool, 3> wraps{};
-
-  void include(const Halo& other);
-
-  /// `share` with this halo, for a domain of `extent`. Empty if `share` is.
-  [[nodiscard]] Box3 around(const Box3& share, const Index3& extent) const;
-};
-
-/// The box that every version of a pass is stored in, so that they all have the same strides.
-struct Frame {
-  Index3 extent;  ///< The largest of any version or launch.
-  Halo halo;
-  Margin padding;        ///< Room for cells that are filled in beyond the faces.
-  bool aligned = false;  ///< Long rows start and end on a multiple of a few cells, for wide loads.
-
-  void include(const Frame& other);
-  [[nodiscard]] Box3 box(const Partition& partition, const Box3& territory) const;
-
-  /// No rank's box has larger extents.
-  [[nodiscard]] Index3 largest(const Partition& partition) const;
-
-  /// The same among the ranks whose shares are no wider than `share`.
-  [[nodiscard]] Index3 largest(const Partition& partition, const Index3& share) const;
-};
 
 struct PassVersion {
   int id = none;            ///< In the chain.
@@ -50,13 +22,18 @@ struct PassVersion {
   Halo halo{};
   std::int64_t lag = 0;  ///< Of its writer, or of its upload.
   int slot = none;
+  int guest = none;   ///< Its place in `Pass::guests`, unless it is in the family's frame.
+  bool alone = true;  ///< The pass has it in no other frame.
+
+  /// True if, as a dead input of a streamed pass, it gives back its pages while they go up.
+  [[nodiscard]] bool frees_pages() const { return !kept && guest == none && alone; }
 };
 
 /// An operand, in the pass's numbering of versions.
 struct PassOperand {
   int input = none;
   int output = none;
-  Margin reach{};  ///< Where the cells that it reads lie once the edge rules are applied.
+  Margin reach{};  ///< Where the cells that it reads stand once the edge rules are applied.
 };
 
 struct PassLaunch {
@@ -75,6 +52,7 @@ struct Slot {
   std::int64_t trail = 0;  ///< The largest lag, with reach, that reads it.
   bool uploaded = false;
   bool downloaded = false;
+  int guest = none;
 };
 
 struct Pass {
@@ -91,6 +69,7 @@ struct Pass {
   std::vector<Slot> slots;
   Frame frame;    ///< What the pass needs.
   Frame storage;  ///< What it allocates: the same, or more.
+  std::vector<GuestFrame> guests;
   WorkspaceSize workspace;
   std::size_t small_bytes = 0;
 
@@ -102,6 +81,27 @@ struct Pass {
   }
   [[nodiscard]] const ChainVersion& version(int v) const { return chain->versions[versions[v].id]; }
   [[nodiscard]] const Partition& partition() const { return *chain->launches[first].partition; }
+
+  [[nodiscard]] const Partition& partition_of(int v) const {
+    return versions[v].guest == none ? partition() : *version(v).partition;
+  }
+  [[nodiscard]] const IndexMap& map_of(int v) const {
+    return versions[v].guest == none ? same_cells : guests[versions[v].guest].map;
+  }
+
+  /// The axis of version `v` that is streamed, or `none` if it is on the device whole.
+  [[nodiscard]] int streamed_axis(int v) const {
+    return versions[v].guest == none ? axis : own_axis(map_of(v), axis);
+  }
+
+  /// True if a launch cannot be cut along `along`.
+  [[nodiscard]] bool needs_whole(int along) const;
+
+  /// The bytes of version `v` that the pass moves, for each of its positions.
+  [[nodiscard]] double bytes_of(int v) const;
+
+  /// True if the pass leaves all of the rank's share of `v` in its slot.
+  [[nodiscard]] bool holds_whole(int v) const;
 
   /// For each cell, the chain's working bytes that are not those of its own arrays.
   [[nodiscard]] double bystanding_bytes() const;
@@ -121,6 +121,15 @@ struct Pass {
   /// faces.
   [[nodiscard]] Box3 needed(int v, const Box3& territory) const;
 
+  /// The box that it stores the versions of the frame `guest` in, or those of the family.
+  [[nodiscard]] Box3 stored(int guest, const Box3& territory) const {
+    if (guest == none) return storage.box(partition(), territory);
+    return guests[guest].box(share_of(territory, frame.extent), guests[guest].halo, ghosted);
+  }
+
+  /// The cells of version `v` that it computes, and that no other rank is to keep.
+  [[nodiscard]] Box3 owned(int v, const Box3& territory) const;
+
   /// The positions on which it runs launch `j`, before its box is applied.
   [[nodiscard]] Box3 region(int j, const Box3& territory) const;
 };
@@ -135,8 +144,8 @@ class PassBuilder {
 
   [[nodiscard]] const Chain& chain() const { return *chain_; }
 
-  /// Empty if these launches cannot share a pass, which for a single launch is so only along
-  /// axis 1.
+  /// Empty if these launches cannot share a pass, which for a single launch is so only if it cannot
+  /// be streamed along that axis.
   /// Given a machine, it fuses the steps for which that pays there.
   [[nodiscard]] std::optional<Pass> build(int first, int count, bool streamed,
                                           const Machine* fusing = nullptr, int along = 0) const;

@@ -102,17 +102,20 @@ class SlotAssigner {
     std::int64_t trail;
   };
 
-  /// True if the version must stay whole in its slot: to be downloaded, or as its home.
+  /// True if the version must stay whole in its slot: to be downloaded, as its home, or for all
+  /// the tiles.
   [[nodiscard]] bool stays(int v) const {
     const PassVersion& version = pass_->versions[v];
-    return version.saved || (version.kept && (version.writer != none || !pass_->streamed));
+    return version.saved || pass_->streamed_axis(v) == none ||
+           (version.kept && (version.writer != none || !pass_->streamed));
   }
 
   [[nodiscard]] int free_slot(int j, int v) const {
     int best = none;
     for (int s = 0; s < std::ssize(pass_->slots); ++s) {
       const Slot& slot = pass_->slots[s];
-      if (slot.cell_bytes == pass_->version(v).cell_bytes && !stays(occupants_[s]) &&
+      if (slot.cell_bytes == pass_->version(v).cell_bytes &&
+          slot.guest == pass_->versions[v].guest && !stays(occupants_[s]) &&
           uses_[occupants_[s]].last_launch < j && slot.trail <= pass_->launches[j].lag &&
           (best == none || slot.trail > pass_->slots[best].trail)) {
         best = s;
@@ -125,7 +128,8 @@ class SlotAssigner {
     const PassVersion& version = pass_->versions[v];
     pass_->slots.push_back({.cell_bytes = pass_->version(v).cell_bytes,
                             .lead = version.lag,
-                            .uploaded = version.writer == none});
+                            .uploaded = version.writer == none,
+                            .guest = version.guest});
     occupants_.push_back(v);
     return static_cast<int>(pass_->slots.size()) - 1;
   }

@@ -18,7 +18,6 @@ class Replay {
         window_(&window),
         territory_(territory),
         tiles_(pass, territory, window.tile),
-        frame_(pass.storage.box(pass.partition(), territory)),
         written_(pass.versions.size(), no_plane),
         overwritten_(pass.versions.size(), no_plane),
         tenants_(pass.slots.size()) {
@@ -47,8 +46,7 @@ class Replay {
   void upload(std::int64_t t) {
     for (int v = 0; v < std::ssize(pass_->versions); ++v) {
       const PassVersion& version = pass_->versions[v];
-      if (version.writer == none)
-        write(v, tiles_.part(pass_->needed(v, territory_), t, version.lag));
+      if (version.writer == none) write(v, tiles_.cells(v, pass_->needed(v, territory_), t));
     }
   }
 
@@ -61,13 +59,17 @@ class Replay {
       for (const bool updates : {false, true}) {
         for (const PassOperand& operand : launch.operands) {
           if (operand.output == none || (operand.input != none) != updates) continue;
-          if (updates) read(operand.input, part, pass_->launch(j).name);
-          write(operand.output, part);
+          const Box3 cells = cells_in(pass_->map_of(operand.output), part);
+          if (updates) read(operand.input, cells, pass_->launch(j).name);
+          write(operand.output, pass_->versions[operand.output].guest != none
+                                    ? intersect(cells, pass_->needed(operand.output, territory_))
+                                    : cells);
         }
       }
       for (const PassOperand& operand : launch.operands) {
         if (operand.output == none) {
-          read(operand.input, grow(part, operand.reach), pass_->launch(j).name);
+          read(operand.input, cells_in(pass_->map_of(operand.input), grow(part, operand.reach)),
+               pass_->launch(j).name);
         }
       }
     }
@@ -77,41 +79,43 @@ class Replay {
     for (int v = 0; v < std::ssize(pass_->versions); ++v) {
       const PassVersion& version = pass_->versions[v];
       if (!version.saved && (!version.kept || version.writer == none)) continue;
-      const Box3 share = share_of(territory_, pass_->version(v).extent);
-      read(v, tiles_.part(share, t, version.lag), "the download");
+      read(v, tiles_.cells(v, pass_->owned(v, territory_), t), "the download");
     }
   }
 
+  /// One that is on the device whole is checked along its first axis.
+  [[nodiscard]] int axis_of(int v) const { return std::max(pass_->streamed_axis(v), 0); }
+
   void write(int v, const Box3& box) {
     if (box.empty()) return;
-    if (!covers(frame_, box)) report(fmt::format("version {} is written outside its frame", v));
-    written_[v] = box.hi[pass_->axis];
+    const int guest = pass_->versions[v].guest;
+    const int axis = axis_of(v);
+    const Box3 frame = pass_->stored(guest, territory_);
+    if (!covers(frame, box)) {
+      return report(fmt::format("version {} is written outside its frame", v));
+    }
+    written_[v] = box.hi[axis];
     const int s = pass_->versions[v].slot;
     const SlotSize& size = window_->slots[s];
-    const std::size_t pitch = pass_->plane_cells(extents(frame_)) * pass_->slots[s].cell_bytes;
-    auto capacity = static_cast<std::int64_t>(size.bytes / std::max<std::size_t>(pitch, 1));
-    if (pass_->axis == 1) capacity = std::min(capacity, window_->rows);
-    if (!size.ring && capacity < frame_.extent(pass_->axis)) {
-      report(fmt::format("slot {} is too small", s));
-    }
+    const std::size_t pitch = frame.volume() / frame.extent(axis) * pass_->slots[s].cell_bytes;
+    auto capacity = static_cast<std::int64_t>(size.bytes / pitch);
+    if (axis > 0 && pass_->streamed) capacity = std::min(capacity, window_->rows[guest + 1]);
+    if (!size.ring && capacity < frame.extent(axis)) report(fmt::format("slot {} is too small", s));
     bool earlier = true;
     for (const int tenant : tenants_[s]) {
       earlier = earlier && tenant != v;
-      if (size.ring)
-        overwritten_[tenant] = std::max(overwritten_[tenant], box.hi[pass_->axis] - capacity);
-      if (earlier) overwritten_[tenant] = std::max(overwritten_[tenant], box.hi[pass_->axis]);
+      if (size.ring) overwritten_[tenant] = std::max(overwritten_[tenant], box.hi[axis] - capacity);
+      if (earlier) overwritten_[tenant] = std::max(overwritten_[tenant], box.hi[axis]);
     }
   }
 
   void read(int v, const Box3& wanted, std::string_view reader) {
     const Box3 box = intersect(wanted, pass_->needed(v, territory_));
-    if (box.empty() ||
-        (box.hi[pass_->axis] <= written_[v] && box.lo[pass_->axis] >= overwritten_[v]))
-      return;
-    report(fmt::format("{} reads planes {} to {} of version {}{}", reader, box.lo[pass_->axis],
-                       box.hi[pass_->axis] - 1, v,
-                       box.hi[pass_->axis] > written_[v] ? " before they are written"
-                                                         : " after they are overwritten"));
+    const int axis = axis_of(v);
+    if (box.empty() || (box.hi[axis] <= written_[v] && box.lo[axis] >= overwritten_[v])) return;
+    report(fmt::format(
+        "{} reads planes {} to {} of version {}{}", reader, box.lo[axis], box.hi[axis] - 1, v,
+        box.hi[axis] > written_[v] ? " before they are written" : " after they are overwritten"));
   }
 
   void report(const std::string& hazard) {
@@ -122,7 +126,6 @@ class Replay {
   const Window* window_;
   Box3 territory_;
   Tiles tiles_;
-  Box3 frame_;
   std::vector<std::int64_t> written_;
   std::vector<std::int64_t> overwritten_;
   std::vector<std::vector<int>> tenants_;  ///< The versions of each slot, in the order they come.

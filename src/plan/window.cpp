@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/strided.hpp"
 #include "plan/cost.hpp"
 
 namespace spillway::detail::plan {
@@ -20,6 +21,39 @@ std::int64_t tile_multiple(const Pass& pass, std::int64_t tile) {
   }
   if (tile <= 8) return 1;
   return tile >= 4096 ? 256 : 4;
+}
+
+/// Those of the frame `guest`, which has the extents `frame`.
+void size_slots(const Pass& pass, int guest, const Index3& frame, std::size_t granularity,
+                Window& window) {
+  const IndexMap& map = guest == none ? same_cells : pass.guests[guest].map;
+  const int axis = pass.streamed ? own_axis(map, pass.axis) : none;
+  const auto planes_in_use = [&](const Slot& slot) {
+    const std::int64_t in_flight = 1 + (slot.uploaded ? 1 : 0) + (slot.downloaded ? 1 : 0);
+    return divide_up<std::int64_t>(
+        (in_flight * window.tile + slot.trail - slot.lead) * map[axis].times, map[axis].over);
+  };
+  std::int64_t& rows = window.rows.emplace_back();
+  if (axis > 0) {
+    // The length of the rings is a stride, so they all have that of the longest.
+    for (const Slot& slot : pass.slots) {
+      if (slot.guest == guest) rows = std::max(rows, planes_in_use(slot));
+    }
+    const int axes = (guest == none ? pass.partition() : *pass.guests[guest].partition).axes();
+    rows = std::min(frame[axis], round_up<std::int64_t>(rows, axis == axes - 1 ? 8 : 1));
+  }
+  for (std::size_t s = 0; s < pass.slots.size(); ++s) {
+    const Slot& slot = pass.slots[s];
+    if (slot.guest != guest) continue;
+    const std::size_t whole =
+        buffer_bytes(Dense{{{}, frame}, slot.cell_bytes}.bytes(), granularity);
+    window.slots[s] = {whole, false};
+    if (axis == none) continue;
+    Index3 kept = frame;
+    kept[axis] = axis == 0 ? planes_in_use(slot) : rows;
+    const std::size_t ring = round_up(Dense{{{}, kept}, slot.cell_bytes}.bytes(), granularity);
+    if (axis == 0 ? ring < whole : rows < frame[axis]) window.slots[s] = {ring, true};
+  }
 }
 
 }  // namespace
@@ -42,25 +76,11 @@ std::size_t workspace_bytes(const WorkspaceSize& size, const Index3& tile, int a
 
 Window size_window(const Pass& pass, const Index3& frame, std::int64_t tile,
                    std::size_t granularity) {
-  const auto planes_in_use = [tile](const Slot& slot) {
-    const std::int64_t in_flight = 1 + (slot.uploaded ? 1 : 0) + (slot.downloaded ? 1 : 0);
-    return in_flight * tile + slot.trail - slot.lead;
-  };
   const int axes = pass.partition().axes();
-  Window window{.tile = tile, .slots = {}, .rows = frame[1]};
-  if (pass.axis == 1) {
-    // The length of the rings is a stride, so they all have that of the longest.
-    std::int64_t longest = 0;
-    for (const Slot& slot : pass.slots) longest = std::max(longest, planes_in_use(slot));
-    window.rows = std::min(frame[1], round_up<std::int64_t>(longest, axes == 2 ? 8 : 1));
-  }
-  for (const Slot& slot : pass.slots) {
-    const std::size_t pitch = pass.plane_cells(frame) * slot.cell_bytes;
-    const std::size_t ring =
-        round_up((pass.axis == 0 ? planes_in_use(slot) : window.rows) * pitch, granularity);
-    const std::size_t whole = buffer_bytes(frame[pass.axis] * pitch, granularity);
-    const bool wraps = pass.axis == 0 ? pass.streamed && ring < whole : window.rows < frame[1];
-    window.slots.push_back(wraps ? SlotSize{ring, true} : SlotSize{whole, false});
+  Window window{.tile = tile, .slots = std::vector<SlotSize>(pass.slots.size())};
+  size_slots(pass, none, frame, granularity, window);
+  for (int guest = 0; guest < std::ssize(pass.guests); ++guest) {
+    size_slots(pass, guest, pass.guests[guest].largest(frame, pass.ghosted), granularity, window);
   }
   Index3 call = frame;
   call[pass.axis] = std::min(tile, frame[pass.axis]);
@@ -74,9 +94,10 @@ std::optional<Window> fit_window(const Pass& pass, const Index3& frame, const Ma
     return size_window(pass, frame, tile, machine.granularity);
   };
   const auto fits = [&](std::int64_t tile) { return sized(tile).bytes() <= machine.device_bytes; };
+  const std::int64_t whole = std::max<std::int64_t>(frame[pass.axis], 1);
+  if (pass.needs_whole(pass.axis)) return fits(whole) ? std::optional(sized(whole)) : std::nullopt;
   if (!fits(1)) return std::nullopt;
 
-  const std::int64_t whole = std::max<std::int64_t>(frame[pass.axis], 1);
   std::int64_t tile =
       std::min(whole, machine.tile_planes ? *machine.tile_planes : best_tile(pass, frame, machine));
   if (!fits(tile)) {
@@ -90,17 +111,18 @@ std::optional<Window> fit_window(const Pass& pass, const Index3& frame, const Ma
   return sized(tile);
 }
 
-Tiles::Tiles(const Pass& pass, const Box3& territory, std::int64_t tile) : axis_(pass.axis) {
+Tiles::Tiles(const Pass& pass, const Box3& territory, std::int64_t tile) : pass_(&pass) {
   origin_ = std::numeric_limits<std::int64_t>::max();
   std::int64_t end = std::numeric_limits<std::int64_t>::min();
   const auto include = [&](const Box3& box, std::int64_t lag) {
     if (box.empty()) return;
-    origin_ = std::min(origin_, box.lo[axis_] + lag);
-    end = std::max(end, box.hi[axis_] + lag);
+    origin_ = std::min(origin_, box.lo[pass.axis] + lag);
+    end = std::max(end, box.hi[pass.axis] + lag);
   };
   for (int j = 0; j < pass.size(); ++j) include(pass.region(j, territory), pass.launches[j].lag);
   for (int v = 0; v < std::ssize(pass.versions); ++v) {
-    if (pass.versions[v].writer == none) include(pass.needed(v, territory), pass.versions[v].lag);
+    if (pass.versions[v].writer != none || pass.streamed_axis(v) == none) continue;
+    include(positions_of(pass.map_of(v), pass.needed(v, territory)), pass.versions[v].lag);
   }
   if (end <= origin_) {
     origin_ = 0;
@@ -108,6 +130,15 @@ Tiles::Tiles(const Pass& pass, const Box3& territory, std::int64_t tile) : axis_
   }
   tile_ = pass.streamed ? tile : end - origin_;
   count_ = divide_up(end - origin_, tile_);
+}
+
+Box3 Tiles::cells(int v, const Box3& box, std::int64_t t, const Index3& by) const {
+  const int own = pass_->streamed_axis(v);
+  if (own == none) return t == 0 ? box : Box3{};
+  const auto first = [&](std::int64_t tile) {
+    return first_cell(pass_->map_of(v)[own], plane(tile, pass_->versions[v].lag)) - by[own];
+  };
+  return planes(box, first(t), first(t + 1), own);
 }
 
 }  // namespace spillway::detail::plan

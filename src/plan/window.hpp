@@ -56,7 +56,9 @@ struct Window {
   std::int64_t tile = 0;
   std::vector<SlotSize> slots;
   std::size_t extra_bytes = 0;  ///< Tables, accumulators and workspace, in one buffer.
-  std::int64_t rows = 0;        ///< The extent on axis 1 that the slots' strides are those of.
+  /// If a frame is streamed along a later axis than its first, the extent on that axis that its
+  /// slots' strides are those of. The family's frame comes first, and then the guests'.
+  std::vector<std::int64_t> rows{};
 
   [[nodiscard]] std::uint64_t bytes() const;
 };
@@ -74,7 +76,7 @@ struct Window {
 [[nodiscard]] std::optional<Window> fit_window(const Pass& pass, const Index3& frame,
                                                const Machine& machine);
 
-/// The tiles in which the owner of `territory` gets through a pass.
+/// The tiles in which the owner of `territory` gets through a pass, which must outlive them.
 class Tiles {
  public:
   Tiles(const Pass& pass, const Box3& territory, std::int64_t tile);
@@ -87,11 +89,15 @@ class Tiles {
   }
 
   [[nodiscard]] Box3 part(const Box3& box, std::int64_t t, std::int64_t lag) const {
-    return planes(box, plane(t, lag), plane(t + 1, lag), axis_);
+    return planes(box, plane(t, lag), plane(t + 1, lag), pass_->axis);
   }
 
+  /// Those of the cells `box` of version `v` that are written on tile `t`, if they stand at
+  /// `box + by`.
+  [[nodiscard]] Box3 cells(int v, const Box3& box, std::int64_t t, const Index3& by = {}) const;
+
  private:
-  int axis_;
+  const Pass* pass_;
   std::int64_t origin_ = 0;
   std::int64_t tile_ = 1;
   std::int64_t count_ = 0;

@@ -90,6 +90,40 @@ struct CrossPair {
   }
 };
 
+/// Mixes all its other arguments into the first.
+template <int N, class Reach>
+struct Blend {
+  Cell seed;
+
+  template <class... Others>
+  SPILLWAY_HOST_DEVICE Cell mixed(Cell state, const Others&... others) const {
+    const auto add = [&state]<class Other>(const Other& other) {
+      if constexpr (std::is_integral_v<Other>) {
+        state = mix(state, static_cast<Cell>(other));
+      } else if constexpr (std::is_same_v<Other, Index<N>>) {
+        state = mix(state, other);
+      } else {
+        state = mix_around<N, Reach>(state, other);
+      }
+    };
+    (add(others), ...);
+    return mix(state, seed);
+  }
+
+  template <class... Others>
+  SPILLWAY_HOST_DEVICE void operator()(Cell& cell, const Others&... others) const {
+    cell = mixed(cell, others...);
+  }
+};
+
+template <int N, class Reach>
+struct Blended : Blend<N, Reach> {
+  template <class... Others>
+  SPILLWAY_HOST_DEVICE Cell operator()(const Others&... others) const {
+    return this->mixed(0, others...);
+  }
+};
+
 /// Scrambles into the workspace, then copies from there and counts the owned cells' values.
 template <int N, class Reach>
 struct TileWork {

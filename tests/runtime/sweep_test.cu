@@ -83,9 +83,17 @@ TEST(Sweep, ForwardAndBackwardSolveTridiagonalSystems) {
   });
 }
 
-TEST(Sweep, RefusesAnAxisThatMayBeSplit) {
+TEST(Sweep, LinesThatAreCutBetweenRanksMoveOnceEachWay) {
   Runtime runtime(MPI_COMM_WORLD, quiet());
-  EXPECT_TRUE(throws<UsageError>("{.ranks = {0, 1}}", [&] { solved(row_numbers(runtime, {})); }));
+  const std::vector<double> expected = cells_of(solved(row_numbers(runtime, {.ranks = {0, 1}})));
+  const Array<double, 2> b = row_numbers(runtime, {.ranks = {1, 0}});
+  runtime.wait();
+  const Statistics before = runtime.statistics();
+  const Array<double, 2> x = solved(b);
+  runtime.wait();
+  EXPECT_LE(runtime.statistics().bytes_between_ranks - before.bytes_between_ranks, 2 * 8 * b.size());
+  EXPECT_EQ(x.owned(), b.owned());
+  EXPECT_EQ(cells_of(x), expected);
 }
 
 }  // namespace

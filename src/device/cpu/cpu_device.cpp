@@ -15,6 +15,7 @@
 #include "base/text.hpp"
 #include "base/thread_pool.hpp"
 #include "device/cpu/queues.hpp"
+#include "device/cpu/transpose.hpp"
 #include "spillway/error.hpp"
 #include "spillway/size.hpp"
 
@@ -153,11 +154,14 @@ class CpuDevice final : public Device {
     });
   }
 
-  void gather(const Gather& gather) override {
-    queues_.push(Queue::compute, [this, gather] {
-      const Spanning span = kernel_span("gather");
-      for (std::int64_t item = 0; item < gather.count; ++item) gather.run(item);
+  void visit_points(const LaunchLabel& label, const PointVisit& visit) override {
+    launch(label, [visit](const Processor& /*cpu*/) {
+      for (std::int64_t item = 0; item < visit.count; ++item) visit.run(item);
     });
+  }
+
+  void transpose(const LaunchLabel& label, const Transposition& copy) override {
+    launch(label, [copy](const Processor& cpu) { cpu::transpose(copy, *cpu.threads); });
   }
 
   void set_busy(bool busy) override {

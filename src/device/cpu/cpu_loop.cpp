@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/box.hpp"
+#include "spillway/detail/host/cpu_reduce.hpp"
 
 namespace spillway::detail::cpu {
 
@@ -43,6 +44,31 @@ Box3 Parts::operator[](std::int64_t part) const {
     result.lo[axis] = box_.lo[axis] + at * each + std::min(at, longer);
     result.hi[axis] = result.lo[axis] + each + (at < longer ? 1 : 0);
     part /= count_[axis];
+  }
+  return result;
+}
+
+AxisParts::AxisParts(const Box3& box, int axes, unsigned over, int columns, bool cut, int threads)
+    : box_(box) {
+  constexpr std::int64_t least_cells = 16384;
+  constexpr std::int64_t most_cells = std::int64_t{1} << 28U;
+  each_[axes - 1] = columns;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (((over >> axis) & 1U) != 0) each_[axis] = box.extent(axis);
+  }
+  for (int halved = 0;; each_[halved] = divide_up<std::int64_t>(each_[halved], 2)) {
+    for (int axis = 0; axis < 3; ++axis) count_[axis] = divide_up(box.extent(axis), each_[axis]);
+    const std::int64_t cells = Box3{{}, each_}.volume();
+    if (!cut || cells <= least_cells || (size() >= 4 * threads && cells <= most_cells)) break;
+    for (halved = 0; ((over >> halved) & 1U) == 0 || each_[halved] == 1;) ++halved;
+  }
+}
+
+Box3 AxisParts::operator[](std::int64_t part) const {
+  Box3 result;
+  for (int axis = 2; axis >= 0; part /= count_[axis--]) {
+    result.lo[axis] = box_.lo[axis] + part % count_[axis] * each_[axis];
+    result.hi[axis] = std::min(result.lo[axis] + each_[axis], box_.hi[axis]);
   }
   return result;
 }

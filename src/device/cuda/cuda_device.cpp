@@ -234,9 +234,12 @@ class CudaDevice final : public Device {
     launch({&name}, [&](const Processor& gpu) { launch_edge_fill(gpu.stream, fill); });
   }
 
-  void gather(const Gather& gather) override {
-    const std::string name = "gather";
-    launch({&name}, [&](const Processor& gpu) { launch_gather(gpu.stream, gather); });
+  void visit_points(const LaunchLabel& label, const PointVisit& visit) override {
+    launch(label, [&](const Processor& gpu) { launch_point_visit(gpu.stream, visit); });
+  }
+
+  void transpose(const LaunchLabel& label, const Transposition& copy) override {
+    launch(label, [&](const Processor& gpu) { launch_transposition(gpu, copy); });
   }
 
   void set_busy(bool /*busy*/) override {

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "base/box.hpp"
+#include "spillway/detail/kernel/tiling.hpp"
+#include "spillway/size.hpp"
+
 namespace spillway::detail {
 namespace {
 
@@ -137,22 +141,91 @@ __global__ void edge_kernel(const __grid_constant__ EdgeFill fill) {
   }
 }
 
-__global__ void gather_kernel(const __grid_constant__ Gather gather) {
-  for (std::int64_t i = first_item(); i < gather.count; i += item_step()) gather.run(i);
+__global__ void points_kernel(const __grid_constant__ PointVisit visit) {
+  for (std::int64_t i = first_item(); i < visit.count; i += item_step()) visit.run(i);
+}
+
+template <class Unit>
+constexpr int square_side = sizeof(Unit) < 8 ? 64 : 32;
+
+/// A block reads a square along the rows of one side, and writes it along those of the other.
+/// A cell may have several units.
+template <class Unit>
+__global__ void __launch_bounds__(threads)
+    turn_kernel(const __grid_constant__ Transposition copy, const cuda::Grid grid, int units) {
+  constexpr int side = square_side<Unit>;
+  constexpr int rows = threads / side;
+  __shared__ Unit square[side][side + (sizeof(Unit) < 4 ? 4 / sizeof(Unit) : 1)];
+  const bool by_planes = copy.rows_of_from == 0;
+  const Index3 at = grid.at(blockIdx.x);
+  const Index3 first{at[0] * (by_planes ? side : 1), at[1] * (by_planes ? 1 : side), at[2] * side};
+  const int wide = cuda::at_most(copy.extent[2] - first[2], side);
+  const int high =
+      cuda::at_most(by_planes ? copy.extent[0] - first[0] : copy.extent[1] - first[1], side);
+  const auto offset = [&](const Index3& stride) {
+    return first[0] * stride[0] + first[1] * stride[1] + first[2] * stride[2];
+  };
+  const int x = static_cast<int>(threadIdx.x % side);
+  const int y = static_cast<int>(threadIdx.x / side);
+  const std::int64_t from_pitch = copy.from_stride[2] * units;
+  const std::int64_t to_pitch = (by_planes ? copy.to_stride[0] : copy.to_stride[1]) * units;
+  const Unit* from = reinterpret_cast<const Unit*>(copy.from) +
+                     (offset(copy.from_stride) + x) * units + y * from_pitch;
+  Unit* to = reinterpret_cast<Unit*>(copy.to) + (offset(copy.to_stride) + x) * units + y * to_pitch;
+  for (int unit = 0; unit < units; ++unit, ++from, ++to) {
+    Unit held[side / rows] = {};
+#pragma unroll
+    for (int k = 0; k < side; k += rows) {
+      if (x < high && y + k < wide) held[k / rows] = from[k * from_pitch];
+    }
+    if (unit > 0) __syncthreads();
+#pragma unroll
+    for (int k = 0; k < side; k += rows) square[y + k][x] = held[k / rows];
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < side; k += rows) {
+      if (x < wide && y + k < high) to[k * to_pitch] = square[x][y + k];
+    }
+  }
+}
+
+/// Calls `use` with a value of the widest type that divides `bytes`.
+template <class Use>
+void with_unit(std::size_t bytes, const Use& use) {
+  if (bytes % 16 == 0) return use(uint4{});
+  if (bytes % 8 == 0) return use(uint2{});
+  if (bytes % 4 == 0) return use(std::uint32_t{});
+  if (bytes % 2 == 0) return use(std::uint16_t{});
+  use(std::uint8_t{});
+}
+
+void copy_rows(const Processor& gpu, const Transposition& copy) {
+  const std::size_t bytes = copy.cell_bytes;
+  const auto pitches = [bytes](const Index3& stride) {
+    return Pitches{stride[1] * bytes, stride[0] * bytes};
+  };
+  const auto most = static_cast<std::int64_t>(std::max<std::size_t>(GiB / bytes, 1));
+  for (const Box3& box : split({{}, copy.extent}, most)) {
+    const Block block{box.extent(2) * bytes, static_cast<std::size_t>(box.extent(1)),
+                      static_cast<std::size_t>(box.extent(0)), pitches(copy.to_stride),
+                      pitches(copy.from_stride)};
+    const auto offset = [&](const Index3& stride) {
+      return Geometry{{}, stride}.offset(box.lo) * bytes;
+    };
+    const Copy part{block.merged(), copy.to + offset(copy.to_stride),
+                    copy.from + offset(copy.from_stride)};
+    const auto blocks = static_cast<int>(blocks_for(block.bytes() / 64 + 1, 1U << 20U));
+    launch_copies(gpu.stream, {&part, 1}, Toward::near, blocks);
+  }
 }
 
 }  // namespace
 
 void launch_copy(cudaStream_t stream, const Directed& copy) {
-  const auto launch = [&]<class Unit>(Unit) {
+  with_unit(low_bits(copy), [&]<class Unit>(Unit) {
     const std::size_t units = copy.block.bytes() / sizeof(Unit);
     copy_kernel<Unit><<<blocks_for(units, 1024), threads, 0, stream>>>(copy, units);
-  };
-  const std::size_t bits = low_bits(copy);
-  if (bits % 16 == 0) return launch(uint4{});
-  if (bits % 8 == 0) return launch(uint2{});
-  if (bits % 4 == 0) return launch(std::uint32_t{});
-  launch(std::uint8_t{});
+  });
 }
 
 void launch_copies(cudaStream_t stream, std::span<const Copy> copies, Toward toward, int blocks) {
@@ -165,7 +238,7 @@ int least_capability() { return std::min({__CUDA_ARCH_LIST__}) / 10; }
 
 cudaError_t load_kernels() {
   cudaFuncAttributes attributes{};
-  return cudaFuncGetAttributes(&attributes, gather_kernel);
+  return cudaFuncGetAttributes(&attributes, points_kernel);
 }
 
 void launch_edge_fill(cudaStream_t stream, const EdgeFill& fill) {
@@ -174,8 +247,19 @@ void launch_edge_fill(cudaStream_t stream, const EdgeFill& fill) {
   edge_kernel<<<dim3(blocks_for(largest, 4096), fill.slab_count), threads, 0, stream>>>(fill);
 }
 
-void launch_gather(cudaStream_t stream, const Gather& gather) {
-  gather_kernel<<<blocks_for(gather.count, 1024), threads, 0, stream>>>(gather);
+void launch_point_visit(cudaStream_t stream, const PointVisit& visit) {
+  points_kernel<<<blocks_for(visit.count, 1024), threads, 0, stream>>>(visit);
+}
+
+void launch_transposition(const Processor& gpu, const Transposition& copy) {
+  if (copy.rows_of_from == 2) return copy_rows(gpu, copy);
+  with_unit(copy.cell_bytes, [&]<class Unit>(Unit) {
+    Index3 each{1, 1, square_side<Unit>};
+    each[copy.rows_of_from] = square_side<Unit>;
+    const cuda::Grid grid(copy.extent, each);
+    turn_kernel<Unit><<<grid.size(), threads, 0, gpu.stream>>>(
+        copy, grid, static_cast<int>(copy.cell_bytes / sizeof(Unit)));
+  });
 }
 
 }  // namespace spillway::detail

@@ -41,6 +41,7 @@ void launch_copies(cudaStream_t stream, std::span<const Copy> copies, Toward tow
 [[nodiscard]] cudaError_t load_kernels();
 
 void launch_edge_fill(cudaStream_t stream, const EdgeFill& fill);
-void launch_gather(cudaStream_t stream, const Gather& gather);
+void launch_point_visit(cudaStream_t stream, const PointVisit& visit);
+void launch_transposition(const Processor& gpu, const Transposition& copy);
 
 }  // namespace spillway::detail

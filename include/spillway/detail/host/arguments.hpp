@@ -12,25 +12,23 @@
 
 namespace spillway::detail {
 
-/// The axes of the arrays that an argument names; 0 if it names none.
-template <class Argument>
-inline constexpr int axes_named = 0;
-template <class Arrays, Mode M>
-inline constexpr int axes_named<CellAccess<Arrays, M>> = Field<Arrays>::axes;
-template <class Arrays, class ReachType, bool Constants>
-inline constexpr int axes_named<StencilAccess<Arrays, ReachType, Constants>> = Field<Arrays>::axes;
-
-template <class Arrays>
-inline constexpr int axes_named<GhostedAccess<Arrays>> = Field<Arrays>::axes;
-
 template <class Argument>
 inline constexpr bool is_output = false;
 template <class Arrays, Mode M>
 inline constexpr bool is_output<CellAccess<Arrays, M>> =
     M != Mode::read;  // NOLINT(*-c-style-cast): there is none.
+template <class Inner, class Map>
+inline constexpr bool is_output<MappedAccess<Inner, Map>> = is_output<Inner>;
+
+template <class Argument>
+inline constexpr bool is_mapped = false;
+template <class Inner, class Map>
+inline constexpr bool is_mapped<MappedAccess<Inner, Map>> = true;
 
 template <class Argument>
 inline constexpr bool is_stencil = false;
+template <class Inner, class Map>
+inline constexpr bool is_stencil<MappedAccess<Inner, Map>> = is_stencil<Inner>;
 template <class Arrays, class ReachType, bool Constants>
 inline constexpr bool is_stencil<StencilAccess<Arrays, ReachType, Constants>> = true;
 
@@ -84,6 +82,7 @@ auto declare_each(Call& call, const Tuple& arguments, std::index_sequence<I...> 
 /// Declares all the arguments but the last, and returns their operands.
 template <int N, class... Arguments>
 auto declare_all(Call& call, const Arguments&... arguments) {
+  call.axes = N;
   return declare_each<N>(call, std::tie(arguments...),
                          std::make_index_sequence<sizeof...(Arguments) - 1>());
 }

@@ -47,6 +47,17 @@ struct WorkspaceSize {
   std::size_t fixed = 0;
 };
 
+/// On one axis of an array, position `p` has the cell `(p[from] * times + plus) / over`, rounded
+/// down. If `from` is negative, the cells do not depend on the position.
+struct AxisMap {
+  int from = -1;
+  int times = 1;
+  int over = 1;
+  std::int64_t plus = 0;
+  friend bool operator==(const AxisMap&, const AxisMap&) = default;
+};
+using IndexMap = std::array<AxisMap, 3>;
+
 struct Access {
   const Handle* array = nullptr;
   Handle* target = nullptr;  ///< The same handle, unless the mode is `read`.
@@ -54,6 +65,7 @@ struct Access {
   int argument = 0;  ///< Which of the launch's accesses it is part of, from 1.
   std::optional<Stencil> stencil;
   std::vector<std::byte> constants;  ///< Six cells, by axis and side, for `Rule::constant`.
+  std::optional<IndexMap> map;
 };
 
 class BlockLogs {
@@ -100,6 +112,7 @@ struct Located {
   std::array<AxisRules, 3> rules;
   std::size_t cell_bytes = 0;
   std::optional<Interim> interim{};  ///< Unless it has the piece's strides.
+  Geometry geometry{};               ///< Of its own cells, if it is mapped.
 };
 
 /// A part of a launch, ready to run. Its box lies inside the domain.
@@ -111,9 +124,10 @@ struct Piece {
   Word* words = nullptr;
   std::byte* workspace = nullptr;
   std::size_t workspace_bytes = 0;
-  std::int64_t start = 0;  ///< How many cells of each buffer come before `box.lo`.
-  bool direct = false;     ///< Staging is off.
-  Stray* stray = nullptr;  ///< Set if reads are checked, which they are only when `direct`.
+  std::int64_t start = 0;    ///< How many cells of each buffer come before `box.lo`.
+  bool direct = false;       ///< Staging is off.
+  bool accumulates = false;  ///< Its last array is the accumulators of a reduction over axes.
+  Stray* stray = nullptr;    ///< Set if reads are checked, which they are only when `direct`.
 };
 
 struct Call;
@@ -151,6 +165,7 @@ struct FusedPlan;
 /// One launch, as recorded.
 struct Call {
   std::string name;
+  int axes = 0;  ///< 0 stands for those of its first array.
   std::vector<Access> arrays;
   std::optional<Box3> box;
   std::vector<std::vector<std::byte>> tables;
@@ -158,7 +173,7 @@ struct Call {
   Combine combine = Combine::add;
   WorkspaceSize workspace;
   double operations = 0;
-  int swept_axis = 0;        ///< If not 0, a piece must hold whole lines along it.
+  unsigned whole_axes = 0;   ///< A bit for each axis along which a piece must hold whole lines.
   bool fills_edges = false;  ///< The cells beyond the faces must be there in memory.
   bool any_axis = false;     ///< Its callback takes tiles that are cut along axis 1 too.
   bool past_faces = false;   ///< Its pieces may go on past periodic faces.
@@ -185,6 +200,10 @@ struct Promise {
 
 /// Checks `call`, gives the arrays that it writes their new versions and appends it to the chain.
 Promise record(Call call);
+
+/// A blank array for what the kernel of `call` returns. Without an `extent`, it has a cell for each
+/// position of the arrays that are read.
+Handle make_result(const Call& call, const std::optional<Index3>& extent, std::size_t cell_bytes);
 
 /// Records the reading of `cells`. Each takes a whole number of words in the outcome.
 Promise record_sample(const Handle& array, const std::vector<Index3>& cells);

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "spillway/detail/host/call.hpp"
-#include "spillway/detail/kernel/operands.hpp"
+#include "spillway/detail/kernel/mapped.hpp"
 
 namespace spillway::detail::cpu {
 
@@ -31,8 +31,7 @@ struct InPart {
 /// With constant edges, it also has a row of each constant that is needed. Rows at such a face can
 /// then be read like any others.
 template <class Operand>
-  requires(Operand::has_constants && Operand::axes > 1)
-struct WithConstants : InPart<Operand> {
+requires(Operand::has_constants&& Operand::axes > 1) struct WithConstants : InPart<Operand> {
   using T = typename Operand::Value;
   static constexpr int last = Operand::axes - 1;
 
@@ -64,12 +63,33 @@ struct PartFor {
   using type = InPart<Operand>;
 };
 template <class Operand>
-  requires(Operand::has_constants && Operand::axes > 1)
-struct PartFor<Operand> {
+requires(Operand::has_constants&& Operand::axes > 1) struct PartFor<Operand> {
   using type = WithConstants<Operand>;
 };
 template <class Operand>
 using PartOf = typename PartFor<Operand>::type;
+
+template <class Inner, int M, int N, class Step, class Axes>
+struct InPart<MappedOperand<Inner, M, N, Step, Axes>> {
+  using Operand = MappedOperand<Inner, M, N, Step, Axes>;
+  const Operand& operand;
+  PartOf<Inner> inner;
+
+  InPart(const Operand& whole, const Piece& piece, const Box3& part)
+      : operand(whole), inner(whole.inner, own_piece(piece), own_part(part)) {}
+
+ private:
+  [[nodiscard]] Piece own_piece(Piece piece) const {
+    piece.geometry = operand.geometry;
+    return piece;
+  }
+
+  [[nodiscard]] Box3 own_part(const Box3& part) const {
+    const Index3 last =
+        operand.cell_at(with_axes<N>(Index3{part.hi[0] - 1, part.hi[1] - 1, part.hi[2] - 1}, 0));
+    return {operand.cell_at(with_axes<N>(part.lo, 0)), {last[0] + 1, last[1] + 1, last[2] + 1}};
+  }
+};
 
 /// An operand along one row, the last axis. `x` counts from the box's first cell in that row.
 /// `Row::Cell<Clear>` holds the kernel's argument; `Clear` promises that no edge rule applies,
@@ -214,6 +234,52 @@ struct Row<StencilOperand<T, N, Count, List, ReachType, Constants>, N> {
         return (row->operand.data[component] + (term[0] + term[1]))[x + along[last]];
       }
     }
+  };
+};
+
+template <class Inner, int M, class Step, class Axes, int N>
+struct Row<MappedOperand<Inner, M, N, Step, Axes>, N> {
+  using Operand = MappedOperand<Inner, M, N, Step, Axes>;
+
+  /// The array's axis that follows the row, or else `M`.
+  static constexpr int axis = [] {
+    int own = 0;
+    while (own < M && Axes::of(own) != N - 1) ++own;
+    return own;
+  }();
+
+  Row<Inner, M> inner;
+  std::int64_t origin;
+  std::int64_t stride;
+
+  Row(const InPart<Operand>& part, const Index3& first)
+      : inner(part.inner, part.operand.cell_at(with_axes<N>(first, 0))),
+        origin(first[N - 1]),
+        stride(part.operand.geometry.stride[axis % M]) {}
+
+  /// What the row's `x` is in the array's own.
+  [[nodiscard]] std::int64_t own(std::int64_t x) const {
+    if (axis == M) return 0;
+    const std::int64_t cells = Operand::scaled(axis, origin + x) - Operand::scaled(axis, origin);
+    return axis == M - 1 ? cells : cells * stride;
+  }
+
+  void narrow(Clearing& clearing) const {
+    if (!StencilRead<Inner> || clearing.end <= clearing.begin) return;
+    Clearing cells{own(clearing.begin), own(clearing.end - 1) + 1};
+    inner.narrow(cells);
+    const auto position = [this](std::int64_t cell) {
+      return Operand::unscaled(axis, Operand::scaled(axis, origin) + cell) - origin;
+    };
+    clearing.begin = std::max(clearing.begin, position(cells.begin));
+    clearing.end =
+        cells.end > cells.begin ? std::min(clearing.end, position(cells.end)) : clearing.begin;
+  }
+
+  template <bool Clear>
+  struct Cell : Row<Inner, M>::template Cell<Clear> {
+    using Own = typename Row<Inner, M>::template Cell<Clear>;
+    Cell(const Row& along, std::int64_t at) : Own(along.inner, along.own(at)) {}
   };
 };
 

@@ -48,23 +48,27 @@ template <int N, int Axis, bool Backward, class Kernel, class... Operands>
 void sweep_cells(const Piece& piece, ThreadPool& threads, const Kernel& kernel,
                  const Operands&... operands) {
   const Box3& box = piece.geometry.box;
-  const std::int64_t across = box.extent(3 - Axis);  // 1, if there are two axes.
-  const std::int64_t lines = box.extent(0) * across;
+  // Lines are counted through the other two axes, of which the later is the last if it can be.
+  constexpr int inner = Axis == N - 1 ? (Axis == 2 ? 1 : 2) : N - 1;
+  constexpr int outer = 3 - Axis - inner;
+  const std::int64_t across = box.extent(inner);
+  const std::int64_t lines = box.extent(outer) * across;
   const std::int64_t each = std::clamp<std::int64_t>(lines / (8 * thread_count(threads)), 1, 512);
   parallel_for(threads, (lines + each - 1) / each, [&](std::int64_t part) {
     const std::int64_t end = std::min(lines, (part + 1) * each);
     for (std::int64_t line = part * each; line < end;) {
-      Index3 first{box.lo[0] + line / across, box.lo[1], box.lo[2]};
+      Index3 first = box.lo;
+      first[outer] += line / across;
       if constexpr (Axis == N - 1) {
-        first[1] += line++ % across;
+        first[inner] += line++ % across;
         sweep_row<Backward>(box.extent(Axis), kernel,
                             Row<Operands, N>({operands, piece, box}, first)...);
       } else {
         const std::int64_t column = line % across;
         std::vector<Line<Kernel>> side_by_side(std::min(end - line, across - column),
                                                {kernel.start()});
-        for (std::int64_t i = 0; i < box.extent(1); ++i) {
-          first[1] = box.lo[1] + visit<Backward>(i, box.extent(1));
+        for (std::int64_t i = 0; i < box.extent(Axis); ++i) {
+          first[Axis] = box.lo[Axis] + visit<Backward>(i, box.extent(Axis));
           cross_row<Kernel>(column, side_by_side, kernel,
                             Row<Operands, N>({operands, piece, box}, first)...);
         }

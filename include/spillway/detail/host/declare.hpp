@@ -8,16 +8,19 @@
 #include <tuple>
 #include <type_traits>
 
-#include "spillway/access.hpp"
 #include "spillway/detail/host/call.hpp"
-#include "spillway/detail/kernel/operands.hpp"
+#include "spillway/mapping.hpp"
 
 namespace spillway::detail {
+
+inline constexpr std::int64_t farthest_corner = std::int64_t{1} << 48U;
 
 template <int N, class Arrays>
 int add_arrays(Call& call, Arrays& arrays, Access access) {
   using F = Field<std::remove_const_t<Arrays>>;
-  static_assert(F::axes == N, "All the arrays of a launch have the same number of axes.");
+  static_assert(F::axes == N,
+                "All the arrays of a launch have the same number of axes, unless they are read "
+                "`along` some of its axes.");
   const int first = static_cast<int>(call.arrays.size());
   access.argument = first > 0 ? call.arrays.back().argument + 1 : 1;
   for (int k = 0; k < F::count; ++k) {
@@ -67,6 +70,52 @@ auto declare(Call& call, const StencilAccess<Arrays, ReachType, Constants>& acce
   return std::make_tuple(operand);
 }
 
+/// The axes of the arrays that an argument names, or the fewest that a launch with it has. It is 0
+/// if it names no array.
+template <class Argument>
+inline constexpr int axes_named = 0;
+template <class Arrays, Mode M>
+inline constexpr int axes_named<CellAccess<Arrays, M>> = Field<Arrays>::axes;
+template <class Arrays, class ReachType, bool Constants>
+inline constexpr int axes_named<StencilAccess<Arrays, ReachType, Constants>> = Field<Arrays>::axes;
+template <class Arrays>
+inline constexpr int axes_named<GhostedAccess<Arrays>> = Field<Arrays>::axes;
+template <class Inner, int Count, class Step, class Axes, bool Broadcasts>
+inline constexpr int axes_named<MappedAccess<Inner, Mapping<Count, Step, Axes, Broadcasts>>> =
+    Broadcasts ? 1 + most_of(Axes::of(0), Axes::of(1), Axes::of(2)) : axes_named<Inner>;
+
+template <int N, class Inner, int Count, class Step, class Axes, bool Broadcasts>
+auto declare(Call& call,
+             const MappedAccess<Inner, Mapping<Count, Step, Axes, Broadcasts>>& access) {
+  constexpr int own_axes = Broadcasts ? axes_named<Inner> : N;
+  static_assert(Count == 0 || Count == axes_named<Inner>,
+                "A mapping has one number for each axis of its array.");
+  static_assert(axes_named<std::remove_cvref_t<decltype(access)>> <= N,
+                "`along` names an axis that the launch does not have.");
+  const auto inner = std::get<0>(declare<own_axes>(call, access.inner));
+  using Operand = MappedOperand<std::remove_const_t<decltype(inner)>, own_axes, N, Step, Axes>;
+  static_assert(!Broadcasts || MappedRead<Operand>,
+                "An array is read `along` axes without a reach, and is not written so.");
+  static_assert(least_of(Step::of(0), Step::of(1), Step::of(2)) > 0 || MappedRead<Operand> ||
+                    ReadsAround<Operand>,
+                "A repeated array is only read, since several positions share each cell.");
+  IndexMap map;
+  for (int axis = 0; axis < own_axes; ++axis) {
+    const int step = Step::of(axis);
+    const int over = most_of(-step, 1);
+    const std::int64_t corner = access.map.corner[axis];
+    if (corner < -farthest_corner || corner > farthest_corner) {
+      throw UsageError('"' + call.name + "\" has a corner that is past the limit of 2^48");
+    }
+    map[axis] = {Axes::of(axis), most_of(step, 1), over, corner * over};
+  }
+  for (int axis = N; axis < 3 && own_axes == N; ++axis) map[axis].from = axis;
+  for (auto k = static_cast<std::size_t>(inner.first); k < call.arrays.size(); ++k) {
+    call.arrays[k].map = map;
+  }
+  return std::make_tuple(Operand{inner, {}, access.map.corner});
+}
+
 template <int N>
 std::tuple<PositionOperand<N>> declare(Call& /*call*/, const PositionAccess& /*access*/) {
   return {};
@@ -107,6 +156,12 @@ void point_at(Operand& operand, const Piece& piece) {
   operand.extent = arrays->extent;
   operand.stray = piece.stray;
   for (int axis = 0; axis < 3; ++axis) operand.rules[axis] = arrays->rules[axis];
+}
+
+template <Mapped Operand>
+void point_at(Operand& operand, const Piece& piece) {
+  point_at(operand.inner, piece);
+  operand.geometry = piece.arrays[operand.inner.first].geometry;
 }
 
 template <int N>

@@ -38,25 +38,30 @@ void with_tables(std::size_t bytes, const Use& use, Operands&... operands) {
   use(std::false_type(), bytes);
 }
 
+template <class... Operands>
+inline constexpr bool needs_stacks = ((Mapped<Operands> && !MappedRead<Operands>) || ...);
+
 /// True if a launch with this tuple of operands is staged only where rows are aligned.
 template <int N, class Operands>
 inline constexpr bool wants_aligned_rows = false;
 template <int N, class... Operands>
 inline constexpr bool wants_aligned_rows<N, std::tuple<Operands...>> =
-    N > 1 && !std::is_void_v<MarchFor<N, Operands...>>;
+    N > 1 && !needs_stacks<Operands...> && !std::is_void_v<MarchFor<N, Operands...>>;
 
 /// Calls `use` with drivers that together cover the piece. `use` may add `more_shared_bytes`.
 template <int N, class Use, class... Operands>
 void with_drivers(const Piece& piece, const Processor& processor, std::size_t more_shared_bytes,
                   const Use& use, const Operands&... operands) {
-  constexpr bool neighbours = (StencilRead<Operands> || ...);
+  constexpr bool neighbours = (ReadsAround<Operands> || ...);
   [[maybe_unused]] const auto allowed = [&](std::size_t shared_bytes) {
     return !piece.direct &&
            shared_bytes + more_shared_bytes + most_staged_table_bytes <= processor.shared_bytes;
   };
   Region rest = Region::of(piece.geometry, N);
   Direct direct(piece.geometry);
-  if constexpr (!neighbours && ((Operands::cell_bytes <= largest_staged_cell) && ...)) {
+  if constexpr (needs_stacks<Operands...>) {
+    if (!piece.direct) return use(Stacks<N, stack_height<Operands...>>(piece.geometry, neighbours));
+  } else if constexpr (!neighbours && ((Operands::cell_bytes <= largest_staged_cell) && ...)) {
     using Driver = Strips<pack_width<Operands...>, strip_depth<Operands...>, Operands...>;
     if (allowed(Driver::shared_bytes)) return use(Driver(rest, piece.start));
   } else if constexpr (!std::is_void_v<MarchFor<N, Operands...>>) {

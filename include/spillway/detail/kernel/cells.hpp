@@ -1,11 +1,12 @@
 #pragma once
 
 // The GPU kernel for a launch on cells. A driver deals cells out to blocks and runs one block's
-// share: `Direct`, `Strips`, `March`, or one of those for sweeps.
+// share: `Direct`, `Strips`, `March`, `Stacks`, or one of those for sweeps and axes.
 
 #include "spillway/block_log.hpp"
 #include "spillway/detail/kernel/direct.hpp"
 #include "spillway/detail/kernel/march.hpp"
+#include "spillway/detail/kernel/stacks.hpp"
 #include "spillway/detail/kernel/strips.hpp"
 
 namespace spillway::detail::cuda {

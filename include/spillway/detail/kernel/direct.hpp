@@ -3,7 +3,7 @@
 // One thread for each cell, with every load from global memory. It runs what is too small, too
 // ragged or too bulky to stage, and everything under --staging off and --check-bounds.
 
-#include "spillway/detail/kernel/operands.hpp"
+#include "spillway/detail/kernel/mapped.hpp"
 #include "spillway/detail/kernel/tiling.hpp"
 
 namespace spillway::detail::cuda {
@@ -98,15 +98,65 @@ struct OneCell<TableOperand<T>, Clear> {
   __device__ void store() const {}
 };
 
+/// The array's own cell for a place of the launch.
+template <class Inner, int M, int N, class Step, class Axes>
+__device__ Place own_place(const MappedOperand<Inner, M, N, Step, Axes>& operand,
+                           const Place& place) {
+  const Index3 cell = operand.cell_at(native<N>(place.cell));
+  Place own{{}, operand.offset_of(cell)};
+  SPILLWAY_UNROLL
+  for (int axis = 0; axis < M; ++axis) own.cell[axis + 3 - M] = cell[axis];
+  return own;
+}
+
+template <Mapped Operand, bool Clear>
+struct OneCell<Operand, Clear> : OneCell<typename Operand::Unmapped, Clear> {
+  __device__ OneCell(const Operand& mapped, const Geometry& /*geometry*/, const Place& place)
+      : OneCell<typename Operand::Unmapped, Clear>(mapped.inner, mapped.geometry,
+                                                   own_place(mapped, place)) {}
+};
+
 template <class Kernel, class... Cells>
 __device__ __forceinline__ void run_cell(const Kernel& kernel, Cells&&... cells) {
   kernel(cells.argument()...);
   (cells.store(), ...);
 }
 
+/// A few cells, all loaded before any is used.
+template <class Operand, int Cells>
+struct Batch {
+  OneCell<Operand, true> cells[Cells];
+};
+
+template <class Operand, class Places, std::size_t... I>
+__device__ __forceinline__ Batch<Operand, sizeof...(I)> batch_of(
+    const Operand& operand, const Geometry& geometry, const Places& place,
+    std::index_sequence<I...> /*cells*/) {
+  return {{{operand, geometry, place(static_cast<int>(I))}...}};
+}
+
+/// Of the cells `place(0)` to `place(Cells - 1)`.
+template <int Cells, class Operand, class Places>
+__device__ __forceinline__ Batch<Operand, Cells> batch_of(const Operand& operand,
+                                                          const Geometry& geometry,
+                                                          const Places& place) {
+  return batch_of(operand, geometry, place, std::make_index_sequence<Cells>());
+}
+
+/// The stores come last, since no load of a neighbour could pass one.
+template <int Cells, class Kernel, class... Batches>
+__device__ __forceinline__ void run_batch(const Kernel& kernel, Batches&&... batches) {
+  SPILLWAY_UNROLL
+  for (int i = 0; i < Cells; ++i) kernel(batches.cells[i].argument()...);
+  SPILLWAY_UNROLL
+  for (int i = 0; i < Cells; ++i) (batches.cells[i].store(), ...);
+}
+
 template <class Operand>
 __device__ bool is_clear(const Operand& operand, const Place& place) {
-  if constexpr (StencilRead<Operand>) {
+  if constexpr (Mapped<Operand>) {
+    return is_clear(operand.inner, own_place(operand, place));
+  } else if constexpr (StencilRead<Operand>) {
     const Index3 cell = with_axes<3>(native<Operand::axes>(place.cell), 0);
     return operand.stray == nullptr && operand.template is_clear<0>(cell[0], cell[0]) &&
            operand.template is_clear<1>(cell[1], cell[1]) &&
@@ -149,7 +199,7 @@ class Direct {
     const Index3 item = tilings_[blockIdx.y].item(block, threadIdx.x);
     if (!tilings_[blockIdx.y].has(item)) return;
     const Place place = regions_[blockIdx.y].at(item);
-    if constexpr ((StencilRead<Operands> || ...)) {
+    if constexpr ((ReadsAround<Operands> || ...)) {
       // A warp with cells of both kinds takes the slower way alone, and not both in turn.
       if (__any_sync(__activemask(), !(is_clear(operands, place) && ...)) != 0) {
         return run_cell(kernel, OneCell<Operands, false>(operands, geometry_, place)...);

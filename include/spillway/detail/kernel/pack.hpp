@@ -2,7 +2,7 @@
 
 // Moves a few neighbouring cells at once, in the widest units that their alignment allows.
 
-#include "spillway/detail/kernel/operands.hpp"
+#include "spillway/detail/kernel/mapped.hpp"
 #include "spillway/detail/kernel/tiling.hpp"
 
 namespace spillway::detail::cuda {
@@ -105,7 +105,7 @@ struct PackedCells {
   }
 };
 
-/// What a kernel gets at `cell` for an operand that is not an array.
+/// What a kernel gets at `cell` for an operand that is not moved in packs.
 template <int N>
 __device__ Index<N> plain_argument(const PositionOperand<N>& /*operand*/, const Index3& cell) {
   return native<N>(cell);
@@ -114,6 +114,14 @@ __device__ Index<N> plain_argument(const PositionOperand<N>& /*operand*/, const 
 template <class T>
 __device__ std::span<const T> plain_argument(const TableOperand<T>& table, const Index3& /*cell*/) {
   return {table.data, table.size};
+}
+
+template <class Inner, int M, int N, class Step, class Axes>
+__device__ typename Inner::Values plain_argument(
+    const MappedOperand<Inner, M, N, Step, Axes>& operand, const Index3& cell) {
+  typename Inner::Values values;
+  operand.inner.load(values, operand.offset_of(operand.cell_at(native<N>(cell))));
+  return values;
 }
 
 /// Starts a copy from global to shared memory that passes through no register.

@@ -39,6 +39,14 @@ SPILLWAY_HOST_DEVICE To same_bits(const From& from) {
   return to;
 }
 
+/// Adds `value` to `sum`, and returns the rounding error (Knuth's two-sum).
+SPILLWAY_HOST_DEVICE inline double add_exactly(double& sum, double value) {
+  const double before = sum;
+  sum += value;
+  const double part = sum - before;
+  return (before - (sum - part)) + (value - part);
+}
+
 /// What most reducers do with a block's word when the block ends.
 template <Combine How>
 struct Combining {
@@ -65,16 +73,15 @@ struct ExactSum {
 
   SPILLWAY_HOST_DEVICE static constexpr std::size_t words() { return digits + 3; }
 
+  /// 2^60 such values cannot overflow a term. NaN is not one.
+  SPILLWAY_HOST_DEVICE static bool is_moderate(double value) {
+    return value < 0x1p960 && value > -0x1p960;
+  }
+
   SPILLWAY_HOST_DEVICE static void add(Local& local, double value, Word* shared) {
-    // Below this bound 2^60 values cannot overflow a term. NaN fails the test too.
-    if (value < 0x1p960 && value > -0x1p960) {
+    if (is_moderate(value)) {
       SPILLWAY_UNROLL
-      for (double& term : local.terms) {  // Knuth's two-sum: `value` becomes the rounding error.
-        const double sum = term + value;
-        const double part = sum - term;
-        value = (term - (sum - part)) + (value - part);
-        term = sum;
-      }
+      for (double& term : local.terms) value = add_exactly(term, value);
       if (value == 0) return;
     }
     spill(value, shared);
@@ -99,24 +106,69 @@ struct ExactSum {
     deposit<combine>(total[index], value);
   }
 
-  [[gnu::noinline]] SPILLWAY_HOST_DEVICE static void spill(double value, Word* shared) {
+  [[gnu::noinline]] SPILLWAY_HOST_DEVICE static void clear(Word* number) {
+    for (std::size_t i = 0; i < words(); ++i) number[i] = 0;
+  }
+
+  /// Unless the number is `Shared`, it is the calling thread's own.
+  template <bool Shared = true>
+  [[gnu::noinline]] SPILLWAY_HOST_DEVICE static void spill(double value, Word* number) {
+    const auto add_to = [number](std::size_t index, Word part) {
+      Shared ? deposit<combine>(number[index], part) : static_cast<void>(number[index] += part);
+    };
     const auto bits = same_bits<Word>(value);
     const bool negative = (bits >> 63U) != 0;
     const auto exponent = static_cast<unsigned>((bits >> 52U) & 0x7FFU);
     Word mantissa = bits & ((Word{1} << 52U) - 1);
     if (exponent == 0x7FF) {
       const std::size_t infinities = negative ? negative_infinities : positive_infinities;
-      deposit<combine>(shared[mantissa != 0 ? nans : infinities], 1);
-      return;
+      return add_to(mantissa != 0 ? nans : infinities, 1);
     }
     if (exponent != 0) mantissa |= Word{1} << 52U;
     const unsigned lowest_bit = exponent != 0 ? exponent - 1 : 0;
     const Word upper = mantissa >> (32 - lowest_bit % 32);
     const Word parts[3] = {(mantissa << (lowest_bit % 32)) & digit_mask, upper & digit_mask,
                            upper >> 32U};
-    for (unsigned k = 0; k < 3; ++k) {
-      deposit<combine>(shared[lowest_bit / 32 + k], negative ? -parts[k] : parts[k]);
+    for (unsigned k = 0; k < 3; ++k) add_to(lowest_bit / 32 + k, negative ? -parts[k] : parts[k]);
+  }
+
+  /// Leaves 32 bits in each digit but the last, which keeps the sign.
+  SPILLWAY_HOST_DEVICE static void carry(Word* number) {
+    for (std::size_t i = 0; i + 1 < digits; ++i) {
+      number[i + 1] += static_cast<Word>(static_cast<std::int64_t>(number[i]) >> 32);
+      number[i] &= digit_mask;
     }
+  }
+
+  /// The nearest double. It spoils `number`.
+  [[gnu::noinline]] SPILLWAY_HOST_DEVICE static double rounded(Word* number) {
+    using Limits = std::numeric_limits<double>;
+    const bool up = number[positive_infinities] != 0;
+    const bool down = number[negative_infinities] != 0;
+    if (number[nans] != 0 || (up && down)) return Limits::quiet_NaN();
+    if (up || down) return up ? Limits::infinity() : -Limits::infinity();
+    carry(number);
+    const bool negative = static_cast<std::int64_t>(number[digits - 1]) < 0;
+    for (std::size_t i = 0; negative && i < digits; ++i) number[i] = -number[i];
+    if (negative) carry(number);
+
+    int top = digits - 1;
+    while (top > 1 && number[top] == 0) --top;
+    // The leading 64 bits, of which the last also stands for all that follow.
+    Word leading = number[top] << 32U | number[top - 1];
+    int exponent = 32 * (top - 1) - 1074;
+    Word rest = top > 1 ? number[top - 2] << 32U : 0;
+    for (; rest != 0 && leading >> 63U == 0; rest <<= 1U, --exponent) {
+      leading = 2 * leading + (rest >> 63U);
+    }
+    for (int i = 0; i < top - 2; ++i) rest |= number[i];
+    for (; rest != 0 && leading >> 63U == 0; --exponent) leading *= 2;
+    const auto power = [](int of) {
+      return same_bits<double>(static_cast<Word>(of + 1023) << 52U);
+    };
+    const double size = static_cast<double>(leading | (rest != 0 ? 1 : 0)) * power(exponent / 2) *
+                        power(exponent - exponent / 2);
+    return negative ? -size : size;
   }
 
   /// The sum, rounded once to the nearest double.
@@ -147,7 +199,9 @@ struct IntegerSum : OneWord<Combine::add> {
   SPILLWAY_HOST_DEVICE static void add(Word& local, T value, Word* /*shared*/) {
     local += static_cast<Word>(static_cast<Result>(value));
   }
-  static Result result(std::span<const Word> words) { return static_cast<Result>(words[0]); }
+  SPILLWAY_HOST_DEVICE static Result result(std::span<const Word> words) {
+    return static_cast<Result>(words[0]);
+  }
 };
 
 /// The largest or smallest value, through keys that sort as the values do. NaN beats everything,
@@ -173,7 +227,7 @@ struct Extreme : OneWord<Combine::max> {
     merge(local, key(value), shared);
   }
 
-  static T result(std::span<const Word> words) {
+  SPILLWAY_HOST_DEVICE static T result(std::span<const Word> words) {
     using Limits = std::numeric_limits<T>;
     const Word sorted = words[0] ^ flip;
     if constexpr (std::is_floating_point_v<T>) {

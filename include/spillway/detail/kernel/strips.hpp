@@ -131,6 +131,28 @@ struct StripCursor<CellOperand<T, Count, List, M>, Width, Depth> {
   }
 };
 
+/// Its rows are not aligned with the launch's, so its cells are loaded one by one.
+template <MappedRead Operand, int Width, int Depth>
+struct StripCursor<Operand, Width, Depth> {
+  static constexpr std::size_t warp_bytes = 0;
+  const Operand& operand;
+  typename Operand::Unmapped::Values values[Depth][Width] = {};
+
+  __device__ void load(int pack, const Strip& strip) {
+    const Index3& first = strip.place.cell;
+    SPILLWAY_UNROLL
+    for (int i = 0; i < Width; ++i) {
+      if (i >= strip.begin && i < strip.end)
+        values[pack][i] = plain_argument(operand, {first[0], first[1], first[2] + i});
+    }
+  }
+  __device__ void settle(int /*pack*/, const Strip& /*strip*/, std::byte* /*shared*/) const {}
+  __device__ void store(int /*pack*/, const Strip& /*strip*/, std::byte* /*shared*/) const {}
+  __device__ const auto& argument(int pack, int cell, const Strip& /*strip*/) const {
+    return values[pack][cell];
+  }
+};
+
 /// Packs for each thread: 32 bytes in flight cover the latency of memory. More would only multiply
 /// the code of a long kernel.
 template <class... Operands>
@@ -176,9 +198,9 @@ class Strips {
   }
 
  private:
-  /// Rows that follow each other in memory make one long row, unless a kernel asks where it is.
+  /// Rows that follow each other in memory make one long row, unless positions matter.
   static Region joined(Region region) {
-    for (int axis = 1; axis >= 0 && !(is_position<Operands> || ...); --axis) {
+    for (int axis = 1; axis >= 0 && !((is_position<Operands> || Mapped<Operands>) || ...); --axis) {
       if (region.extent[axis] > 1 && region.stride[axis] != region.extent[2]) break;
       region.extent[2] *= region.extent[axis];
       region.extent[axis] = 1;

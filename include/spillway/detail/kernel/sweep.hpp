@@ -6,41 +6,34 @@
 
 namespace spillway::detail::cuda {
 
-/// The lines of a sweep along `Axis`, which is that of rows or of columns.
+/// The lines of a sweep along `Axis`, as a GPU counts axes.
 template <int Axis, bool Backward>
 class Lines {
  public:
   explicit Lines(const Region& region) : region_(region) {}
 
   [[nodiscard]] __host__ __device__ std::int64_t count() const {
-    return region_.extent[0] * region_.extent[across];
+    return region_.extent[down] * region_.extent[across];
   }
   [[nodiscard]] __device__ std::int64_t length() const { return region_.extent[Axis]; }
 
   /// The lowest cell of a line.
   [[nodiscard]] __device__ Place first(std::int64_t line) const {
-    Index3 step{line / region_.extent[across], 0, 0};
-    step[across] = line - step[0] * region_.extent[across];
+    Index3 step;
+    step[down] = line / region_.extent[across];
+    step[across] = line - step[down] * region_.extent[across];
     return region_.at(step);
   }
 
   /// The cell that is visited `i`th on the line from `first`.
-  [[nodiscard]] __device__ Place visit(Place first, std::int64_t i) const {
-    if (Backward) i = length() - 1 - i;
-    first.cell[Axis] += i;
-    first.offset += Axis == 2 ? i : i * region_.stride[Axis];
-    return first;
+  [[nodiscard]] __device__ Place visit(const Place& first, std::int64_t i) const {
+    return region_.moved<Axis>(first, Backward ? length() - 1 - i : i);
   }
 
  private:
-  static constexpr int across = 3 - Axis;
+  static constexpr int down = Axis == 0 ? 1 : 0;
+  static constexpr int across = Axis == 2 ? 1 : 2;
   Region region_;
-};
-
-/// A few cells that follow each other on a line, all loaded before any is used.
-template <class Operand, int Cells>
-struct Batch {
-  OneCell<Operand, true> cells[Cells];
 };
 
 /// Straight from global memory, which suits lines that lie side by side.
@@ -72,8 +65,8 @@ class DirectSweep {
     std::int64_t i = 0;
 #pragma unroll 1
     for (; i + batch <= lines_.length(); i += batch) {
-      run_batch<batch>(kernel.with(state),
-                       load(operands, first, i, std::make_index_sequence<batch>())...);
+      const auto place = [&](int k) { return lines_.visit(first, i + k); };
+      run_batch<batch>(kernel.with(state), batch_of<batch>(operands, {}, place)...);
     }
 #pragma unroll 1
     for (; batch > 1 && i < lines_.length(); ++i) {
@@ -83,19 +76,6 @@ class DirectSweep {
   }
 
  private:
-  template <class Operand, std::size_t... I>
-  __device__ Batch<Operand, sizeof...(I)> load(const Operand& operand, const Place& first,
-                                               std::int64_t i,
-                                               std::index_sequence<I...> /*cells*/) const {
-    return {{{operand, {}, lines_.visit(first, i + I)}...}};
-  }
-
-  template <int Cells, class Kernel, class... Batches>
-  __device__ __forceinline__ static void run_batch(const Kernel& kernel, Batches&&... batches) {
-    SPILLWAY_UNROLL
-    for (int i = 0; i < Cells; ++i) run_cell(kernel, batches.cells[i]...);
-  }
-
   Lines<Axis, Backward> lines_;
 };
 

@@ -54,6 +54,14 @@ struct Region {
             first.offset + step[0] * stride[0] + step[1] * stride[1] + step[2]};
   }
 
+  /// `place`, `by` cells further along `Axis`.
+  template <int Axis>
+  [[nodiscard]] SPILLWAY_HOST_DEVICE Place moved(Place place, std::int64_t by) const {
+    place.cell[Axis] += by;
+    place.offset += Axis == 2 ? by : by * stride[Axis];
+    return place;
+  }
+
   /// The cells from `begin` up to `end` along `axis`, counted from its first.
   [[nodiscard]] Region slice(int axis, std::int64_t begin, std::int64_t end) const {
     Index3 step;
