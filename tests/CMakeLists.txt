@@ -67,6 +67,7 @@ add_runtime_tests(chains random_chain)
 add_runtime_tests(steps fuse)
 add_runtime_tests(kernels staging sweep bounds)
 add_runtime_tests(launches launch reduce select)
+add_runtime_tests(shapes mapping points reduce_over)
 add_runtime_tests(data batches callback cluster dry_run exchange fetch file host_code
                   memory residency wide)
 if(SPILLWAY_C)

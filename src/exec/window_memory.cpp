@@ -36,18 +36,23 @@ WindowMemory::WindowMemory(const Job& job, const plan::Machine& machine, Residen
   wanted.push_back({window_.extra_bytes, false});
   std::vector<std::shared_ptr<DeviceBuffer>> adopted(wanted.size());
   std::uint64_t missing = window_.bytes();
+  std::uint64_t spare = machine.device_bytes - missing;
   for (int v = 0; v < std::ssize(pass.versions) && !pass.streamed; ++v) {
+    const plan::PassVersion& planned = pass.versions[v];
+    const Home& home = job.versions[v]->home;
+    const std::size_t bytes = wanted[planned.slot].bytes;
+    const std::size_t excess = home.device_bytes() - std::min(home.device_bytes(), bytes);
+    if (excess > spare) continue;
     // A guest with a frame to itself is read where it lies, if that has room for its ghosts.
-    const int guest = pass.versions[v].guest;
-    if (guest != plan::none && pass.guests[guest].versions == 1 && pass.versions[v].alone) {
-      const std::optional<Box3> stored = job.versions[v]->home.buffer_box();
-      if (stored && covers(*stored, frames_[guest + 1].box))
-        frames_[guest + 1] = {*stored, *stored};
+    if (planned.guest != plan::none && pass.guests[planned.guest].versions == 1 && planned.alone) {
+      Frame& frame = frames_[planned.guest + 1];
+      const std::optional<Box3> stored = home.buffer_box();
+      if (stored && covers(*stored, frame.box)) frame = {*stored, *stored};
     }
     if (auto buffer = usable_buffer(v)) {
-      const int slot = pass.versions[v].slot;
-      adopted[slot] = std::move(buffer);
-      missing -= std::exchange(wanted[slot].bytes, 0);
+      adopted[planned.slot] = std::move(buffer);
+      missing -= std::exchange(wanted[planned.slot].bytes, 0);
+      spare -= excess;
     }
   }
   pass.streamed ? residents.share_out(job, missing) : residents.make_room(missing);
