@@ -56,6 +56,7 @@ add_library(spillway STATIC
   device/fused_plan.cpp
   exec/batch_pipeline.cpp
   exec/bounds.cpp
+  exec/chunked_files.cpp
   exec/drive.cpp
   exec/dry_executor.cpp
   exec/exchange.cpp
@@ -79,12 +80,16 @@ add_library(spillway STATIC
   graph/record.cpp
   io/array_file.cpp
   io/checkpoint_file.cpp
+  io/chunks.cpp
   io/conversion.cpp
+  io/dataset_parts.cpp
   io/draft.cpp
   io/file.cpp
   io/folder_lock.cpp
   io/hdf5.cpp
   io/hdf5_attributes.cpp
+  io/hdf5_cells.cpp
+  io/hdf5_filters.cpp
   io/hdf5_handle.cpp
   io/hdf5_layout.cpp
   io/hdf5_virtual.cpp
@@ -95,6 +100,9 @@ add_library(spillway STATIC
   io/sink.cpp
   io/source.cpp
   io/writer.cpp
+  memory/chunk_cache.cpp
+  memory/chunk_collector.cpp
+  memory/chunk_memory.cpp
   memory/copier.cpp
   memory/device_pool.cpp
   memory/home.cpp

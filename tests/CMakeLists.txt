@@ -56,7 +56,7 @@ if(SPILLWAY_HAS_CUDA)
 endif()
 
 add_test_program(runtime-tests comm/link_test.cpp
-  runtime/checkpoint_test.cpp runtime/host_only_test.cpp runtime/main.cpp)
+  runtime/checkpoint_test.cpp runtime/host_only_test.cpp runtime/main.cpp runtime/part_test.cpp)
 set_target_properties(runtime-tests PROPERTIES UNITY_BUILD ON)
 
 function(add_runtime_tests batch)
@@ -68,7 +68,7 @@ add_runtime_tests(steps fuse)
 add_runtime_tests(kernels staging sweep bounds)
 add_runtime_tests(launches launch reduce select)
 add_runtime_tests(shapes mapping points reduce_over)
-add_runtime_tests(data batches callback cluster dry_run exchange fetch file host_code
+add_runtime_tests(data batches callback chunk cluster dry_run exchange fetch file host_code
                   memory residency wide)
 if(SPILLWAY_C)
   target_sources(runtime-tests PRIVATE c/interface_test.cpp)
@@ -96,6 +96,7 @@ if(SPILLWAY_APPS)
   target_link_libraries(faulty PRIVATE app-common)
 
   add_test_program(guest apps/guest.cpp)
+  add_test_program(restack apps/restack.cpp)
 
   add_test_program(planted)
   spillway_kernel_sources(planted apps/trace/planted.cu)
@@ -139,7 +140,7 @@ if(SPILLWAY_APPS)
                    apps/aes/aes_openssl apps/aes/aes_pipes apps/aes/aes_refusals
                    apps/checkpoints apps/failures apps/formats apps/fusion apps/guest
                    apps/hdf5_meaning apps/heat apps/heat_same_bytes apps/info apps/large
-                   apps/ownership apps/ranks apps/released_files apps/usage
+                   apps/ownership apps/parts apps/ranks apps/released_files apps/usage
                    apps/images/corners apps/images/image_files apps/images/image_jobs apps/images/srm
                    apps/parsec/blackscholes apps/parsec/streamcluster
                    apps/trace/trace_files apps/trace/trace_findings apps/trace/trace_page

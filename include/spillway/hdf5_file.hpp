@@ -4,6 +4,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -41,36 +44,35 @@ class Hdf5File {
            const SaveOptions& options = {});
 
   /// Records the writing of a dataset from an array with as many numbers, in the same order. A cell
-  /// that is a `std::array` of numbers gives all of them.
+  /// that is a `std::array` of numbers gives all of them. With an `index`, it writes only that part
+  /// of the dataset, as `StackFile::write` does.
   template <class T, int N>
-  void write(const std::string& dataset, const Array<T, N>& array) {
-    file_.write(claim(dataset, element_of<T>, numbers_of<T>.element, array.size()), array);
+  void write(const std::string& dataset, const Array<T, N>& array,
+             const std::vector<std::int64_t>& index = {}) {
+    fill(dataset, index, detail::part_cells(array),
+         [&](std::uint64_t offset) { file_.write(offset, array); });
   }
 
   /// Writes a small dataset from numbers that are the same on every rank.
   template <class T>
   void write(const std::string& dataset, const std::vector<T>& numbers) {
-    file_.write(claim(dataset, element_of<T>, element_of<T>, std::ssize(numbers)),
-                std::as_bytes(std::span(numbers)));
+    fill(dataset, {}, {element_of<T>, {element_of<T>}, {std::ssize(numbers)}},
+         [&](std::uint64_t offset) { file_.write(offset, std::as_bytes(std::span(numbers))); });
   }
 
-  /// Runs the recorded writes and gives the file its name. Every dataset must have been written.
+  /// Runs the recorded writes and gives the file its name. Every cell must have been written.
   void commit();
 
  private:
-  struct Place {
-    Hdf5Contents::Dataset dataset;
-    std::uint64_t offset = 0;
-    bool written = false;
-  };
+  using Places = std::map<std::string, std::shared_ptr<detail::DatasetParts>>;
 
   static OutputFile create(Runtime& runtime, const std::filesystem::path& path,
                            const Hdf5Contents& contents, const SaveOptions& options,
-                           std::vector<Place>& places);
-  std::uint64_t claim(const std::string& dataset, const Element& cell, const Element& number,
-                      std::int64_t cells);
+                           Places& places);
+  void fill(const std::string& dataset, const std::vector<std::int64_t>& index,
+            const detail::PartCells& cells, const std::function<void(std::uint64_t)>& write);
 
-  std::vector<Place> places_;
+  Places places_;
   OutputFile file_;
 };
 

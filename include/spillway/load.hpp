@@ -30,6 +30,16 @@ struct LoadOptions {
   /// cells as NaN. If this is left out, the cells keep their stored values, and a dataset that has
   /// such attributes gets a warning.
   std::optional<bool> unpack{};
+  /// Loads only the part that has this index on the file's leading axes, as `a[t, c]` does in
+  /// numpy.
+  std::vector<std::int64_t> index{};
+};
+
+template <int N>
+struct ReaderOptions {
+  /// The shape of a chunk. Chunks form a grid that starts at the array's first cell.
+  Shape<N> chunk;
+  Layout layout{};
 };
 
 struct RawOptions {
@@ -55,8 +65,19 @@ Handle load_raw(Runtime& runtime, const std::filesystem::path& path, const Eleme
                 int axes, const Index3& extent, const RawOptions& options);
 Handle load_with(Runtime& runtime, std::size_t cell_bytes, int axes, const Index3& extent,
                  std::function<void(const Box3&, std::byte*)> reader, const Layout& layout);
+Handle load_chunks(Runtime& runtime, std::size_t cell_bytes, int axes, const Index3& extent,
+                   std::function<void(const Box3&, std::byte*)> reader, const Index3& chunk,
+                   const Layout& layout);
 std::pair<Handle, std::uint64_t> load_records(Runtime& runtime, const std::filesystem::path& path,
                                               std::size_t record_bytes, const RawOptions& options);
+
+/// A reader or a writer of the program's, as the library calls it.
+template <class Cell, int N>
+auto untyped_callback(std::function<void(const Box<N>&, Cell*)> callback) {
+  return [call = std::move(callback)](const Box3& box, std::byte* cells) {
+    call(with_axes<N>(box), reinterpret_cast<Cell*>(cells));
+  };
+}
 
 }  // namespace detail
 
@@ -66,8 +87,8 @@ std::pair<Handle, std::uint64_t> load_records(Runtime& runtime, const std::files
 
 /// Loads a `.npy` file or an HDF5 dataset with `N` axes, in any byte order and either axis order.
 /// Narrower numbers are widened to `T`, and any integer to `double`; other types are refused.
-/// Further leading axes of one cell are dropped. If `T` is a `std::array`, a last axis of its
-/// length gives its numbers.
+/// Leading axes of one cell are dropped, after those that `LoadOptions::index` picks a part on. If
+/// `T` is a `std::array`, a last axis of its length gives its numbers.
 template <class T, int N>
 [[nodiscard]] Array<T, N> load(Runtime& runtime, const std::filesystem::path& path,
                                const LoadOptions& options = {}) {
@@ -89,12 +110,23 @@ template <class T, int N>
     Runtime& runtime, const Shape<N>& shape,
     std::type_identity_t<std::function<void(const Box<N>&, T*)>> reader,
     const Layout& layout = {}) {
-  return Array<T, N>(detail::load_with(
-      runtime, sizeof(T), N, detail::with_axes<3>(shape, 1),
-      [read = std::move(reader)](const detail::Box3& box, std::byte* cells) {
-        read(detail::with_axes<N>(box), reinterpret_cast<T*>(cells));
-      },
-      layout));
+  return Array<T, N>(detail::load_with(runtime, sizeof(T), N, detail::with_axes<3>(shape, 1),
+                                       detail::untyped_callback(std::move(reader)), layout));
+}
+
+// The wrapper around the runtime lets the overload above win for braces that would suit both.
+
+/// The same for a format in chunks, such as Zarr or TIFF. The box is always one whole chunk,
+/// clipped at the array's upper faces, and a rank asks for it once in a pass. Throws BudgetError if
+/// a chunk takes more than half of the host budget.
+template <class T, int N>
+[[nodiscard]] Array<T, N> load_with(
+    std::reference_wrapper<Runtime> runtime, const Shape<N>& shape,
+    std::type_identity_t<std::function<void(const Box<N>&, T*)>> reader,
+    const ReaderOptions<N>& options) {
+  return Array<T, N>(detail::load_chunks(runtime, sizeof(T), N, detail::with_axes<3>(shape, 1),
+                                         detail::untyped_callback(std::move(reader)),
+                                         detail::with_axes<3>(options.chunk, 1), options.layout));
 }
 
 /// Loads a file of any length.

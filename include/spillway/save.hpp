@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -16,6 +17,7 @@
 #include "spillway/array.hpp"
 #include "spillway/element.hpp"
 #include "spillway/future.hpp"
+#include "spillway/load.hpp"
 
 namespace spillway {
 
@@ -35,8 +37,29 @@ struct SaveOptions {
   unsigned mode = 0666;
 };
 
+template <int N>
+struct WriterOptions {
+  /// The shape of a chunk. Chunks form a grid that starts at the array's first cell.
+  Shape<N> chunk;
+};
+
 namespace detail {
+class DatasetParts;
 class SharedOutput;
+
+/// What is given for a dataset, or for a part of one.
+struct PartCells {
+  Element cell;
+  Numbers numbers;
+  std::vector<std::int64_t> shape;
+};
+
+template <class T, int N>
+PartCells part_cells(const Array<T, N>& array) {
+  PartCells cells{element_of<T>, numbers_of<T>, std::vector<std::int64_t>(N)};
+  for (int axis = 0; axis < N; ++axis) cells.shape[axis] = array.shape()[axis];
+  return cells;
+}
 
 /// A `std::array` of `char` is text, and is saved as one value.
 template <class T>
@@ -47,6 +70,8 @@ inline constexpr Numbers saved_numbers_of<std::array<char, Count>>{
 
 Promise record_save(const Handle& array, const Element& element, const Numbers& numbers,
                     const std::filesystem::path& path, const SaveOptions& options);
+Promise record_save_with(const Handle& array, std::function<void(const Box3&, std::byte*)> writer,
+                         const Index3& chunk);
 }  // namespace detail
 
 /// Throws now what saving `bytes` to `path` would throw for its name, its folder, an existing file
@@ -80,6 +105,39 @@ void save(Array<T, N>&& array, const std::filesystem::path& path, const SaveOpti
   saved.get();
 }
 
+/// Records the saving of the array in a format of chunks, such as Zarr or TIFF, which then rides
+/// along in a pass. `writer(box, cells)` gets one whole chunk in C order, clipped at the array's
+/// upper faces. Each chunk goes once to one rank's writer, which is called from several threads at
+/// once. What it refers to must live until `get` has returned, or the runtime has ended. Throws
+/// BudgetError if a chunk takes more than half of the host budget.
+template <class T, int N>
+Future<void> save_with_async(
+    const Array<T, N>& array,
+    std::type_identity_t<std::function<void(const Box<N>&, const T*)>> writer,
+    const WriterOptions<N>& options) {
+  return {detail::record_save_with(array.handle(), detail::untyped_callback(std::move(writer)),
+                                   detail::with_axes<3>(options.chunk, 1)),
+          [](const auto&) {}};
+}
+
+/// Returns when all ranks have written their chunks.
+template <class T, int N>
+void save_with(const Array<T, N>& array,
+               std::type_identity_t<std::function<void(const Box<N>&, const T*)>> writer,
+               const WriterOptions<N>& options) {
+  save_with_async(array, std::move(writer), options).get();
+}
+
+/// The same for an array that is no longer needed, which then goes to the writer and nowhere else.
+template <class T, int N>
+void save_with(Array<T, N>&& array,
+               std::type_identity_t<std::function<void(const Box<N>&, const T*)>> writer,
+               const WriterOptions<N>& options) {
+  const Future<void> saved =
+      save_with_async(Array<T, N>(std::move(array)), std::move(writer), options);
+  saved.get();
+}
+
 /// A file of your own format, put together from arrays and bytes. Dropped without `commit`, it
 /// leaves nothing behind, so a program can look at a reduction first.
 class OutputFile {
@@ -108,6 +166,7 @@ class OutputFile {
 
  private:
   friend class Hdf5File;
+  friend class StackFile;
   OutputFile(std::shared_ptr<detail::Engine> engine, std::shared_ptr<detail::SharedOutput> file,
              std::uint64_t bytes)
       : engine_(std::move(engine)), file_(std::move(file)), bytes_(bytes) {}

@@ -32,6 +32,7 @@
 #include "spillway/save.hpp"
 #include "spillway/shape.hpp"
 #include "spillway/size.hpp"
+#include "spillway/stack_file.hpp"
 #include "spillway/sweep.hpp"
 #include "spillway/teams.hpp"
 #include "spillway/tile.hpp"

@@ -63,7 +63,7 @@ Promise record_sample(const Handle& array, const std::vector<Index3>& cells) {
   Engine& engine = *array.engine();
   engine.make_room_to_record();
   if (engine.executor().can_read_back(*version))
-    return known(array, read_back(engine.comm(), engine.tiers().threads, *version, cells));
+    return known(array, read_back(engine.comm(), engine.tiers(), *version, cells));
   Record sample = make_reading(Record::Kind::sample, "sample", version);
   sample.points = std::make_shared<std::vector<Point>>(sorted_points(cells));
   const auto bytes = std::as_bytes(std::span(*sample.points));
@@ -85,7 +85,7 @@ Promise record_fetch(const Handle& array, const Box3& box, const Index3& step) {
   Engine& engine = *array.engine();
   engine.make_room_to_record();
   if (engine.executor().can_read_back(*version)) {
-    return known(array, read_back(engine.comm(), engine.tiers().threads, *version,
+    return known(array, read_back(engine.comm(), engine.tiers(), *version,
                                   std::move(*fetch.sink.hyperslab)));
   }
   return {array.engine(), engine.append(std::move(fetch))};

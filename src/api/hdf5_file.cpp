@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "api/engine.hpp"
-#include "base/text.hpp"
+#include "io/dataset_parts.hpp"
 #include "io/hdf5.hpp"
 #include "io/hdf5_layout.hpp"
 #include "io/shared_output.hpp"
@@ -17,7 +17,7 @@ Hdf5File::Hdf5File(Runtime& runtime, const std::filesystem::path& path,
 
 OutputFile Hdf5File::create(Runtime& runtime, const std::filesystem::path& path,
                             const Hdf5Contents& contents, const SaveOptions& options,
-                            std::vector<Place>& places) {
+                            Places& places) {
   detail::Engine& engine = *runtime.engine();
   std::uint64_t cell_bytes = 0;
   for (const Hdf5Contents::Dataset& dataset : contents.datasets) {
@@ -35,33 +35,23 @@ OutputFile Hdf5File::create(Runtime& runtime, const std::filesystem::path& path,
   auto file = engine.executor().create_output({path, options, cell_bytes, header});
   engine.comm().combine(facts, detail::Combine::max);
   for (std::size_t i = 0; i < contents.datasets.size(); ++i) {
-    places.push_back({contents.datasets[i], facts[i]});
+    const auto& [name, element, shape] = contents.datasets[i];
+    places[name] = std::make_shared<detail::DatasetParts>("the dataset \"" + name + '"', element,
+                                                          shape, facts[i]);
   }
   return {runtime.engine(), std::move(file), facts.back()};
 }
 
-std::uint64_t Hdf5File::claim(const std::string& dataset, const Element& cell,
-                              const Element& number, std::int64_t cells) {
-  const auto place =
-      std::ranges::find(places_, dataset, [](const Place& known) { return known.dataset.name; });
+void Hdf5File::fill(const std::string& dataset, const std::vector<std::int64_t>& index,
+                    const detail::PartCells& cells,
+                    const std::function<void(std::uint64_t)>& write) {
+  const auto place = places_.find(dataset);
   if (place == places_.end()) throw UsageError("the file has no dataset \"" + dataset + '"');
-  if (place->written) throw UsageError("the dataset \"" + dataset + "\" is written twice");
-  const Element& wanted = place->dataset.element;
-  const std::uint64_t bytes = detail::dataset_bytes(place->dataset);
-  if ((wanted != cell && wanted != number) || bytes != cells * cell.size) {
-    throw UsageError(fmt::format(
-        "the dataset \"{}\" takes {} values of {}, but the array has {} of {}", dataset,
-        bytes / wanted.size, wanted.name(), cells * cell.size / number.size, number.name()));
-  }
-  place->written = true;
-  return place->offset;
+  place->second->fill(index, cells, index.empty(), write);
 }
 
 void Hdf5File::commit() {
-  for (const Place& place : places_) {
-    if (place.written) continue;
-    throw UsageError("the dataset \"" + place.dataset.name + "\" has not been written");
-  }
+  for (const auto& [name, parts] : places_) parts->require_complete();
   file_.commit();
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "api/chunks_of.hpp"
 #include "api/engine.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "io/dataset_parts.hpp"
 
 namespace spillway {
 namespace detail {
@@ -35,12 +37,26 @@ ArrayFile open_array(Engine& engine, const std::filesystem::path& path,
   return array;
 }
 
+/// The type and the shape of the part `index`.
+FileInfo info_of_part(const ArrayFile& array, const std::vector<std::int64_t>& index) {
+  const auto& [element, shape] = array.info;
+  if (const auto flaw = flaw_of_index(index, shape, array.file.label())) throw UsageError(*flaw);
+  return {element, {shape.begin() + std::ssize(index), shape.end()}};
+}
+
 /// With `parts`, the file has a last axis of that length besides the array's.
-AxisRange find_axes(const ArrayFile& array, int axes, std::size_t parts) {
+AxisRange find_axes(const ArrayFile& array, std::vector<std::int64_t> index, int axes,
+                    std::size_t parts) {
   const std::vector<std::int64_t>& shape = array.info.shape;
   const int wanted = axes + (parts > 0 ? 1 : 0);
-  const auto extra = static_cast<int>(shape.size()) - wanted;
-  if (extra < 0 || std::count(shape.begin(), shape.begin() + extra, 1) != extra) {
+  const auto rest = shape.begin() + std::ssize(index);
+  const std::ptrdiff_t extra = shape.end() - rest - wanted;
+  if (extra < 0 || std::count(rest, rest + extra, 1) != extra) {
+    if (!index.empty()) {
+      throw FileError(fmt::format("{} has the shape {}, of which the index {} leaves {} {}, not {}",
+                                  array.file.label(), describe_tuple(shape), describe_tuple(index),
+                                  wanted + extra, wanted + extra == 1 ? "axis" : "axes", wanted));
+    }
     throw FileError(fmt::format("{} holds an array with {}{}, not {}", array.file.label(),
                                 shape.size(), shape.size() == 1 ? " axis" : " axes", wanted));
   }
@@ -48,7 +64,8 @@ AxisRange find_axes(const ArrayFile& array, int axes, std::size_t parts) {
     throw FileError(
         fmt::format("{} needs to be in C order with a last axis of {}", array.file.label(), parts));
   }
-  return {extra, axes};
+  index.resize(index.size() + extra);
+  return {std::move(index), axes};
 }
 
 /// The numbers that a cell is made of: the last axis of the file, or else one of the file's cells.
@@ -110,17 +127,22 @@ Handle read_lazily(Runtime& runtime, const std::shared_ptr<Version>& version, st
   return {runtime.engine(), version};
 }
 
-Handle read_file(Runtime& runtime, const std::shared_ptr<Version>& version, File file,
-                 std::uint64_t offset, std::uint64_t bytes, const Conversion& conversion) {
+Handle read_file(Runtime& runtime, const std::shared_ptr<Version>& version, Source source) {
   Engine& engine = *runtime.engine();
-  version->label = "loaded from " + file.label();
-  Source source(std::move(file), offset, bytes, version->extent, conversion);
-  if (!engine.executor().load_gathered(version, source)) {
+  if (source.chunks() || !engine.executor().load_gathered(version, source)) {
     return read_lazily(runtime, version, version->label, std::move(source));
   }
   engine.note_loaded(version);
   version->family->enrol(version);
   return {runtime.engine(), version};
+}
+
+Handle read_raw(Runtime& runtime, const std::shared_ptr<Version>& version, File file,
+                std::uint64_t offset, std::uint64_t bytes) {
+  version->label = "loaded from " + file.label();
+  return read_file(
+      runtime, version,
+      {std::move(file), offset, bytes, version->extent, Conversion(version->cell_bytes)});
 }
 
 }  // namespace
@@ -129,10 +151,10 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
             const Numbers& numbers, int axes, const LoadOptions& options) {
   Engine& engine = *runtime.engine();
   ArrayFile array = open_array(engine, path, options.dataset);
-  const FileInfo info = array.info;
-  const std::optional<Numbers> parts = parts_of_cell(info, element, numbers, axes);
+  const std::optional<Numbers> parts =
+      parts_of_cell(info_of_part(array, options.index), element, numbers, axes);
   const Numbers wanted = parts.value_or(Numbers{element});
-  array.axes = find_axes(array, axes, parts ? parts->count : 0);
+  array.axes = find_axes(array, options.index, axes, parts ? parts->count : 0);
   const bool unpack = options.unpack.value_or(false);
   const Conversion conversion = conversion_for(array, wanted.element, unpack).times(wanted.count);
   if (!options.unpack && !array.packing.causes.empty() && runtime.rank() == 0) {
@@ -141,18 +163,15 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
         array.file.label(), array.packing.causes));
   }
   if (array.is_hdf5) {
-    engine.hdf5_inputs[resolved(path)] = {options.dataset, info.shape,
+    engine.hdf5_inputs[resolved(path)] = {options.dataset, array.info.shape,
                                           unpack && !array.packing.causes.empty()};
   }
-  Index3 extent{1, 1, 1};
-  for (int axis = 0; axis < axes; ++axis) extent[axis] = info.shape[array.axes.first + axis];
+  const Index3 extent = array.on_axes(array.info.shape);
   const auto version = engine.make_version(axes, extent, element.size, options.layout);
   version->label = "loaded from " + array.file.label();
 
-  const bool transposed =
-      array.fortran_order && std::ranges::count_if(info.shape, [](auto n) { return n > 1; }) > 1;
-  if (!transposed && !array.read_box) {
-    return read_file(runtime, version, std::move(array.file), array.offset, UINT64_MAX, conversion);
+  if (auto source = source_of(array, conversion, engine.weakest().host_bytes, version->may_spill)) {
+    return read_file(runtime, version, std::move(*source));
   }
   engine.note_loaded(version);
   version->family->enrol(version);
@@ -174,8 +193,7 @@ Handle load_raw(Runtime& runtime, const std::filesystem::path& path, const Eleme
                                 bytes < wanted ? " is truncated: it has " : " has ", bytes,
                                 describe(extent, axes), element.name(), wanted));
   }
-  return read_file(runtime, version, std::move(file), options.offset, bytes,
-                   Conversion(element.size));
+  return read_raw(runtime, version, std::move(file), options.offset, bytes);
 }
 
 Handle load_with(Runtime& runtime, std::size_t cell_bytes, int axes, const Index3& extent,
@@ -184,14 +202,21 @@ Handle load_with(Runtime& runtime, std::size_t cell_bytes, int axes, const Index
   return read_lazily(runtime, version, "loaded by a reader", Source(std::move(reader)));
 }
 
+Handle load_chunks(Runtime& runtime, std::size_t cell_bytes, int axes, const Index3& extent,
+                   std::function<void(const Box3&, std::byte*)> reader, const Index3& chunk,
+                   const Layout& layout) {
+  Engine& engine = *runtime.engine();
+  const auto version = engine.make_version(axes, extent, cell_bytes, layout);
+  return read_lazily(runtime, version, "loaded by a reader",
+                     Source(chunks_of(engine, *version, chunk, std::move(reader))));
+}
+
 std::pair<Handle, std::uint64_t> load_records(Runtime& runtime, const std::filesystem::path& path,
                                               std::size_t record_bytes, const RawOptions& options) {
   auto [file, bytes] = open_raw(*runtime.engine(), path, options);
   const Index3 extent{divide_up<std::uint64_t>(bytes, record_bytes), 1, 1};
   const auto version = runtime.engine()->make_version(1, extent, record_bytes, options.layout);
-  return {
-      read_file(runtime, version, std::move(file), options.offset, bytes, Conversion(record_bytes)),
-      bytes};
+  return {read_raw(runtime, version, std::move(file), options.offset, bytes), bytes};
 }
 
 }  // namespace detail

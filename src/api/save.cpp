@@ -4,12 +4,15 @@
 #include <ranges>
 #include <utility>
 
+#include "api/chunks_of.hpp"
 #include "api/engine.hpp"
 #include "base/text.hpp"
+#include "io/dataset_parts.hpp"
 #include "io/hdf5.hpp"
 #include "io/hdf5_layout.hpp"
 #include "io/npy.hpp"
 #include "io/shared_output.hpp"
+#include "spillway/stack_file.hpp"
 
 namespace spillway {
 namespace detail {
@@ -51,6 +54,25 @@ std::uint64_t frame_dataset(const Engine& engine, const Draft& draft,
                     input->second.unpacked ? Inheritance::without_packing : Inheritance::whole)[0];
 }
 
+/// A file that has all but the cells of one array.
+std::shared_ptr<SharedOutput> create_array_output(Engine& engine, const std::filesystem::path& path,
+                                                  const FileInfo& info,
+                                                  const SaveOptions& options) {
+  const Format format = format_of(path, options);
+  const Hdf5Contents::Dataset dataset{options.dataset, info.element, info.shape};
+  const auto header = [&](const Draft& draft) -> std::uint64_t {
+    if (format == Format::hdf5) return frame_dataset(engine, draft, path, dataset);
+    const std::string text = format == Format::npy ? make_npy_header(info) : "";
+    draft.file().grow(text.size());
+    draft.file().write(0, reinterpret_cast<const std::byte*>(text.data()), text.size());
+    return text.size();
+  };
+  const std::uint64_t bytes = dataset_bytes(dataset);
+  engine.prepare_for_file(path);
+  engine.make_room_to_record();
+  return engine.executor().create_output({path, options, bytes, header});
+}
+
 }  // namespace
 
 Promise record_sink(const Handle& array, Sink sink) {
@@ -70,22 +92,18 @@ Promise record_save(const Handle& array, const Element& element, const Numbers& 
     info.element = numbers.element;
     info.shape.push_back(static_cast<std::int64_t>(numbers.count));
   }
-  const Format format = format_of(path, options);
-  const auto header = [&](const Draft& draft) -> std::uint64_t {
-    if (format == Format::hdf5) {
-      return frame_dataset(*array.engine(), draft, path,
-                           {options.dataset, info.element, info.shape});
-    }
-    const std::string text = format == Format::npy ? make_npy_header(info) : "";
-    draft.file().grow(text.size());
-    draft.file().write(0, reinterpret_cast<const std::byte*>(text.data()), text.size());
-    return text.size();
-  };
-  array.engine()->prepare_for_file(path);
-  array.engine()->make_room_to_record();
-  const auto file =
-      array.engine()->executor().create_output({path, options, bytes_of(version), header});
+  const auto file = create_array_output(*array.engine(), path, info, options);
   return record_sink(array, {file, file->data_offset(), file->data_bytes(), file});
+}
+
+Promise record_save_with(const Handle& array, std::function<void(const Box3&, std::byte*)> writer,
+                         const Index3& chunk) {
+  Engine& engine = *array.engine();
+  engine.make_room_to_record();
+  auto chunks =
+      std::make_shared<Chunks>(chunks_of(engine, *array.version(), chunk, std::move(writer)));
+  engine.comm().together("save in chunks of " + describe(chunks->shape, 3));
+  return record_sink(array, {.file = {}, .chunks = std::move(chunks)});
 }
 
 }  // namespace detail
@@ -143,6 +161,33 @@ void OutputFile::commit() {
   engine_->require_usable();
   for (const detail::Promise& write : writes_) static_cast<void>(write.await());
   std::exchange(file_, nullptr)->commit();
+}
+
+StackFile::StackFile(Runtime& runtime, const std::filesystem::path& path, const FileInfo& info,
+                     const SaveOptions& options)
+    : file_(create(runtime, path, info, options, parts_)) {}
+
+OutputFile StackFile::create(Runtime& runtime, const std::filesystem::path& path,
+                             const FileInfo& info, const SaveOptions& options,
+                             std::shared_ptr<detail::DatasetParts>& parts) {
+  auto file = detail::create_array_output(*runtime.engine(), path, info, options);
+  parts = std::make_shared<detail::DatasetParts>(detail::in_quotes(path), info.element, info.shape,
+                                                 file->data_offset());
+  const std::uint64_t bytes = file->data_offset() + file->data_bytes();
+  return {runtime.engine(), std::move(file), bytes};
+}
+
+void StackFile::write_part(const detail::Handle& array, const detail::PartCells& cells,
+                           const std::vector<std::int64_t>& index) {
+  file_.check_range(0, 0);
+  parts_->fill(index, cells, false,
+               [&](std::uint64_t offset) { file_.write_cells(offset, array, {}); });
+}
+
+void StackFile::commit() {
+  file_.check_range(0, 0);
+  parts_->require_complete();
+  file_.commit();
 }
 
 }  // namespace spillway

@@ -63,6 +63,12 @@ void copy_block(const Block& block, std::byte* near, std::byte* far, Toward towa
   });
 }
 
+void copy_cells(const Box3& box, const Dense& from_layout, std::byte* from, const Dense& to_layout,
+                std::byte* to) {
+  copy_block(block_of(box, to_layout, from_layout), to + to_layout.offset(box.lo),
+             from + from_layout.offset(box.lo), Toward::near);
+}
+
 namespace {
 
 class PageSplitter {

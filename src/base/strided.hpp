@@ -70,6 +70,10 @@ enum class Toward : std::uint8_t { near, far };
 
 void copy_block(const Block& block, std::byte* near, std::byte* far, Toward toward);
 
+/// Copies the cells `box` from memory that stores `from_layout` to memory that stores `to_layout`.
+void copy_cells(const Box3& box, const Dense& from_layout, std::byte* from, const Dense& to_layout,
+                std::byte* to);
+
 /// Cuts a block whose far side starts at `far_offset` into parts that each lie in one far page, and
 /// calls `use(part, near_offset, far_offset)` for them in order.
 void split_at_pages(const Block& block, std::size_t far_offset, std::size_t page_bytes,

@@ -83,7 +83,7 @@ class Device {
   /// Null if the device has no room.
   [[nodiscard]] virtual DeviceMemory allocate(std::size_t bytes, bool ring) = 0;
 
-  /// Only pinned host memory may be copied to or from.
+  /// Only pinned host memory may be copied to or from. Any thread may pin it.
   virtual void pin(std::byte* memory, std::size_t bytes) = 0;
   virtual void unpin(std::byte* memory) noexcept = 0;
 
@@ -99,7 +99,7 @@ class Device {
   virtual void copy_within(std::vector<Copy> copies, Toward toward) = 0;
 
   /// `near` is any host memory, and `far` is device memory that no queue is using.
-  /// Unlike all else here, it may be called by any thread, and returns when it is done.
+  /// Like `pin`, it may be called by any thread, and returns when it is done.
   virtual void copy_now(const Copy& copy, Toward toward) = 0;
 
   // These four go on the compute queue.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "exec/chunked_files.hpp"
 #include "plan/cost.hpp"
 #include "spillway/error.hpp"
 
@@ -177,8 +178,9 @@ void DryExecutor::execute(const Job& job, const Progress& /*progress*/) {
   const std::uint64_t held = bytes_off_device();
   const bool ghosts_on_host = pass.streamed || info_->transport != "nccl";
   const double parcels = ghosts_on_host ? plan::volumes(pass).ghosts : 0;
-  const double pinning =
-      note_off_device(held - std::min(outputs, dying) + static_cast<std::uint64_t>(2 * parcels));
+  const std::uint64_t chunks = ChunkedFiles::expected_bytes(job, *host_, info_->threads);
+  const double pinning = note_off_device(held - std::min(outputs, dying) + chunks +
+                                         static_cast<std::uint64_t>(2 * parcels));
 
   plan::Machine expected = machine();
   expected.free_files = true;

@@ -198,7 +198,9 @@ void LiveExecutor::execute(const Job& job, const Progress& progress) {
     job.versions[v]->computed = computed[job.rank];
     astray.emplace_back(job.versions[v].get(), std::move(computed));
   }
-  const Landed landed = run_pass(job, progress);
+  ChunkedFiles chunked(*tiers_, job);
+  const Landed landed = run_pass(job, chunked, progress);
+  chunked.finish(*comm_);
   for (const auto& [version, computed] : astray) {
     version->computed.reset();
     move_shares(*comm_, *tiers_, *version, computed, version->family->partition);
@@ -216,7 +218,8 @@ void LiveExecutor::execute(const Job& job, const Progress& progress) {
   });
 }
 
-LiveExecutor::Landed LiveExecutor::run_pass(const Job& job, const Progress& progress) {
+LiveExecutor::Landed LiveExecutor::run_pass(const Job& job, ChunkedFiles& chunked,
+                                            const Progress& progress) {
   RunningPass pass(*this, job);
   const Topic topic{comm_->size() > 1 ? digest_of(job) : 0, [&] { return words_for(job); }};
   const bool linkable = link_ != nullptr && !job.pass.streamed && job.pass.partition().is_cut();
@@ -224,6 +227,7 @@ LiveExecutor::Landed LiveExecutor::run_pass(const Job& job, const Progress& prog
   // another agreement only when the room runs out.
   const bool linked = linkable && all_had_room_;
   const bool room = comm_->all_can(topic, [&] {
+    chunked.open();
     const bool own_room = pass.allocate();
     if (own_room || !linked) pass.pack(linked ? link_ : nullptr);
     pass.prepare();

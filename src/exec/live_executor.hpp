@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "comm/link.hpp"
+#include "exec/chunked_files.hpp"
 #include "exec/executor.hpp"
 #include "exec/residents.hpp"
 #include "plan/window.hpp"
@@ -36,7 +37,7 @@ class LiveExecutor final : public Executor {
   using Landed = std::vector<std::vector<Word>>;
 
   void execute(const Job& job, const Progress& progress) override;
-  Landed run_pass(const Job& job, const Progress& progress);
+  Landed run_pass(const Job& job, ChunkedFiles& chunked, const Progress& progress);
 
   Communicator* comm_;
   Link* link_;

@@ -12,9 +12,9 @@
 
 namespace spillway::detail {
 
-[[nodiscard]] std::vector<Word> read_back(Communicator& comm, ThreadPool& threads,
-                                          const Version& version, std::span<const Index3> cells);
-[[nodiscard]] std::vector<Word> read_back(Communicator& comm, ThreadPool& threads,
-                                          const Version& version, Hyperslab hyperslab);
+[[nodiscard]] std::vector<Word> read_back(Communicator& comm, Tiers& tiers, const Version& version,
+                                          std::span<const Index3> cells);
+[[nodiscard]] std::vector<Word> read_back(Communicator& comm, Tiers& tiers, const Version& version,
+                                          Hyperslab hyperslab);
 
 }  // namespace spillway::detail

@@ -18,9 +18,16 @@ void redistribute(Communicator& comm, Tiers& tiers, const Home& from,
   const int rank = comm.rank();
   const auto most = static_cast<std::int64_t>(tiers.host.page_bytes() / cell_bytes);
   std::exception_ptr failure;
+  std::optional<ChunkBuffers> buffers;
+  std::shared_ptr<ChunkCache> cache;
   MessageList out(tiers.host, true, failure);
   MessageList in(tiers.host, false, failure);
   comm.together("copy local cells", [&] {
+    if (const auto chunks = from.chunks()) {
+      buffers.emplace(tiers.host, chunks->buffer_bytes(), tiers.threads.size());
+      cache = from.cache_chunks(tiers, *buffers);
+      for (const Box3& box : wanted) cache->expect(intersect(given[rank], box));
+    }
     Lane up(tiers, Toward::near);
     Lane down(tiers, Toward::far);
     Copier copier(up, down);

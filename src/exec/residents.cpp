@@ -42,6 +42,7 @@ void Residents::house(const std::shared_ptr<Version>& version, std::uint64_t on_
     return;
   }
   const Spanning span(tiers_->device.recorder(), SpanKind::file, "read", share.bytes());
+  version->home.expect_copy(share.box);
   copy(version->home, store, share);
   version->home.keep_copy(std::move(store));
 }

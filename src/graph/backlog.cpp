@@ -32,7 +32,7 @@ void Backlog::prune() {
   bool dropped = false;
   for (std::size_t i = records_.size(); i-- > 0;) {
     Record& record = records_[i];
-    const bool seen = !record.sink.file.expired() ||
+    const bool seen = !record.sink.file.expired() || record.sink.chunks ||
                       ((record.kind != Record::Kind::save || record.sink.hyperslab) &&
                        !record.outcome.expired()) ||
                       std::ranges::any_of(record.uses, [&](const Record::Use& use) {

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "io/conversion.hpp"
 #include "io/hdf5_attributes.hpp"
+#include "io/hdf5_cells.hpp"
 #include "io/hdf5_virtual.hpp"
 
 namespace spillway::detail {
@@ -94,29 +95,13 @@ void require_filters(const Calls& calls, const Id& creation, const std::string& 
   }
 }
 
-struct BoxReader {
-  Id dataset;
-  Id memory_type;
-  std::vector<hsize_t> extents;
-  std::string failure;
-
-  void read(const Box3& box, const AxisRange& axes, std::byte* to) const {
-    const Calls calls(failure);
-    std::vector<hsize_t> start(extents.size());
-    std::vector<hsize_t> count = extents;
-    for (int axis = 0; axis < axes.count; ++axis) {
-      start[axes.first + axis] = box.lo[axis];
-      count[axes.first + axis] = box.extent(axis);
-    }
-    const Id in_file = calls.own(H5Dget_space(dataset.get()));
-    const Id in_memory =
-        calls.own(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
-    calls.check(H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, start.data(), nullptr,
-                                    count.data(), nullptr));
-    calls.check(
-        H5Dread(dataset.get(), memory_type.get(), in_memory.get(), in_file.get(), H5P_DEFAULT, to));
+/// The byte order of `type`, if its cells can be used as they are stored.
+std::optional<H5T_order_t> plain_order(const Calls& calls, const Id& type, const Element& element) {
+  for (const H5T_order_t order : {native_order, foreign_order}) {
+    if (H5Tequal(type.get(), calls.type_of(element, order).get()) > 0) return order;
   }
-};
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -136,15 +121,13 @@ void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
 
   array.packing = hdf5::packing_of(calls, cells, element, label);
 
+  const std::optional<H5T_order_t> order = plain_order(calls, type, element);
+  const bool plain = order && hdf5::file_of(cells) == path.string();
+  array.swap_bytes = plain && order == foreign_order;
   const haddr_t offset = H5Dget_offset(cells.get());
-  if (offset != HADDR_UNDEF && H5Dget_storage_size(cells.get()) > 0 &&
-      hdf5::file_of(cells) == path.string()) {
-    for (const H5T_order_t order : {native_order, foreign_order}) {
-      if (H5Tequal(type.get(), calls.type_of(element, order).get()) <= 0) continue;
-      array.offset = offset;
-      array.swap_bytes = order == foreign_order;
-      return;
-    }
+  if (plain && offset != HADDR_UNDEF && H5Dget_storage_size(cells.get()) > 0) {
+    array.offset = offset;
+    return;
   }
 
   const Id creation = calls.own(H5Dget_create_plist(cells.get()));
@@ -154,13 +137,16 @@ void read_hdf5_header(ArrayFile& array, const std::filesystem::path& path,
     calls.check(H5Pget_chunk(creation.get(), axes, extents.data()));
     array.chunk.assign(extents.begin(), extents.begin() + axes);
   }
-  if (element.kind != Element::Kind::bytes) type = calls.type_of(element, native_order);
-  const auto reader =
-      std::make_shared<BoxReader>(BoxReader{std::move(cells),
-                                            std::move(type),
-                                            {array.info.shape.begin(), array.info.shape.end()},
-                                            "cannot read " + label});
-  array.read_box = std::bind_front(&BoxReader::read, reader);
+  if (!plain && element.kind != Element::Kind::bytes) type = calls.type_of(element, native_order);
+  const auto reader = std::make_shared<hdf5::CellReader>(hdf5::CellReader{
+      std::move(cells), std::move(type), element.size, array.info.shape, array.chunk, label});
+  array.read_box = std::bind_front(&hdf5::CellReader::read_box, reader);
+  if (!plain || array.chunk.empty()) return;
+  if (auto filters = hdf5::Filters::of(calls, creation)) {
+    reader->filters = std::move(*filters);
+    array.read_chunk = std::bind_front(&hdf5::CellReader::read_chunk, reader);
+    array.work_bytes = reader->work_bytes();
+  }
 }
 
 std::optional<std::string> only_dataset_in(const std::filesystem::path& path) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// HDF5 is not thread-safe, so it reads and writes only headers and chunked data, on the calling
-// thread. Contiguous data is reached at its offset like any other file's.
+// HDF5 is not thread-safe, so threads take turns with it, and it does as little as it can.
+// Contiguous data is reached at its offset like any other file's, and the common filters of chunks
+// are undone without it.
 
 #include <cstdint>
 #include <filesystem>

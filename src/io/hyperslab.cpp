@@ -1,6 +1,7 @@
 #include "io/hyperslab.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
@@ -82,6 +83,25 @@ std::vector<Box3> Hyperslab::stretches(const Dense& share) const {
     }
   }
   return parts;
+}
+
+std::vector<Box3> Hyperslab::chunks_met(const Chunks& chunks, const Box3& share) const {
+  std::array<std::vector<std::int64_t>, 3> corners;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::int64_t length = chunks.shape[axis];
+    for (std::int64_t place = 0; place < count_[axis];) {
+      const std::int64_t corner = (box_.lo[axis] + place * step_[axis]) / length * length;
+      if (corner >= share.lo[axis] && corner < share.hi[axis]) corners[axis].push_back(corner);
+      place = divide_up(corner + length - box_.lo[axis], step_[axis]);
+    }
+  }
+  std::vector<Box3> met;
+  for (const std::int64_t i : corners[0]) {
+    for (const std::int64_t j : corners[1]) {
+      for (const std::int64_t k : corners[2]) met.push_back(chunks.chunk_at({i, j, k}));
+    }
+  }
+  return met;
 }
 
 void Hyperslab::put(const Box3& places, std::byte* picked) {

@@ -5,6 +5,7 @@
 
 #include "base/box.hpp"
 #include "base/strided.hpp"
+#include "io/chunks.hpp"
 
 namespace spillway::detail {
 
@@ -27,6 +28,9 @@ class Hyperslab {
 
   /// Boxes that hold what it wants of `share`, with no gaps that are worth skipping.
   [[nodiscard]] std::vector<Box3> stretches(const Dense& share) const;
+
+  /// The chunks that it wants any cells of, among those whose first cell is in `share`.
+  [[nodiscard]] std::vector<Box3> chunks_met(const Chunks& chunks, const Box3& share) const;
 
   // Threads may call these at once for different cells.
   void put(const Box3& places, std::byte* picked);

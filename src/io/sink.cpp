@@ -4,7 +4,8 @@
 
 namespace spillway::detail {
 
-void Sink::write(const Dense& part, const Index3& extent, const std::byte* cells) const {
+void Sink::write(const Dense& part, const Index3& extent, std::byte* cells) const {
+  if (chunks) return collect(part, cells);
   const std::shared_ptr<SharedOutput> output = file.lock();
   const Dense whole{{{}, extent}, part.cell_bytes};
   const Block block = block_of(part.box, part, whole);

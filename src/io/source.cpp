@@ -10,6 +10,29 @@
 namespace spillway::detail {
 namespace {
 
+constexpr std::uint64_t largest_chunk = 256 * MiB;
+
+/// The cells of the part `array.axes`, in the order that the file has them, as an array of
+/// `extent`. In Fortran order the leading axes are the fastest, so the cells of the parts
+/// alternate.
+Source stored_part(ArrayFile& array, const Index3& extent, const Conversion& conversion) {
+  const AxisRange& axes = array.axes;
+  std::uint64_t parts = 1;
+  std::uint64_t parts_before = 0;
+  for (int i = 0; i < axes.first(); ++i) {
+    const int axis = array.fortran_order ? i : axes.first() - 1 - i;
+    parts_before += parts * axes.index[axis];
+    parts *= array.info.shape[axis];
+  }
+  const std::uint64_t cells = parts_before * (array.fortran_order ? 1 : Box3{{}, extent}.volume());
+  return {std::move(array.file),
+          array.offset + cells * conversion.from_bytes(),
+          UINT64_MAX,
+          extent,
+          conversion,
+          array.fortran_order ? parts : 1};
+}
+
 Index3 reversed(Index3 index, int axes) {
   std::swap(index[0], index[axes == 3 ? 2 : 1]);
   return index;
@@ -41,10 +64,8 @@ void import_fortran(ArrayFile array, const Conversion& conversion, const Dense& 
                     const PutCells& put, ThreadPool& threads,
                     const std::function<bool()>& give_up) {
   const int axes = array.axes.count == 3 ? 3 : 2;  // One axis has no order.
-  Index3 extent{1, 1, 1};
-  for (int axis = 0; axis < axes; ++axis) extent[axis] = array.info.shape[array.axes.first + axis];
-  const Source source(std::move(array.file), array.offset, UINT64_MAX, reversed(extent, axes),
-                      conversion);
+  const Source source =
+      stored_part(array, reversed(array.on_axes(array.info.shape), axes), conversion);
 
   const std::size_t block_bytes = std::min<std::size_t>(8 * MiB, 128 * MiB / threads.size());
   const auto cells =
@@ -75,14 +96,10 @@ void import_fortran(ArrayFile array, const Conversion& conversion, const Dense& 
   source.check_unchanged();
 }
 
-/// Goes by whole chunks, each of which is then unpacked once.
+/// Goes by whole chunks, each of which is then unpacked once, outside the budgets.
 void import_chunked(const ArrayFile& array, const Conversion& conversion, const Dense& share,
                     const PutCells& put, const std::function<bool()>& give_up) {
-  constexpr std::uint64_t largest_chunk = 256 * MiB;  // It is unpacked outside the budgets.
-  Index3 block{1, 1, 1};
-  for (int axis = 0; axis < array.axes.count && !array.chunk.empty(); ++axis) {
-    block[axis] = array.chunk[array.axes.first + axis];
-  }
+  Index3 block = array.chunk.empty() ? Index3{1, 1, 1} : array.on_axes(array.chunk);
   if (const auto bytes = Dense{{{}, block}, share.cell_bytes}.bytes(); bytes > largest_chunk) {
     throw FileError(array.file.label() + " has chunks of " + format_bytes(bytes) +
                     " once read, past the limit of 256 MiB.\nRewrite it with h5repack -l CONTI.");
@@ -110,19 +127,51 @@ void import_chunked(const ArrayFile& array, const Conversion& conversion, const 
 }  // namespace
 
 Source::Source(File file, std::uint64_t offset, std::uint64_t bytes, const Index3& extent,
-               const Conversion& conversion)
+               const Conversion& conversion, std::uint64_t step)
     : file_(std::move(file)),
       opened_(file_.status()),
       offset_(offset),
       bytes_(bytes),
+      step_(step),
       layout_{{{}, extent}, conversion.from_bytes()},
       conversion_(conversion) {}
 
+Source::Source(Chunks chunks, File file)
+    : file_(std::move(file)), chunks_(std::make_shared<Chunks>(std::move(chunks))) {
+  if (file_) opened_ = file_.status();
+}
+
+/// Reads across the gaps between cells, unless they are long.
+void Source::read_spaced(std::uint64_t first, std::size_t cells, std::byte* to) const {
+  const std::size_t size = layout_.cell_bytes;
+  const std::size_t pitch = step_ * size;
+  const std::size_t most = pitch > 16 * KiB ? 1 : 256 * KiB / pitch;
+  std::vector<std::byte> stretch;
+  for (std::size_t done = 0; done < cells; done += most) {
+    const Block block{size, std::min(most, cells - done), 1, {size}, {pitch}};
+    stretch.resize(block.far_span());
+    file_.read(offset_ + (first + done) * pitch, stretch.data(), stretch.size());
+    copy_block(block, to + done * size, stretch.data(), Toward::near);
+  }
+}
+
 void Source::read(const Box3& box, std::byte* to) const {
   if (reader_) return reader_(box, to);
+  if (chunks_) {
+    const std::size_t size = chunks_->cell_bytes;
+    const ChunkOnHeap buffer(chunks_->buffer_bytes());
+    for (std::int64_t i = 0; i < chunks_->count_in(box); ++i) {
+      const Box3 chunk = chunks_->chunk_in(box, i);
+      chunks_->codec(chunk, buffer.get());
+      copy_cells(intersect(chunk, box), {chunk, size}, buffer.get(), {box, size}, to);
+    }
+    return;
+  }
   const Block block = block_of(box, {box, layout_.cell_bytes}, layout_);
   const std::uint64_t start = layout_.offset(box.lo);
   for_each_row(block, [&](std::size_t near, std::size_t far) {
+    const std::size_t size = layout_.cell_bytes;
+    if (step_ > 1) return read_spaced((start + far) / size, block.width / size, to + near);
     const std::size_t present = std::min(block.width, bytes_ - std::min(bytes_, start + far));
     file_.read(offset_ + start + far, to + near, present);
     std::memset(to + near + present, 0, block.width - present);
@@ -131,12 +180,36 @@ void Source::read(const Box3& box, std::byte* to) const {
 }
 
 void Source::check_unchanged() const {
-  if (reader_) return;
+  if (!file_) return;
   const struct stat now = file_.status();
   if (now.st_size != opened_.st_size || now.st_mtim.tv_sec != opened_.st_mtim.tv_sec ||
       now.st_mtim.tv_nsec != opened_.st_mtim.tv_nsec) {
     throw FileError(file_.label() + " was changed while it was being read");
   }
+}
+
+std::optional<Source> source_of(ArrayFile& array, const Conversion& conversion,
+                                std::uint64_t host_bytes, bool may_spill) {
+  const Index3 extent = array.on_axes(array.info.shape);
+  if (!array.read_box) {
+    const int long_axes =
+        (extent[0] > 1 ? 1 : 0) + (extent[1] > 1 ? 1 : 0) + (extent[2] > 1 ? 1 : 0);
+    if (array.fortran_order && long_axes > 1) return std::nullopt;
+    return stored_part(array, extent, conversion);
+  }
+  if (!array.read_chunk) return std::nullopt;
+  Chunks chunks(extent, array.on_axes(array.chunk), conversion.to_bytes());
+  chunks.work_bytes = array.work_bytes;
+  chunks.may_spill = may_spill;
+  if (chunks.chunk_bytes() > largest_chunk || least_budget_for(chunks) > host_bytes) {
+    return std::nullopt;
+  }
+  chunks.codec = [read = array.read_chunk, axes = array.axes, conversion,
+                  work = chunks.chunk_bytes()](const Box3& chunk, std::byte* cells) {
+    read(chunk, axes, cells, cells + work);
+    conversion.apply(cells, chunk.volume());
+  };
+  return Source(std::move(chunks), std::move(array.file));
 }
 
 void import_share(ArrayFile array, const Conversion& conversion, const Dense& share,

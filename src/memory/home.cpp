@@ -33,6 +33,24 @@ std::size_t Home::device_bytes() const {
 void Home::keep_copy(Home copy) {
   layout_ = copy.layout_;
   store_ = std::move(copy.store_);
+  if (const auto cache = cache_.lock(); cache && !store_) cache->expect_copy({}, false);
+}
+
+std::shared_ptr<ChunkCache> Home::cache_chunks(Tiers& tiers, ChunkBuffers& buffers) const {
+  std::shared_ptr<ChunkCache> cache = cache_.lock();
+  if (!cache) cache_ = cache = std::make_shared<ChunkCache>(tiers, buffers, chunks());
+  return cache;
+}
+
+void Home::expect_upload(const Box3& box) const {
+  const std::shared_ptr<ChunkCache> cache = cache_.lock();
+  if (!cache) return;
+  cache->expect(box);
+  if (store_) cache->expect_copy(layout_.box, false);
+}
+
+void Home::expect_copy(const Box3& box) const {
+  if (const auto cache = cache_.lock()) cache->expect_copy(box, true);
 }
 
 std::shared_ptr<DeviceBuffer> Home::buffer_storing(const Box3& box) const {
@@ -89,7 +107,9 @@ void Home::release_planes(std::int64_t begin, std::int64_t end, int axis) const 
 }
 
 void Home::read(const Dense& part, std::byte* to, std::byte* spare_page) const {
-  if (source_) {
+  if (const auto cache = cache_.lock()) {
+    cache->read(part.box, to);
+  } else if (source_) {
     source_->read(part.box, to);
   } else if (store_) {
     store_->read(block_of(part.box, part, layout_), offset(part.box.lo), to, spare_page);

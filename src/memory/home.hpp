@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "io/source.hpp"
+#include "memory/chunk_cache.hpp"
 #include "memory/lane.hpp"
 #include "memory/store.hpp"
 
@@ -56,6 +57,21 @@ class Home {
   /// For a home in a file: uploads take the cells that the store of `copy` has from there.
   /// A copy that is nowhere ends that.
   void keep_copy(Home copy);
+
+  /// Null unless it is in a file that is read in chunks.
+  [[nodiscard]] std::shared_ptr<const Chunks> chunks() const {
+    return source_ ? source_->chunks() : nullptr;
+  }
+
+  /// For a home with `chunks`: its reads go through the returned cache for as long as that lives.
+  /// Without one, a read decodes every chunk that it meets. If it has a cache, it returns that.
+  [[nodiscard]] std::shared_ptr<ChunkCache> cache_chunks(Tiers& tiers, ChunkBuffers& buffers) const;
+
+  // These two tell its cache, if it has one, of the reads to come.
+
+  void expect_upload(const Box3& box) const;
+  /// `box` is read once for `keep_copy`, and the expected uploads take its cells from there.
+  void expect_copy(const Box3& box) const;
 
   /// Its device buffer, if that stores exactly `box`, so that a pass can work on it in place.
   [[nodiscard]] std::shared_ptr<DeviceBuffer> buffer_storing(const Box3& box) const;
@@ -112,6 +128,7 @@ class Home {
   std::shared_ptr<Store> store_;
   std::size_t base_ = 0;
   std::unique_ptr<Source> source_;
+  mutable std::weak_ptr<ChunkCache> cache_;
 };
 
 }  // namespace spillway::detail

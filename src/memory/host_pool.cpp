@@ -45,34 +45,69 @@ HostPool::~HostPool() {
 }
 
 std::byte* HostPool::take() {
-  if (array_pages_ + 2 * staging_ >= pages_) return nullptr;
-  std::byte* page = take_staging();
+  const std::scoped_lock lock(mutex_);
+  if (room() == 0) return nullptr;
+  std::byte* page = take_free();
   ++array_pages_;
   return page;
 }
 
 void HostPool::give_back(std::byte* page) {
-  --array_pages_;
   give_back_staging(page);
+  --array_pages_;
+}
+
+std::span<std::byte> HostPool::take_run(std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  const std::size_t pages = divide_up(bytes, page_bytes_);
+  if (pages * page_bytes_ > room()) return {};
+  std::ranges::sort(free_, std::greater());
+  const auto address = [&](std::size_t i) { return reinterpret_cast<std::uintptr_t>(free_[i]); };
+  std::size_t end = pages;
+  while (end <= free_.size() &&
+         address(end - pages) - address(end - 1) != (pages - 1) * page_bytes_) {
+    ++end;
+  }
+  if (end > free_.size()) {
+    if (pinned_pages_ + pages > pages_) return {};
+    grow(pages);
+    end = free_.size();
+  }
+  const std::span run(free_[end - 1], pages * page_bytes_);
+  const auto last = free_.begin() + static_cast<std::ptrdiff_t>(end);
+  free_.erase(last - static_cast<std::ptrdiff_t>(pages), last);
+  array_pages_ += pages;
+  return run;
+}
+
+void HostPool::give_back_run(std::span<std::byte> run) {
+  for (std::size_t at = 0; at < run.size(); at += page_bytes_) give_back(&run[at]);
 }
 
 std::byte* HostPool::take_staging() {
-  if (free_.empty()) grow();
+  const std::scoped_lock lock(mutex_);
+  return take_free();
+}
+
+void HostPool::give_back_staging(std::byte* page) {
+  if (poison_) std::memset(page, 0xFF, page_bytes_);
+  const std::scoped_lock lock(mutex_);
+  free_.push_back(page);
+}
+
+std::byte* HostPool::take_free() {
+  if (free_.empty()) {
+    grow(std::min({std::max<std::size_t>(pinned_pages_ / 8, 1), 512 * MiB / page_bytes_,
+                   pages_ - pinned_pages_}));
+  }
   std::byte* page = free_.back();
   free_.pop_back();
   return page;
 }
 
-void HostPool::give_back_staging(std::byte* page) {
-  if (poison_) std::memset(page, 0xFF, page_bytes_);
-  free_.push_back(page);
-}
-
 /// Huge pages touched by many threads and then registered pin six times faster than cudaHostAlloc.
-void HostPool::grow() {
+void HostPool::grow(std::size_t pages) {
   const Spanning span(device_->recorder(), SpanKind::host, "pin host memory");
-  const std::size_t pages = std::min({std::max<std::size_t>(pinned_pages_ / 8, 1),
-                                      512 * MiB / page_bytes_, pages_ - pinned_pages_});
   const std::size_t bytes = pages * page_bytes_;
   void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -13,6 +15,7 @@ namespace spillway::detail {
 
 /// Pinned host memory in pages of one size, within a budget. It is pinned only when first needed.
 /// Some pages are set aside for staging, so that files can be reached however full the rest is.
+/// Any thread may take pages and give them back.
 class HostPool {
  public:
   /// Throws BudgetError if it is too small to work with.
@@ -43,13 +46,19 @@ class HostPool {
   [[nodiscard]] std::byte* take();
   void give_back(std::byte* page);
 
+  /// Pages of the arrays' part that follow each other and hold `bytes`. Empty if it has none such.
+  [[nodiscard]] std::span<std::byte> take_run(std::size_t bytes);
+  void give_back_run(std::span<std::byte> run);
+
   /// Up to `staging_pages()` may be out for each of two directions. The callers keep count.
   [[nodiscard]] std::size_t staging_pages() const { return staging_; }
   [[nodiscard]] std::byte* take_staging();
   void give_back_staging(std::byte* page);
 
  private:
-  void grow();
+  // These two need the lock.
+  [[nodiscard]] std::byte* take_free();
+  void grow(std::size_t pages);
 
   Device* device_;
   ThreadPool* threads_;
@@ -57,8 +66,9 @@ class HostPool {
   std::size_t pages_;
   std::size_t staging_;
   bool poison_;
-  std::size_t pinned_pages_ = 0;
-  std::size_t array_pages_ = 0;
+  std::mutex mutex_;
+  std::atomic<std::size_t> pinned_pages_ = 0;
+  std::atomic<std::size_t> array_pages_ = 0;
   std::vector<std::span<std::byte>> slabs_;
   std::vector<std::byte*> free_;
 };

@@ -46,6 +46,7 @@ fs::path choose_scratch_folder(const std::optional<fs::path>& wanted) {
 }
 
 std::uint64_t Scratch::capacity() const {
+  const std::scoped_lock lock(mutex_);
   return folder_.empty() ? 0 : size_ + free_space(folder_);
 }
 
@@ -71,6 +72,7 @@ void Scratch::create() {
 }
 
 std::uint64_t Scratch::take() {
+  const std::scoped_lock lock(mutex_);
   if (!cached_) create();
   if (free_.empty()) {
     // In large steps, because growing waits for the writes in flight.
@@ -89,6 +91,11 @@ std::uint64_t Scratch::take() {
     for (; size_ < size; size_ += page_bytes_) free_.insert(free_.end(), size_);
   }
   return free_.extract(free_.begin()).value();
+}
+
+void Scratch::give_back(std::uint64_t page) {
+  const std::scoped_lock lock(mutex_);
+  free_.insert(page);
 }
 
 void Scratch::read(std::uint64_t offset, std::size_t bytes, std::byte* page) const {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <set>
 
@@ -18,6 +19,7 @@ namespace spillway::detail {
 
 /// Pages in one file that has no name, so that it ends with the process however that ends.
 /// It goes round the page cache where it can: the cache would spend the memory that is short.
+/// Any thread may use it.
 class Scratch {
  public:
   Scratch(std::filesystem::path folder, std::size_t page_bytes)
@@ -31,9 +33,9 @@ class Scratch {
 
   /// The offset of an unused page.
   [[nodiscard]] std::uint64_t take();
-  void give_back(std::uint64_t page) { free_.insert(page); }
+  void give_back(std::uint64_t page);
 
-  // Any thread may call these two, on bytes within one page.
+  // These two work on bytes within one page.
 
   /// Reads to the same place in `page`, a whole host page, and may overwrite the rest of it.
   void read(std::uint64_t offset, std::size_t bytes, std::byte* page) const;
@@ -44,6 +46,7 @@ class Scratch {
 
   std::filesystem::path folder_;
   std::size_t page_bytes_;
+  mutable std::mutex mutex_;
   File cached_;
   File direct_;
   std::uint64_t size_ = 0;

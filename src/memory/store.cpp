@@ -46,7 +46,7 @@ Store::Store(Tiers& tiers, std::size_t bytes, bool may_spill, std::size_t reside
   }
   pages_.resize(divide_up(bytes, page_bytes()));
   resident_turns_ = turns_for(resident_bytes);
-  if (resident_turns_ != UINT64_MAX)
+  if (resident_turns_ != 0 && resident_turns_ != UINT64_MAX)
     tiers.next_phase += static_cast<std::uint32_t>(resident_turns_);
 }
 

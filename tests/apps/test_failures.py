@@ -73,7 +73,7 @@ def test_bad_hdf5_files_are_named(programs):
         file["u"] = np.zeros(9999)
         file["words"] = np.array([b"abc"])
         file.create_dataset("lzf", data=np.zeros(99), compression="lzf")
-        file.create_dataset("vast", (10**4, 10**5, 10**5), "f8", chunks=(8, 8, 8))
+        file.create_dataset("vast", (10**4, 10**5, 10**5), "f8", chunks=(8, 8, 8), scaleoffset=1)
         file.create_dataset("lump", (2**26,), "u1", chunks=(2**26,))
     heat_fails(programs, "Name one of: lump, lzf, u, vast, words")
     heat_fails(programs, "h5repack", "--dataset", "lump")

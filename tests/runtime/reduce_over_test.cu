@@ -27,7 +27,7 @@ struct Uneven {
 /// Budgets with room for every result's accumulators, and for none.
 std::vector<Options> all_ways() {
   std::vector<Options> ways{quiet(), streaming(9), quiet()};
-  ways[2].device_memory = on_gpu() ? 8 * MiB : 300 * KiB;
+  ways[2].device_memory = on_gpu() ? 8 * MiB : 448 * KiB;
   return ways;
 }
 
