@@ -123,6 +123,8 @@ void measure_fusion(Bench& bench);
 void measure_conjugate_gradients(Bench& bench);
 void measure_constant_edges_on_cpu(Bench& bench);
 void measure_patterns(Bench& bench);
+void measure_shapes(Bench& bench);
+void measure_shape_jobs(Bench& bench);
 void measure_stream(Bench& bench);
 void measure_scratch(Bench& bench);
 void measure_cipher(Bench& bench);

@@ -27,6 +27,8 @@ constexpr std::array parts{
     Part{"fusion", measure_fusion},
     Part{"poisson", measure_conjugate_gradients},
     Part{"patterns", measure_patterns},
+    Part{"shapes", measure_shapes},
+    Part{"shape-jobs", measure_shape_jobs},
     Part{"launch", measure_launch},
     Part{"cpu", measure_heat_on_cpu},
     Part{"cpu-edges", measure_constant_edges_on_cpu},

@@ -15,12 +15,19 @@ function(add_example name)
   target_link_libraries(${name} PRIVATE spillway::spillway ${ARGN})
 endfunction()
 
-foreach(name wave cavity poisson jacobi diffuse saxpy)
+foreach(name wave cavity poisson multigrid migrate jacobi diffuse saxpy)
   add_example(${name})
 endforeach()
 if(TARGET CUDA::cublas)
   add_example(thrust)
   add_example(kmeans CUDA::cublas)
+endif()
+
+find_library(FFTW fftw3)
+if(FFTW OR TARGET CUDA::cufft)
+  add_example(spectral $<TARGET_NAME_IF_EXISTS:CUDA::cufft> $<$<BOOL:${FFTW}>:${FFTW}>)
+  target_compile_definitions(spectral PRIVATE $<$<TARGET_EXISTS:CUDA::cufft>:WITH_CUFFT>
+                                              $<$<BOOL:${FFTW}>:WITH_FFTW>)
 endif()
 
 include(CheckLanguage)

@@ -9,6 +9,7 @@
 #include "runtime/naive.hpp"
 #include "runtime/scramble.hpp"
 #include "spillway/detail/host/drivers.hpp"
+#include "spillway/detail/kernel/axis_reduce.hpp"
 #include "spillway/detail/kernel/sweep.hpp"
 
 namespace spillway::test {
@@ -165,6 +166,72 @@ TEST(SimulatedStaging, SweepsRowsThroughSharedMemory) {
     for (int column = 299; column >= 0; --column) RunningDigest::with(state)(model[{row, column}]);
   }
   EXPECT_TRUE(real.cells == model.cells);
+}
+
+template <int N>
+void expect_the_naive_coarsening(const Shape<N>& shape, const Shape<N>& coarse) {
+  using Reach = std::remove_cvref_t<decltype(box<1>)>;
+  Naive<Cell, N> in(shape);
+  for_cells(in.domain(), [&](const Index<N>& i) { in[i] = mix(1, i); });
+  const auto kernel = [](Cell& sum, const auto& u) { sum += mix_around<N, Reach>(0, u); };
+  using Stencil = detail::StencilOperand<Cell, N, 1, false, Reach, false>;
+  detail::MappedOperand<Stencil, N, N, detail::Steps<2>, detail::Followed<>> fine{};
+  fine.geometry = piece_of(in, in.domain()).geometry;
+  fine.inner.data[0] = in.cells.data();
+  fine.inner.extent = detail::with_axes<3>(shape, 1);
+  for (auto& rules : fine.inner.rules) rules = {detail::Rule::mirror, detail::Rule::mirror};
+
+  Naive<Cell, N> real(coarse);
+  Naive<Cell, N> model(coarse);
+  EXPECT_TRUE(run_drivers<N>(piece_of(real, real.domain()), 1, kernel,
+                             CellOperand<Cell, 1, false, Mode::update>{{real.cells.data()}, 0},
+                             fine));
+  for_cells(model.domain(), [&](const Index<N>& i) {
+    Index<N> cell;
+    for (int axis = 0; axis < N; ++axis) cell[axis] = 2 * i[axis];
+    kernel(model[i], in.around(cell, Edges<Cell>(mirror)));
+  });
+  EXPECT_TRUE(real.cells == model.cells);
+}
+
+TEST(SimulatedStacks, TakeEachCellOfAStridedStencilOnce) {
+  expect_the_naive_coarsening<3>({21, 19, 75}, {11, 10, 38});
+  expect_the_naive_coarsening<1>({5001}, {2501});
+}
+
+/// The first two planes, rows and columns cancel, and are so large that they spill.
+template <unsigned Over>
+void expect_exact_sums(const Shape<3>& shape, bool accumulates) {
+  using detail::ExactSum;
+  const auto small = [](const Index<3>& i) { return static_cast<double>(mix(1, i) % 1000); };
+  Naive<double, 3> in(shape);
+  Index<3> kept = shape;
+  for (int axis = 0; axis < 3; ++axis) kept[axis] = ((Over >> axis) & 1U) == 1 ? 1 : shape[axis];
+  Naive<double, 3> real(kept);
+  Naive<double, 3> model(kept);
+  for_cells(in.domain(), [&](const Index<3>& i) {
+    const std::int64_t along = i[std::countr_zero(Over)];
+    in[i] = along < 2 ? static_cast<double>(1 - 2 * along) * 1e305 : small(i);
+    if (along >= 2) model[{i[0] % kept[0], i[1] % kept[1], i[2] % kept[2]}] += small(i);
+  });
+  std::vector<detail::Word> totals(real.cells.size() * ExactSum::words());
+  detail::AxisResults<double> results{real.cells.data(), accumulates ? totals.data() : nullptr,
+                                      piece_of(real, real.domain()).geometry.stride};
+  for (int axis = 0; axis < 3; ++axis) results.stride[axis] *= kept[axis] > 1 ? 1 : 0;
+  simulate(AxisReduce<3, Over, ExactSum>(piece_of(in, in.domain()).geometry, results, 1),
+           std::identity(), CellOperand<double, 1, false, Mode::read>{{in.cells.data()}, 0});
+  for (std::size_t i = 0; accumulates && i < real.cells.size(); ++i) {
+    real.cells[i] = ExactSum::rounded(&totals[i * ExactSum::words()]);
+  }
+  EXPECT_TRUE(real.cells == model.cells) << Over << ' ' << accumulates;
+}
+
+TEST(SimulatedAxisReduce, SumsExactlyIntoCellsAndIntoAccumulators) {
+  for (const bool accumulates : {false, true}) {
+    expect_exact_sums<1>({301, 3, 9}, accumulates);
+    expect_exact_sums<4>({2, 3, 1100}, accumulates);
+    expect_exact_sums<5>({9, 3, 70}, accumulates);
+  }
 }
 
 }  // namespace

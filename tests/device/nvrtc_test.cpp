@@ -10,6 +10,7 @@ namespace spillway::test {
 namespace {
 
 constexpr const char* heat_source = R"(
+#include "spillway/detail/kernel/axis_reduce.hpp"
 #include "spillway/detail/kernel/cells.hpp"
 #include "spillway/detail/kernel/fused.hpp"
 #include "spillway/detail/kernel/reduce.hpp"
@@ -33,6 +34,9 @@ constexpr auto staged_heat = cells_kernel<false, MarchFor<3, Out, In>, Heat, Bun
 using Form = Step<Out, In>;
 constexpr auto fused_heat = fused_kernel<Form, StepKernels<Form, Heat, 4>, BundleOf<Out, In>>;
 constexpr auto direct_sum = reduce_kernel<false, Direct, ExactSum, Laplacian, BundleOf<In>>;
+using Fine = MappedOperand<In, 3, 3, Steps<2>, Followed<>>;
+constexpr auto coarsening = cells_kernel<false, Stacks<3, 4>, Heat, BundleOf<Out, Fine>>;
+constexpr auto plane_sums = cells_kernel<false, AxisReduce<3, 5, ExactSum>, Laplacian, BundleOf<In>>;
 }
 )";
 
@@ -78,6 +82,14 @@ TEST(Nvrtc, CompilesFusedStepsWhoseLevelsStayInRegisters) {
 
 TEST(Nvrtc, CompilesAnExactSum) {
   EXPECT_NE(compile("direct_sum").find("shfl.sync.down"), std::string::npos);
+}
+
+TEST(Nvrtc, CompilesAStencilWithAStride) {
+  EXPECT_NE(compile("coarsening").find("st.global"), std::string::npos);
+}
+
+TEST(Nvrtc, CompilesExactSumsOverAxes) {
+  EXPECT_NE(compile("plane_sums").find("shfl.sync.down"), std::string::npos);
 }
 
 }  // namespace

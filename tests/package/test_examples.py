@@ -111,6 +111,96 @@ def test_wave_takes_many_steps_a_pass_out_of_core_and_gives_the_same_bytes(progr
     assert outputs("--check-bounds", ranks=2)[1] == expected
 
 
+def alike_everywhere(programs, program, *arguments, outputs, budget):
+    """Runs it in core on one rank, and then in ways that must give the same bytes."""
+
+    def run(*flags, ranks=1):
+        result, report = programs.report(program, *arguments, "--force", *flags, ranks=ranks)
+        return report, [result.stdout, *(Path(name).read_bytes() for name in outputs)]
+
+    _, expected = run()
+    assert run(ranks=2)[1] == expected
+    assert run("--tile-planes", 6, ranks=3)[1] == expected
+    report, found = run(f"--device-memory={budget}")
+    assert report["bytes_from_device"] > 0
+    assert found == expected
+    return report, expected[0]
+
+
+def solve_by_fft(load, eigenvalue):
+    waves = np.ix_(*(2 * np.pi * np.fft.fftfreq(n) for n in load.shape))
+    divisor = sum(eigenvalue(k) for k in waves)
+    divisor[0, 0, 0] = np.inf
+    return np.fft.ifftn(np.fft.fftn(load) / divisor).real
+
+
+def test_multigrid_converges_to_the_fourier_solution(programs):
+    load = np.random.default_rng(5).standard_normal((192, 64, 64))
+    np.save("load.npy", load - load.mean())
+    _, said = alike_everywhere(
+        programs, example("multigrid"), "load.npy", 12, outputs=["solution.npy"], budget="12MiB"
+    )
+    residuals = np.array(said.split(), float)
+    assert (residuals[1:] < 0.25 * residuals[:-1]).all()
+    found = np.load("solution.npy")
+    expected = solve_by_fft(load, lambda k: 2 - 2 * np.cos(k))
+    np.testing.assert_allclose(found - found.mean(), expected, 0, 1e-7)
+
+
+def test_spectral_matches_numpys_transforms(programs):
+    program = example("spectral", "cuFFT or FFTW")
+    load = np.random.default_rng(6).standard_normal((150, 96, 70))
+    np.save("load.npy", load)
+    if "without FFTW" in programs.start(program, "load.npy").stderr:
+        pytest.skip("it needs FFTW or a GPU")
+    alike_everywhere(programs, program, "load.npy", outputs=["solution.npy"], budget="12MiB")
+    np.testing.assert_allclose(np.load("solution.npy"), solve_by_fft(load, np.square), 0, 1e-12)
+
+
+def migrate_by_numpy(truth, smooth, steps):
+    shape = np.array(smooth.shape)
+    depths = [np.maximum(np.abs(np.arange(n + 24) - (n + 23) / 2) - (n - 1) / 2, 0) for n in shape]
+    left = np.einsum("i,j,k", *(1 - 0.001 * depth**2 for depth in depths))
+    rows, columns = np.mgrid[:40, :50].reshape(2, -1)
+    receivers = (12, 12 + rows * shape[1] // 40, 12 + columns * shape[2] // 50)
+    second = [-1 / 560, 8 / 315, -1 / 5, 8 / 5, -205 / 72, 8 / 5, -1 / 5, 8 / 315, -1 / 560]
+    x, y, z = (sum(w * np.eye(n + 24, k=d - 4) for d, w in enumerate(second)) for n in shape)
+
+    def wave(model, points, series):
+        squared = np.pad(model, 12, "edge") ** 2
+        old = now = np.zeros(squared.shape)
+        for values in series:
+            laplace = np.tensordot(x, now, 1) + y @ now + now @ z
+            old, now = now, left * (2 * now - left * old + squared * laplace)
+            np.add.at(now, points, values)
+            yield now[receivers], now[12:-12:2, 12:-12:2, 12:-12:2]
+
+    phase = (np.pi * (np.arange(steps) - 30) / 24) ** 2
+    shot = ((12, 12 + shape[1] // 2, 12 + shape[2] // 2), (1 - 2 * phase) * np.exp(-phase))
+    heard = np.array([trace for trace, _ in wave(truth, *shot)])
+    direct, down = zip(*((trace, p.copy()) for trace, p in wave(smooth, *shot)), strict=True)
+    up = [p.copy() for _, p in wave(smooth, receivers, (heard - direct)[::-1])][::-1]
+    return heard, sum(down[step] * up[step] for step in range(0, steps, 4))
+
+
+def test_migrate_matches_numpy_and_images_the_reflector(programs):
+    smooth = np.full((120, 30, 36), 0.35, np.float32)
+    truth = smooth.copy()
+    truth[14] = 0.42
+    np.save("true.npy", truth)
+    np.save("smooth.npy", smooth)
+    arguments = ["true.npy", "smooth.npy", 140]
+    report, _ = alike_everywhere(
+        programs, example("migrate"), *arguments, outputs=["traces.npy", "image.npy"], budget="12MiB"
+    )
+    assert report["passes"] < 140
+    traces, image = migrate_by_numpy(truth, smooth, 140)
+    np.testing.assert_allclose(np.load("traces.npy"), traces, 0, 1e-5 * np.abs(traces).max())
+    found = np.load("image.npy")
+    np.testing.assert_allclose(found, image, 0, 1e-4 * np.abs(image).max())
+    assert 4 + np.abs(found[4:, 7, 9]).argmax() == 14 // 2
+
+
 def cavity_by_pushing(side, steps):
     """The same method the other way round: full populations are pushed, then walls are mended."""
     ways = np.array([c for c in np.ndindex(3, 3, 3) if np.abs(np.subtract(c, 1)).sum() < 3]) - 1

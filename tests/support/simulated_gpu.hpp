@@ -120,13 +120,15 @@ inline void __syncwarp() { spillway::test::SimulatedGpu::running->sync_warp(); }
 inline std::int64_t __shfl_sync(unsigned /*lanes*/, std::int64_t value, int lane) {
   return spillway::test::SimulatedGpu::running->exchange(value)[lane];
 }
-inline unsigned __shfl_up_sync(unsigned lanes, unsigned value, int by) {
+template <class T>
+T __shfl_up_sync(unsigned lanes, T value, int by) {
   const int own = static_cast<int>(threadIdx.x % spillway::test::SimulatedGpu::warp);
   const int from = own - by;
   return __shfl_sync(lanes, value,
                      from >= 0 && from < spillway::test::SimulatedGpu::warp ? from : own);
 }
-inline unsigned __shfl_down_sync(unsigned lanes, unsigned value, int by) {
+template <class T>
+T __shfl_down_sync(unsigned lanes, T value, int by) {
   return __shfl_up_sync(lanes, value, -by);
 }
 inline int __syncthreads_or(int vote) {
