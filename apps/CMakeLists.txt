@@ -77,6 +77,7 @@ add_program(bench
 spillway_kernel_batch(spillway-bench measures bench/ceilings.cu bench/cipher.cu bench/solvers.cu
                       bench/streaming.cu)
 spillway_kernel_batch(spillway-bench fusion bench/fusion.cu)
+spillway_kernel_batch(spillway-bench shapes bench/shape_jobs.cu bench/shapes.cu)
 spillway_kernel_batch(spillway-bench patterns bench/patterns/patterns.cu)
 if(SPILLWAY_HAS_CUDA)
   spillway_kernel_batch(spillway-bench tuned

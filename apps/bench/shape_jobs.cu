@@ -36,20 +36,24 @@ Effort effort_of(Runtime& runtime, const std::function<void()>& work) {
           after.passes - before.passes};
 }
 
-/// A small run's planes do not shrink as fast as its volume, so it gets more.
+/// A GPU's windows take whole pages of 2 MiB, so its quick runs cannot be tiny.
+std::int64_t shrink_of(const Bench& bench) {
+  return bench.on_gpu() ? std::min<std::int64_t>(bench.shrink, 4) : bench.shrink;
+}
+
 Options limited(const Bench& bench, std::uint64_t budget) {
   Options options = bench.options;
-  options.device_memory =
-      std::max(budget / bench.shrink / bench.shrink, (bench.on_gpu() ? 64 : 1) * MiB);
+  const std::int64_t shrink = shrink_of(bench);
+  options.device_memory = std::max(budget / (shrink * shrink * shrink), MiB);
   return options;
 }
 
 std::string under_words(const Options& options) {
-  return options.device_memory ? " under " + format_bytes(*options.device_memory) : "";
+  return options.device_memory ? " under " + format_bytes(options.device_memory->bytes_of(0)) : "";
 }
 
 void measure_receivers(Bench& bench, const Options& options, int steps) {
-  const std::int64_t side = 1024 / bench.shrink;
+  const std::int64_t side = 1024 / shrink_of(bench);
   Runtime runtime(MPI_COMM_SELF, options);
   Volume now = generate("noise", runtime, Shape<3>{side, side, side}, Noise<float>{1});
   Volume old = copy(now);
@@ -92,7 +96,7 @@ void measure_long_transposes(Bench& bench) {
   const double bus = two_way_bus_rate(bench);
   const Options options = limited(bench, 2 * GiB);
   Runtime runtime(MPI_COMM_SELF, options);
-  const Shape<3> shape{2048 / bench.shrink, 2048 / bench.shrink, 1024 / bench.shrink};
+  const Shape<3> shape{2048 / shrink_of(bench), 2048 / shrink_of(bench), 1024 / shrink_of(bench)};
   const Noise<float> noise{1};
   const Volume u = generate("noise", runtime, shape, noise);
   const auto bytes = static_cast<double>(4 * u.size());
@@ -121,7 +125,7 @@ void measure_long_transposes(Bench& bench) {
 void measure_pyramid(Bench& bench) {
   const Options options = limited(bench, 2 * GiB);
   Runtime runtime(MPI_COMM_SELF, options);
-  const std::int64_t side = 1024 / bench.shrink;
+  const std::int64_t side = 1024 / shrink_of(bench);
   const Shape<3> shape{2 * side, side, side};
   const Shape<3> chunk{side / 16, side / 8, side / 8};
   std::atomic<std::int64_t> decoded = 0;
@@ -166,7 +170,7 @@ void measure_pyramid(Bench& bench) {
 }
 
 void measure_v_cycle(Bench& bench) {
-  const std::int64_t side = 1024 / bench.shrink;
+  const std::int64_t side = 1024 / shrink_of(bench);
   const Options options = limited(bench, 4 * GiB);
   Runtime runtime(MPI_COMM_SELF, options);
   const multigrid::Field load =

@@ -30,22 +30,17 @@ struct Heat {
   __device__ void operator()(double& next, auto u) const { next = u(0, 0, 0) + 0.1 * Laplacian()(u); }
 };
 
-constexpr auto staged_heat = cells_kernel<false, MarchFor<3, Out, In>, Heat, BundleOf<Out, In>>;
 using Form = Step<Out, In>;
-constexpr auto fused_heat = fused_kernel<Form, StepKernels<Form, Heat, 4>, BundleOf<Out, In>>;
-constexpr auto direct_sum = reduce_kernel<false, Direct, ExactSum, Laplacian, BundleOf<In>>;
 using Fine = MappedOperand<In, 3, 3, Steps<2>, Followed<>>;
-constexpr auto coarsening = cells_kernel<false, Stacks<3, 4>, Heat, BundleOf<Out, Fine>>;
-constexpr auto plane_sums = cells_kernel<false, AxisReduce<3, 5, ExactSum>, Laplacian, BundleOf<In>>;
-}
 )";
 
-/// The PTX of one of the kernels above. Fails the test with NVRTC's log if it does not compile.
+/// The PTX of a kernel on the types above. Fails the test with NVRTC's log if it does not compile.
 std::string compile(const std::string& kernel) {
+  const std::string source = heat_source + ("constexpr auto chosen = " + kernel + ";\n}");
   nvrtcProgram program = nullptr;
-  EXPECT_EQ(nvrtcCreateProgram(&program, heat_source, "heat.cu", 0, nullptr, nullptr),
+  EXPECT_EQ(nvrtcCreateProgram(&program, source.c_str(), "heat.cu", 0, nullptr, nullptr),
             NVRTC_SUCCESS);
-  nvrtcAddNameExpression(program, ("spillway::detail::cuda::" + kernel).c_str());
+  nvrtcAddNameExpression(program, "spillway::detail::cuda::chosen");
   const std::array options{"--std=c++20",
                            "--gpu-architecture=compute_80",
                            "--fmad=false",
@@ -68,28 +63,36 @@ std::string compile(const std::string& kernel) {
 }
 
 TEST(Nvrtc, CompilesAStagedStencilWithItsAsynchronousCopiesAndWideStores) {
-  const std::string ptx = compile("staged_heat");
+  const std::string ptx =
+      compile("cells_kernel<false, MarchFor<3, Out, In>, Heat, BundleOf<Out, In>>");
   EXPECT_NE(ptx.find("cp.async.cg.shared.global"), std::string::npos);
   EXPECT_NE(ptx.find("st.global.wb.v4"), std::string::npos);
   EXPECT_EQ(ptx.find("fma.rn"), std::string::npos);
 }
 
 TEST(Nvrtc, CompilesFusedStepsWhoseLevelsStayInRegisters) {
-  const std::string ptx = compile("fused_heat");
+  const std::string ptx =
+      compile("fused_kernel<Form, StepKernels<Form, Heat, 4>, BundleOf<Out, In>>");
   EXPECT_NE(ptx.find("shfl.sync.up"), std::string::npos);
   EXPECT_EQ(ptx.find("ld.local"), std::string::npos);
 }
 
 TEST(Nvrtc, CompilesAnExactSum) {
-  EXPECT_NE(compile("direct_sum").find("shfl.sync.down"), std::string::npos);
+  EXPECT_NE(compile("reduce_kernel<false, Direct, ExactSum, Laplacian, BundleOf<In>>")
+                .find("shfl.sync.down"),
+            std::string::npos);
 }
 
 TEST(Nvrtc, CompilesAStencilWithAStride) {
-  EXPECT_NE(compile("coarsening").find("st.global"), std::string::npos);
+  EXPECT_NE(
+      compile("cells_kernel<false, Stacks<3, 4>, Heat, BundleOf<Out, Fine>>").find("st.global"),
+      std::string::npos);
 }
 
 TEST(Nvrtc, CompilesExactSumsOverAxes) {
-  EXPECT_NE(compile("plane_sums").find("shfl.sync.down"), std::string::npos);
+  EXPECT_NE(compile("cells_kernel<false, AxisReduce<3, 5, ExactSum>, Laplacian, BundleOf<In>>")
+                .find("shfl.sync.down"),
+            std::string::npos);
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ TEST(Mapping, CropsThinsRepeatsAndPadsAsNumpyDoes) {
   EXPECT_EQ(padded(Edges<int>(constant(7))), (Cells{7, 7, 7, 10, 11, 12, 13, 7, 7}));
 }
 
-TEST(Mapping, JoinsArraysAndMakesOuterProducts) {
+void join_and_multiply() {
   Runtime runtime(MPI_COMM_WORLD, quiet());
   const Grid part = numbered(runtime, {2, 1});
   Grid joined(runtime, {2, 12});
@@ -79,6 +79,8 @@ TEST(Mapping, JoinsArraysAndMakesOuterProducts) {
                          SPILLWAY_KERNEL((int x, int y) { return 10 * x + y; }))),
             (Cells{22, 23, 32, 33}));
 }
+
+TEST(Mapping, JoinsArraysAndMakesOuterProducts) { join_and_multiply(); }
 
 /// Its reader counts the cells that all ranks are asked for.
 struct Counted {

@@ -42,7 +42,7 @@ Array<float, 2> moved_down(const Array<float, 2>& u) {
   return map("move", read(u, star<1>, periodic), SPILLWAY_KERNEL((auto t) { return t(-1, 0); }));
 }
 
-TEST(Points, AtEveryStepEndNoPass) {
+void send_and_receive() {
   Options options = streaming(16);
   options.pass_launches = 100;
   Runtime runtime(MPI_COMM_WORLD, options);
@@ -69,6 +69,8 @@ TEST(Points, AtEveryStepEndNoPass) {
   EXPECT_EQ(fetch(traces, {{3, 0}, {12, 200}}).get(), fetch(kicks, {{}, {9, 200}}).get());
   EXPECT_EQ(max("early", Box<2>{{}, {3, 200}}, read(traces), detail::Identity{}).get(), 0);
 }
+
+TEST(Points, AtEveryStepEndNoPass) { send_and_receive(); }
 
 TEST(Points, AreRefusedOutsideTheirArrayOrSeries) {
   Runtime runtime(MPI_COMM_WORLD, quiet());

@@ -129,9 +129,15 @@ TEST(RandomChains, MatchTheInterpreterOnOneAxis) { run_seeds<1>(seed_count(), fa
 TEST(RandomChains, MatchTheInterpreterOnTwoAxes) { run_seeds<2>(seed_count(), false); }
 TEST(RandomChains, MatchTheInterpreterOnThreeAxes) { run_seeds<3>(seed_count(), false); }
 
-TEST(RandomMappings, MatchTheInterpreterOnOneAxis) { run_seeds<1, RandomMappings>(seed_count(), false); }
-TEST(RandomMappings, MatchTheInterpreterOnTwoAxes) { run_seeds<2, RandomMappings>(seed_count(), false); }
-TEST(RandomMappings, MatchTheInterpreterOnThreeAxes) { run_seeds<3, RandomMappings>(seed_count(), false); }
+TEST(RandomMappings, MatchTheInterpreterOnOneAxis) {
+  run_seeds<1, RandomMappings>(seed_count(), false);
+}
+TEST(RandomMappings, MatchTheInterpreterOnTwoAxes) {
+  run_seeds<2, RandomMappings>(seed_count(), false);
+}
+TEST(RandomMappings, MatchTheInterpreterOnThreeAxes) {
+  run_seeds<3, RandomMappings>(seed_count(), false);
+}
 
 TEST(RandomChains, MatchTheInterpreterOnArraysLargerThanAGpuRing) {
   if (!on_gpu()) GTEST_SKIP() << "the CPU's rings are so small that the other seeds wrap them";

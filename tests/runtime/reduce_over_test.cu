@@ -27,7 +27,7 @@ struct Uneven {
 /// Budgets with room for every result's accumulators, and for none.
 std::vector<Options> all_ways() {
   std::vector<Options> ways{quiet(), streaming(9), quiet()};
-  ways[2].device_memory = on_gpu() ? 8 * MiB : 448 * KiB;
+  ways[2].device_memory = on_gpu() ? 8 * MiB : 640 * KiB;
   return ways;
 }
 
@@ -84,7 +84,7 @@ TEST(ReduceOver, HardSumsRoundOnce) {
   }
 }
 
-TEST(ReduceOver, FindsExtremesOfAKernelsResultInABox) {
+void find_extremes() {
   for (const Options& options : all_ways()) {
     Runtime runtime(MPI_COMM_WORLD, options);
     const auto a = generate(
@@ -101,6 +101,8 @@ TEST(ReduceOver, FindsExtremesOfAKernelsResultInABox) {
     EXPECT_EQ(fetch(min(a, over<0>), {{1}, {3}}).get(), (std::vector<float>{0, 0}));
   }
 }
+
+TEST(ReduceOver, FindsExtremesOfAKernelsResultInABox) { find_extremes(); }
 
 TEST(ReduceOver, NoCellsGiveTheIdentity) {
   Runtime runtime(MPI_COMM_WORLD, quiet());

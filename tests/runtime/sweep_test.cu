@@ -91,7 +91,8 @@ TEST(Sweep, LinesThatAreCutBetweenRanksMoveOnceEachWay) {
   const Statistics before = runtime.statistics();
   const Array<double, 2> x = solved(b);
   runtime.wait();
-  EXPECT_LE(runtime.statistics().bytes_between_ranks - before.bytes_between_ranks, 2 * 8 * b.size());
+  EXPECT_LE(runtime.statistics().bytes_between_ranks - before.bytes_between_ranks,
+            2 * 8 * b.size());
   EXPECT_EQ(x.owned(), b.owned());
   EXPECT_EQ(cells_of(x), expected);
 }
