@@ -185,12 +185,24 @@ void measure_v_cycle(Bench& bench) {
   if (!(std::abs((found[0] - found[1]) / 2 - peak) < 0.01 * peak))
     throw Error("multigrid has not converged");
   const std::string name = "V-cycle on FP64 " + text_of(u.shape()) + under_words(options);
-  bench.figures.add({name + ", uploads", effort.up / bytes, "fine arrays",
-                     "solution and load twice", 4, bench.target(1, true),
-                     "all levels, in " + rounded(effort.seconds) + " s"});
-  bench.figures.add({name + ", downloads", effort.down / bytes, "fine arrays", "the solution twice",
-                     2, bench.target(1, true),
-                     "all levels, in " + std::to_string(effort.passes) + " passes"});
+  const std::string note = "all levels, in " + rounded(effort.seconds) + " s";
+  for (const auto& [way, moved] :
+       {std::pair{", uploads", effort.up}, {", downloads", effort.down}}) {
+    bench.figures.add({name + way, moved / bytes, "fine arrays", "solution and load twice", 4,
+                       bench.target(1, true), note});
+  }
+
+  const Shape<3> half{side / 2, side / 2, side / 2};
+  multigrid::smooth(u, load, 3);
+  const multigrid::Field coarse_load = multigrid::coarsen(u, load, half);
+  runtime.wait();
+  const std::uint64_t before = runtime.statistics().bytes_to_device;
+  multigrid::Field correction(coarse_load, half);
+  multigrid::v_cycle(correction, coarse_load);
+  runtime.wait();
+  const auto uploaded = static_cast<double>(runtime.statistics().bytes_to_device - before);
+  bench.figures.add({name + ", uploads for the coarser levels", uploaded / bytes, "fine arrays",
+                     "their load once", 0.125, bench.target(1, true)});
 }
 
 }  // namespace

@@ -17,8 +17,21 @@ struct Octet {
   }
 };
 
+/// Multiples of 2^-48 with exponents of all sizes, whose sums no double holds.
+struct SquaredNoise {
+  template <int N>
+  SPILLWAY_HOST_DEVICE float operator()(const Index<N>& cell) const {
+    const float value = Noise<float>{1}(cell);
+    return value * value;
+  }
+};
+
 struct Same {
   SPILLWAY_HOST_DEVICE float operator()(float value) const { return value; }
+};
+
+struct Widened {
+  SPILLWAY_HOST_DEVICE double operator()(float value) const { return value; }
 };
 
 struct Centre {
@@ -115,6 +128,14 @@ class ShapeTrials {
   }
 
   template <int Axis>
+  void double_sums() {
+    const auto wide = map("widen", read(u_), Widened{});
+    run(
+        "as FP64, sums over " + std::to_string(Axis), 2, [&] { return sum(wide, over<Axis>); },
+        [&](const auto& i) { return fold<Axis>(i, std::plus()); });
+  }
+
+  template <int Axis>
   void maxima() {
     run(
         "maxima over " + std::to_string(Axis), 1, [&] { return max(u_, over<Axis>); },
@@ -141,10 +162,10 @@ class ShapeTrials {
     return {i[0] + by[0], i[1] + by[1], i[2] + by[2]};
   }
 
-  /// The noise has 24 bits, so a double holds its sums exactly.
   template <int... Axes, int N>
   [[nodiscard]] double fold(const Index<N>& kept, const auto& combine) const {
-    double result = 0;
+    __extension__ using Wide = __int128;
+    Wide result = 0;
     for (std::int64_t n = 0; n < (N == 1 ? side_ * side_ : side_); ++n) {
       Index<3> cell;
       std::int64_t rest = n;
@@ -152,9 +173,9 @@ class ShapeTrials {
         cell[axis] =
             ((axis == Axes) || ...) ? std::exchange(rest, rest / side_) % side_ : kept[own++];
       }
-      result = combine(result, double{noise_(cell)});
+      result = combine(result, static_cast<Wide>(noise_(cell) * 0x1p48));
     }
-    return result;
+    return static_cast<double>(result) * 0x1p-48;
   }
 
   /// The work must move `cubes` times the cube's bytes.
@@ -199,7 +220,7 @@ class ShapeTrials {
   double copy_;
   Runtime runtime_;
   std::int64_t side_;
-  Noise<float> noise_{1};
+  SquaredNoise noise_;
   Array<float, 3> u_;
 };
 
@@ -215,6 +236,7 @@ void measure_shapes(Bench& bench) {
   trials.sums<2>();
   trials.sums<0, 2>();
   trials.sums<1, 2>();
+  trials.double_sums<0>();
   trials.maxima<0>();
   trials.maxima<2>();
   for (const Index<3>& order : {Index<3>{1, 0, 2}, {0, 2, 1}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}}) {

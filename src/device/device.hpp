@@ -94,9 +94,9 @@ class Device {
   /// Sets the near side of `block`, which has one plane.
   virtual void fill(Queue queue, const Block& block, std::byte* near, std::uint8_t value) = 0;
 
-  /// Many copies of at most `largest_copy_within`, with both sides in device memory, on
-  /// `Queue::within`.
-  virtual void copy_within(std::vector<Copy> copies, Toward toward) = 0;
+  /// Many copies of at most `largest_copy_within`, in any order. On `Queue::within` both sides are
+  /// in device memory.
+  virtual void copy_many(Queue queue, std::vector<Copy> copies, Toward toward) = 0;
 
   /// `near` is any host memory, and `far` is device memory that no queue is using.
   /// Like `pin`, it may be called by any thread, and returns when it is done.

@@ -10,7 +10,9 @@
 
 namespace spillway::detail {
 
-/// Stores this rank's share of what `record` has left in `words`. No pass may be running.
-void land(const Record& record, std::span<const Word> words, Residents& residents, int rank);
+/// Stores this rank's shares of what `records` have left. `words` has an entry for each of them
+/// that has a landing. No pass may be running.
+void land(std::span<const Record> records, std::span<const std::vector<Word>> words,
+          Residents& residents, int rank);
 
 }  // namespace spillway::detail

@@ -210,12 +210,8 @@ void LiveExecutor::execute(const Job& job, const Progress& progress) {
       write_gathered(*comm_, *tiers_, record.uses[0].version(), record.sink);
   }
   if (landed.empty()) return;
-  comm_->together("store results in arrays", [&] {
-    auto words = landed.begin();
-    for (const Record& record : job.records) {
-      if (record.landing) land(record, *words++, *residents_, job.rank);
-    }
-  });
+  comm_->together("store results in arrays",
+                  [&] { land(job.records, landed, *residents_, job.rank); });
 }
 
 LiveExecutor::Landed LiveExecutor::run_pass(const Job& job, ChunkedFiles& chunked,
@@ -235,8 +231,7 @@ LiveExecutor::Landed LiveExecutor::run_pass(const Job& job, ChunkedFiles& chunke
   });
   if (linkable) all_had_room_ = room;
   if (linked && !room) comm_->together("pack ghosts on the host", [&] { pass.pack(nullptr); });
-  comm_->together_with_alarm(
-      "finish a pass", [&] { pass.run_tiles(progress); }, pass.results());
+  comm_->together_with_alarm("finish a pass", [&] { pass.run_tiles(progress); }, pass.results());
   return pass.hand_over();
 }
 

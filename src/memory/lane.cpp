@@ -7,6 +7,12 @@
 #include "base/box.hpp"
 
 namespace spillway::detail {
+namespace {
+
+/// Copies up to this size that follow each other go to the device together.
+constexpr std::size_t short_copy = 512 * KiB;
+
+}  // namespace
 
 bool is_finished(std::future<void>& work) {
   if (!work.valid()) return true;
@@ -29,6 +35,9 @@ Lane::~Lane() {
 void Lane::add(Transfer transfer) {
   if (transfer.route == Transfer::Route::page) {
     pages_.back().push_back({transfer.block, transfer.near, transfer.far});
+  } else if (transfer.route == Transfer::Route::pinned && transfer.block.bytes() <= short_copy) {
+    if (waiting_.empty() || waiting_.back().short_copies.empty()) waiting_.push_back({transfer});
+    waiting_.back().short_copies.push_back({transfer.block, transfer.near, transfer.far});
   } else {
     waiting_.push_back({std::move(transfer)});
   }
@@ -131,7 +140,7 @@ void Lane::begin_batch() {
   Device& device = tiers_->device;
   if (!pages_.front().empty()) {
     device.wait(Queue::within, device.ticket(queue()));
-    device.copy_within(std::move(pages_.front()), toward_);
+    device.copy_many(Queue::within, std::move(pages_.front()), toward_);
     pages_copied_ = device.ticket(Queue::within);
   }
   pages_.pop_front();
@@ -172,11 +181,14 @@ void Lane::enqueue(const Item& item) {
   if (transfer.route == Transfer::Route::zeros) {
     return device.fill(queue(), transfer.block, transfer.near, 0);
   }
+  auto& moved = toward_ == Toward::near ? tiers_->bytes_to_device : tiers_->bytes_from_device;
+  if (!item.short_copies.empty()) {
+    moved += copied_bytes(item.short_copies);
+    return device.copy_many(queue(), item.short_copies, toward_);
+  }
   std::byte* far = item.staged() ? item.page.get() + transfer.staged_at : transfer.far;
   device.copy(queue(), transfer.block, transfer.near, far, toward_);
-  if (transfer.route == Transfer::Route::device) return;
-  (toward_ == Toward::near ? tiers_->bytes_to_device : tiers_->bytes_from_device) +=
-      transfer.block.bytes();
+  if (transfer.route != Transfer::Route::device) moved += transfer.block.bytes();
 }
 
 void Lane::finish() {

@@ -96,6 +96,7 @@ class Lane {
  private:
   struct Item {
     std::optional<Transfer> transfer{};  ///< Empty at the end of a batch.
+    std::vector<Copy> short_copies{};    ///< If there are any, `transfer` is the first.
     StagingPage page{};
     std::future<void> file_work{};
     Ticket ticket{};

@@ -63,7 +63,7 @@ TEST_P(EveryDevice, StridedCopiesMoveTheirBoxAndNothingElse) {
         device->copy(Queue::within, block, to, source, Toward::near);
       },
       [&](const Block& block, std::byte* to) {
-        device->copy_within({{block, to, page.get()}}, Toward::near);
+        device->copy_many(Queue::within, {{block, to, page.get()}}, Toward::near);
       }};
   // Short and long rows, in one plane and in several, go by different routes on a GPU.
   for (const Box3& box :

@@ -57,6 +57,34 @@ TEST(ReduceOver, SumsAreExactAlongAnyAxes) {
   }
 }
 
+TEST(ReduceOver, FloatsOfAnySpreadSumExactlyAndKeepTheirOrder) {
+  // In column `j`, the exponents differ by `j % 40`. The large values cancel only in the end.
+  const auto value = [](const Index<2>& i) {
+    const auto odd = static_cast<float>(0xFFFFFF - 2 * (mix(3, Index<2>{i[0] % 64, i[1]}) % 999));
+    return i[0] % 16 == 15 ? odd : std::ldexp(i[0] < 64 ? odd : -odd, static_cast<int>(i[1] % 40));
+  };
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  const auto filled = [&](const std::function<float(const Index<2>&)>& of) {
+    return load_with<float, 2>(runtime, {128, 80}, [of](const Box<2>& box, float* to) {
+      each_cell(box, [&](const Index<2>& i) { *to++ = of(i); });
+    });
+  };
+  std::vector<double> exact(80);
+  each_cell(Box<2>{{}, {128, 80}},
+            [&](const Index<2>& i) { exact[i[1]] += i[0] % 16 == 15 ? value(i) : 0; });
+  EXPECT_EQ(cells_of(sum(filled(value), over<0>)), exact);
+
+  const auto zeros = filled([](const Index<2>& i) {
+    if (i[0] != 5) return i[1] == 0 ? 0.0F : -0.0F;
+    return i[1] == 2 ? NAN : std::copysign(0.0F, static_cast<float>(i[1]) - 0.5F);
+  });
+  const std::vector<float> most = cells_of(max(zeros, over<0>));
+  const std::vector<float> least = cells_of(min(zeros, over<0>));
+  EXPECT_FALSE(std::signbit(most[0]) || std::signbit(most[1]));
+  EXPECT_TRUE(std::signbit(least[0]) && std::signbit(least[1]));
+  EXPECT_TRUE(std::isnan(most[2]) && std::isnan(least[2]));
+}
+
 TEST(ReduceOver, HardSumsRoundOnce) {
   constexpr double inf = std::numeric_limits<double>::infinity();
   const std::vector<std::pair<std::vector<double>, double>> cases{

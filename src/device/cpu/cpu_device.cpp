@@ -117,9 +117,9 @@ class CpuDevice final : public Device {
     });
   }
 
-  void copy_within(std::vector<Copy> copies, Toward toward) override {
-    queues_.push(Queue::within, [this, toward, copies = std::move(copies)] {
-      const Spanning span = span_on(Queue::within, "copy", copied_bytes(copies));
+  void copy_many(Queue queue, std::vector<Copy> copies, Toward toward) override {
+    queues_.push(queue, [this, queue, toward, copies = std::move(copies)] {
+      const Spanning span = span_on(queue, "copy", copied_bytes(copies));
       parallel_for(threads_, std::ssize(copies),
                    [&](std::int64_t i) { copy_now(copies[i], toward); });
     });

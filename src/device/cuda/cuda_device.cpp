@@ -192,15 +192,25 @@ class CudaDevice final : public Device {
     });
   }
 
-  void copy_within(std::vector<Copy> copies, Toward toward) override {
+  void copy_many(Queue queue, std::vector<Copy> copies, Toward toward) override {
+    // A copy engine idles for some microseconds between two copies, so a kernel is faster at many
+    // short uploads. With more blocks, its requests would hold up the downloads.
+    constexpr int uploading_blocks = 12;
+    const bool by_kernel =
+        queue == Queue::up && kernels_reach_host_ && copies.size() >= most_copies_at_once;
+    if (queue != Queue::within && !by_kernel) {
+      for (const Copy& each : copies) copy(queue, each.block, each.near, each.far, toward);
+      return;
+    }
     const InContext ours(context_);
     cudaGetLastError();
     for (std::size_t at = 0; at < copies.size(); at += most_copies_at_once) {
       const auto some =
           std::span(copies).subspan(at, std::min(most_copies_at_once, copies.size() - at));
-      const Intent intent = intent_on(Queue::within, "copy", copied_bytes(some));
+      const Intent intent = intent_on(queue, "copy", copied_bytes(some));
       // So few blocks nearly fill the memory's bandwidth, and leave room for a kernel beside them.
-      launch_copies(busy(Queue::within), some, toward, multiprocessors_);
+      launch_copies(busy(queue), some, toward,
+                    queue == Queue::within ? multiprocessors_ : uploading_blocks);
     }
     check(cudaGetLastError(), "to copy");
   }

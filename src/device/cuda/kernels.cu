@@ -149,44 +149,45 @@ template <class Unit>
 constexpr int square_side = sizeof(Unit) < 8 ? 64 : 32;
 
 /// A block reads a square along the rows of one side, and writes it along those of the other.
-/// A cell may have several units.
+/// If a cell has several units, a block moves one unit of each.
 template <class Unit>
 __global__ void __launch_bounds__(threads)
-    turn_kernel(const __grid_constant__ Transposition copy, const cuda::Grid grid, int units) {
+    turn_kernel(const __grid_constant__ Transposition copy, const cuda::Grid grid, unsigned units) {
   constexpr int side = square_side<Unit>;
   constexpr int rows = threads / side;
   __shared__ Unit square[side][side + (sizeof(Unit) < 4 ? 4 / sizeof(Unit) : 1)];
   const bool by_planes = copy.rows_of_from == 0;
-  const Index3 at = grid.at(blockIdx.x);
+  const Index3 at = grid.at(blockIdx.x / units);
   const Index3 first{at[0] * (by_planes ? side : 1), at[1] * (by_planes ? 1 : side), at[2] * side};
   const int wide = cuda::at_most(copy.extent[2] - first[2], side);
   const int high =
       cuda::at_most(by_planes ? copy.extent[0] - first[0] : copy.extent[1] - first[1], side);
-  const auto offset = [&](const Index3& stride) {
-    return first[0] * stride[0] + first[1] * stride[1] + first[2] * stride[2];
-  };
   const int x = static_cast<int>(threadIdx.x % side);
   const int y = static_cast<int>(threadIdx.x / side);
+  const auto offset = [&](const Index3& stride) {
+    return (first[0] * stride[0] + first[1] * stride[1] + first[2] * stride[2] + x) * units +
+           blockIdx.x % units;
+  };
   const std::int64_t from_pitch = copy.from_stride[2] * units;
   const std::int64_t to_pitch = (by_planes ? copy.to_stride[0] : copy.to_stride[1]) * units;
-  const Unit* from = reinterpret_cast<const Unit*>(copy.from) +
-                     (offset(copy.from_stride) + x) * units + y * from_pitch;
-  Unit* to = reinterpret_cast<Unit*>(copy.to) + (offset(copy.to_stride) + x) * units + y * to_pitch;
-  for (int unit = 0; unit < units; ++unit, ++from, ++to) {
+  const Unit* from =
+      reinterpret_cast<const Unit*>(copy.from) + offset(copy.from_stride) + y * from_pitch;
+  Unit* to = reinterpret_cast<Unit*>(copy.to) + offset(copy.to_stride) + y * to_pitch;
+  const auto turn = [&](auto whole) {
     Unit held[side / rows] = {};
 #pragma unroll
-    for (int k = 0; k < side; k += rows) {
-      if (x < high && y + k < wide) held[k / rows] = from[k * from_pitch];
+    for (int k = 0; k < side; k += rows, from += rows * from_pitch) {
+      if (whole || (x < high && y + k < wide)) held[k / rows] = *from;
     }
-    if (unit > 0) __syncthreads();
 #pragma unroll
     for (int k = 0; k < side; k += rows) square[y + k][x] = held[k / rows];
     __syncthreads();
 #pragma unroll
-    for (int k = 0; k < side; k += rows) {
-      if (x < wide && y + k < high) to[k * to_pitch] = square[x][y + k];
+    for (int k = 0; k < side; k += rows, to += rows * to_pitch) {
+      if (whole || (x < wide && y + k < high)) *to = square[x][y + k];
     }
-  }
+  };
+  wide == side&& high == side ? turn(std::true_type()) : turn(std::false_type());
 }
 
 /// Calls `use` with a value of the widest type that divides `bytes`.
@@ -257,8 +258,8 @@ void launch_transposition(const Processor& gpu, const Transposition& copy) {
     Index3 each{1, 1, square_side<Unit>};
     each[copy.rows_of_from] = square_side<Unit>;
     const cuda::Grid grid(copy.extent, each);
-    turn_kernel<Unit><<<grid.size(), threads, 0, gpu.stream>>>(
-        copy, grid, static_cast<int>(copy.cell_bytes / sizeof(Unit)));
+    const auto units = static_cast<unsigned>(copy.cell_bytes / sizeof(Unit));
+    turn_kernel<Unit><<<grid.size() * units, threads, 0, gpu.stream>>>(copy, grid, units);
   });
 }
 

@@ -38,8 +38,14 @@ void with_tables(std::size_t bytes, const Use& use, Operands&... operands) {
   use(std::false_type(), bytes);
 }
 
+template <class Operand>
+concept Repeated = Operand::repeats;
+
+/// `Strips` could repeat an array too, but takes twice the instructions.
 template <class... Operands>
-inline constexpr bool needs_stacks = ((Mapped<Operands> && !MappedRead<Operands>) || ...);
+inline constexpr bool needs_stacks =
+    ((Mapped<Operands> && !MappedRead<Operands>) || ...) ||
+    ((Repeated<Operands> || ...) && !(StencilRead<Operands> || ...));
 
 /// True if a launch with this tuple of operands is staged only where rows are aligned.
 template <int N, class Operands>
@@ -60,7 +66,8 @@ void with_drivers(const Piece& piece, const Processor& processor, std::size_t mo
   Region rest = Region::of(piece.geometry, N);
   Direct direct(piece.geometry);
   if constexpr (needs_stacks<Operands...>) {
-    if (!piece.direct) return use(Stacks<N, stack_height<Operands...>>(piece.geometry, neighbours));
+    if (!piece.direct)
+      return use(Stacks<N, stack_height<Operands...>>(piece.geometry, operands...));
   } else if constexpr (!neighbours && ((Operands::cell_bytes <= largest_staged_cell) && ...)) {
     using Driver = Strips<pack_width<Operands...>, strip_depth<Operands...>, Operands...>;
     if (allowed(Driver::shared_bytes)) return use(Driver(rest, piece.start));

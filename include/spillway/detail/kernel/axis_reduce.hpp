@@ -3,8 +3,8 @@
 // Reductions along axes on a GPU. A few lanes share one cell of the result, and gather its values
 // in registers. No thread waits for another warp.
 
-#include "spillway/detail/kernel/reduce.hpp"
 #include "spillway/detail/kernel/partial.hpp"
+#include "spillway/detail/kernel/reduce.hpp"
 
 namespace spillway::detail::cuda {
 
@@ -39,6 +39,7 @@ class AxisReduce {
       const int axis = each_[outer] > 1 ? outer : inner;
       each_[axis] = parts(each_[axis], 2);
     }
+    pitch_ = region_.stride[inner] << lane_bits_;
     tiling_ = {items(), threads, threads};
   }
 
@@ -59,13 +60,13 @@ class AxisReduce {
     };
     Word room[Reducer::words()];
     Partial<Reducer> partial;
-    const auto feed = [&](const auto&... arguments) { partial.add(kernel(arguments...), room); };
     const std::int64_t lines = outer == inner ? 1 : count(outer);
 #pragma unroll 1
     for (std::int64_t line = 0; line < lines && tiling_.has(item); ++line) {
       const Place first = region_.moved<outer>(region_.at(step), line);
       run_line(region_.moved<inner>(first, lane),
-               (count(inner) - lane + (1U << lane_bits_) - 1) >> lane_bits_, feed, operands...);
+               (count(inner) - lane + (1U << lane_bits_) - 1) >> lane_bits_, partial, room, kernel,
+               operands...);
     }
     merge_lanes(partial, room, lane);
     if (lane > 0 || !tiling_.has(item)) return;
@@ -84,19 +85,31 @@ class AxisReduce {
   static constexpr int outer = std::countr_zero(Over) + 3 - N;
   static constexpr int inner = std::bit_width(Over) + 2 - N;
 
-  template <class Feed, class... Operands>
-  __device__ __forceinline__ void run_line(Place next, std::int64_t cells, const Feed& feed,
+  template <class Kernel, class... Operands>
+  __device__ __forceinline__ void run_line(Place next, std::int64_t cells,
+                                           Partial<Reducer>& partial, Word* room,
+                                           const Kernel& kernel,
                                            const Operands&... operands) const {
     constexpr bool clear = !(ReadsAround<Operands> || ...);
-    constexpr int batch = clear ? most_of(1, least_of(8, int{64 / (Operands::bytes + ...)})) : 1;
-    const auto place = [&](int i) { return region_.moved<inner>(next, i << lane_bits_); };
+    constexpr int batch = clear ? most_of(1, least_of(16, int{64 / (Operands::bytes + ...)})) : 1;
+    const auto place = [&](int i) {
+      Place later{next.cell, next.offset + i * pitch_};
+      later.cell[inner] += i << lane_bits_;
+      return later;
+    };
 #pragma unroll 1
     for (; batch > 1 && cells >= batch; cells -= batch, next = place(batch)) {
-      run_batch<batch>(feed, batch_of<batch>(operands, geometry_, place)...);
+      std::remove_cvref_t<decltype(kernel(std::declval<OneCell<Operands, true>&>().argument()...))>
+          values[batch];
+      int count = 0;
+      run_batch<batch>([&](const auto&... arguments) { values[count++] = kernel(arguments...); },
+                       batch_of<batch>(operands, geometry_, place)...);
+      partial.add_all(values, room);
     }
 #pragma unroll 1
     for (; cells > 0; --cells, next = place(1)) {
-      run_cell(feed, OneCell<Operands, clear>(operands, geometry_, next)...);
+      run_cell([&](const auto&... arguments) { partial.add(kernel(arguments...), room); },
+               OneCell<Operands, clear>(operands, geometry_, next)...);
     }
   }
 
@@ -126,6 +139,7 @@ class AxisReduce {
   Results results_;
   Index3 each_{1, 1, 1};  ///< The cells that the lanes of one result take on each axis.
   unsigned lane_bits_ = 0;
+  std::int64_t pitch_ = 0;  ///< From one of a lane's cells to the next.
   Tiling tiling_;
 };
 

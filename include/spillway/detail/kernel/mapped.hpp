@@ -28,6 +28,7 @@ struct MappedOperand {
   static constexpr std::size_t cell_bytes = 0;  // Drivers move none of it in packs.
   static constexpr std::size_t bytes = Inner::bytes;
   static constexpr bool loads = Inner::loads;
+  static constexpr bool repeats = least_of(Step::of(0), Step::of(1), Step::of(2)) < 0;
 
   Inner inner;
   Geometry geometry;  ///< Its box starts at the cell that `inner` points to.
@@ -66,9 +67,7 @@ struct MappedOperand {
 };
 
 template <class Operand>
-concept Mapped = requires {
-  typename Operand::Unmapped;
-};
+concept Mapped = requires { typename Operand::Unmapped; };
 
 /// Every driver can feed a kernel these, as it does a position.
 template <class Operand>

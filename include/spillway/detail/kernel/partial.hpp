@@ -20,6 +20,30 @@ struct Partial {
   Word local = 0;
 
   SPILLWAY_HOST_DEVICE void add(auto value, Word* /*room*/) { Reducer::add(local, value, nullptr); }
+
+  template <class T, int Count>
+  SPILLWAY_HOST_DEVICE void add_all(const T (&values)[Count], Word* room) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (std::is_same_v<T, float>) {
+      // These instructions order NaNs and zeros as the keys do.
+      float best = values[0];
+      SPILLWAY_UNROLL
+      for (const float value : values) {
+        if constexpr (Reducer::flip == 0) {
+          asm("max.NaN.f32 %0, %0, %1;" : "+f"(best) : "f"(value));
+        } else {
+          asm("min.NaN.f32 %0, %0, %1;" : "+f"(best) : "f"(value));
+        }
+      }
+      add(best, room);
+    } else
+#endif
+    {
+      SPILLWAY_UNROLL
+      for (const T value : values) add(value, room);
+    }
+  }
+
   SPILLWAY_HOST_DEVICE void merge(Word other, Word* /*room*/) {
     Reducer::merge(local, other, nullptr);
   }
@@ -49,6 +73,26 @@ struct Partial<ExactSum> {
     }
     use(room);
     ExactSum::spill<false>(value, room);
+  }
+
+  /// A double holds the sum of 16 floats whose exponents differ by at most 25.
+  template <class T, int Count>
+  SPILLWAY_HOST_DEVICE void add_all(const T (&values)[Count], Word* room) {
+    if constexpr (std::is_same_v<T, float> && Count <= 16) {
+      std::uint32_t most = 0;
+      std::uint32_t least = ~0U;  // Less one, so that zeros do not count.
+      double sum = 0;
+      SPILLWAY_UNROLL
+      for (const float value : values) {
+        const std::uint32_t size = same_bits<std::uint32_t>(value) << 1U;
+        most = most_of(most, size);
+        least = least_of(least, size - 1);
+        sum += value;
+      }
+      if (most >> 24U <= (least >> 24U) + 25) return add(sum, room);
+    }
+    SPILLWAY_UNROLL
+    for (const T value : values) add(value, room);
   }
 
   SPILLWAY_HOST_DEVICE void merge(const ExactSum::Local& other, Word* room) {

@@ -1,17 +1,43 @@
 #pragma once
 
-// Launches that write a mapped array or read one with a reach. Each thread takes a few cells that
-// follow each other on axis 0, so its loads are in flight together and its stencils share some.
+// Launches that write a mapped array, repeat one, or read one with a reach. Each thread takes a few
+// cells that follow each other on axis 0, so its loads are in flight together and its stencils
+// share some.
 
 #include "spillway/detail/kernel/direct.hpp"
 
 namespace spillway::detail::cuda {
 
+template <class Operand>
+inline constexpr bool reads_neighbours = [] {
+  if constexpr (Mapped<Operand>) {
+    return reads_neighbours<typename Operand::Unmapped>;
+  } else if constexpr (StencilRead<Operand>) {
+    return Operand::width(0) * Operand::width(1) * Operand::width(2) > 1;
+  } else {
+    return false;
+  }
+}();
+
+/// How many cells into a warp's worth of aligned ones an output starts, and -1 for other operands.
+template <class Operand>
+int phase_of(const Operand& operand) {
+  if constexpr (Mapped<Operand>) {
+    return phase_of(operand.inner);
+  } else if constexpr (requires { requires Operand::stores; }) {
+    return static_cast<int>(reinterpret_cast<std::uintptr_t>(operand.data[0]) /
+                            sizeof(typename Operand::Value) % warp_threads);
+  } else {
+    return -1;
+  }
+}
+
 template <class... Operands>
 inline constexpr int stack_height = [] {
   constexpr int loaded = ((Operands::loads ? Operands::bytes : 0) + ... + 0);
   if ((Operands::bytes + ...) > 64) return 1;
-  return (ReadsAround<Operands> || ...) || loaded > 4 ? 4 : 8;
+  if ((reads_neighbours<Operands> || ...) || (Operands::bytes + ...) > 32) return 4;
+  return loaded > 4 || (Operands::bytes + ...) > 12 ? 8 : 16;
 }();
 
 template <int N, int Height>
@@ -21,12 +47,17 @@ class Stacks {
   static constexpr std::size_t shared_bytes = 0;
   static constexpr bool stages_tables = false;
 
-  /// With `neighbours`, a block takes several rows, which then share what L1 has loaded.
-  Stacks(const Geometry& geometry, bool neighbours)
+  /// With neighbours, a block takes several rows, which then share what L1 has loaded. In long
+  /// rows, a warp's stores fill whole sectors.
+  template <class... Operands>
+  explicit Stacks(const Geometry& geometry, const Operands&... operands)
       : geometry_(geometry), region_(Region::of(geometry, N)) {
     Index3 items = region_.extent;
+    if (N > 1 && items[2] >= threads) phase_ = most_of(0, phase_of(operands)...);
+    items[2] += phase_;
     items[along] = parts(items[along], std::int64_t{Height} * pace) * pace;
-    tiling_ = {items, threads, neighbours && N > 1 ? warp_threads : threads};
+    tiling_ = {items, threads,
+               (reads_neighbours<Operands> || ...) && N > 1 ? warp_threads : threads};
   }
 
   [[nodiscard]] dim3 grid() const { return {tiling_.blocks()}; }
@@ -39,7 +70,8 @@ class Stacks {
   __device__ __forceinline__ void run(unsigned block, std::byte* /*shared*/, const Kernel& kernel,
                                       const Operands&... operands) const {
     Index3 step = tiling_.item(block, threadIdx.x);
-    if (!tiling_.has(step)) return;
+    if (!tiling_.has(step) || step[2] < phase_) return;
+    step[2] -= phase_;
     step[along] += step[along] / pace * pace * (Height - 1);
     const Place first = region_.at(step);
     const auto place = [&](int i) { return region_.moved<along>(first, std::int64_t{i} * pace); };
@@ -61,6 +93,7 @@ class Stacks {
 
   Geometry geometry_;
   Region region_;
+  int phase_ = 0;
   Tiling tiling_;
 };
 

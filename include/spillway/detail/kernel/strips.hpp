@@ -140,11 +140,15 @@ struct StripCursor<Operand, Width, Depth> {
 
   __device__ void load(int pack, const Strip& strip) {
     const Index3& first = strip.place.cell;
-    SPILLWAY_UNROLL
-    for (int i = 0; i < Width; ++i) {
-      if (i >= strip.begin && i < strip.end)
-        values[pack][i] = plain_argument(operand, {first[0], first[1], first[2] + i});
-    }
+    const auto load_cells = [&](int begin, int end) {
+      SPILLWAY_UNROLL
+      for (int i = 0; i < Width; ++i) {
+        if (i >= begin && i < end)
+          values[pack][i] = plain_argument(operand, {first[0], first[1], first[2] + i});
+      }
+    };
+    // Only without tests between them do the cells share the arithmetic of their address.
+    strip.whole ? load_cells(0, Width) : load_cells(strip.begin, strip.end);
   }
   __device__ void settle(int /*pack*/, const Strip& /*strip*/, std::byte* /*shared*/) const {}
   __device__ void store(int /*pack*/, const Strip& /*strip*/, std::byte* /*shared*/) const {}
