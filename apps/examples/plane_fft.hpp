@@ -6,6 +6,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <spillway/spillway.hpp>
 
 #ifdef WITH_CUFFT
@@ -20,13 +21,28 @@ namespace spectral {
 namespace sw = spillway;
 using Complex = std::array<double, 2>;
 
+/// Each is made for the first tile.
+struct Plans {
+  Plans() = default;
+  Plans(const Plans&) = delete;
+  Plans& operator=(const Plans&) = delete;
+  ~Plans() {
+#ifdef WITH_CUFFT
+    if (gpu) cufftDestroy(*gpu);
+#endif
+  }
+
+  std::optional<int> gpu;
+  std::shared_ptr<void> cpu;
+};
+
 /// A tile callback that transforms each plane along both its axes, or only along its rows.
 struct PlaneFft {
   int rows;
   int columns;
   bool both_axes;
   int sign;  ///< Of the exponent: -1 forward, and 1 backward. Neither way scales.
-  std::shared_ptr<std::shared_ptr<void>> plan = std::make_shared<std::shared_ptr<void>>();
+  std::shared_ptr<Plans> plans = std::make_shared<Plans>();
 
   void operator()(const sw::Tile<3>& tile, sw::View<Complex, 3> z) const {
     auto* batch = reinterpret_cast<Complex*>(tile.workspace().data());
@@ -58,18 +74,15 @@ struct PlaneFft {
     const auto check = [](cufftResult result) {
       if (result != CUFFT_SUCCESS) throw sw::DeviceError("cuFFT gave " + std::to_string(result));
     };
-    if (!*plan) {
+    if (!plans->gpu) {
       cufftHandle made = 0;
       check(both_axes ? cufftPlan2d(&made, rows, columns, CUFFT_Z2Z)
                       : cufftPlan1d(&made, columns, CUFFT_Z2Z, rows));
-      plan->reset(new cufftHandle(made), [](const cufftHandle* handle) {
-        cufftDestroy(*std::unique_ptr<const cufftHandle>(handle));
-      });
+      plans->gpu = made;
     }
-    const cufftHandle handle = *static_cast<cufftHandle*>(plan->get());
     auto* cells = reinterpret_cast<cufftDoubleComplex*>(batch);
-    check(cufftSetStream(handle, tile.stream()));
-    check(cufftExecZ2Z(handle, cells, cells, sign));
+    check(cufftSetStream(*plans->gpu, tile.stream()));
+    check(cufftExecZ2Z(*plans->gpu, cells, cells, sign));
 #else
     throw sw::UsageError("this program was built without cuFFT; run it with --device cpu");
 #endif
@@ -78,13 +91,14 @@ struct PlaneFft {
   void on_cpu([[maybe_unused]] Complex* batch) const {
 #ifdef WITH_FFTW
     auto* cells = reinterpret_cast<fftw_complex*>(batch);
-    if (!*plan) {
-      plan->reset(both_axes ? fftw_plan_dft_2d(rows, columns, cells, cells, sign, FFTW_ESTIMATE)
-                            : fftw_plan_many_dft(1, &columns, rows, cells, nullptr, 1, columns,
-                                                 cells, nullptr, 1, columns, sign, FFTW_ESTIMATE),
-                  fftw_destroy_plan);
+    if (!plans->cpu) {
+      plans->cpu.reset(both_axes
+                           ? fftw_plan_dft_2d(rows, columns, cells, cells, sign, FFTW_ESTIMATE)
+                           : fftw_plan_many_dft(1, &columns, rows, cells, nullptr, 1, columns,
+                                                cells, nullptr, 1, columns, sign, FFTW_ESTIMATE),
+                       fftw_destroy_plan);
     }
-    fftw_execute_dft(static_cast<fftw_plan>(plan->get()), cells, cells);
+    fftw_execute_dft(static_cast<fftw_plan>(plans->cpu.get()), cells, cells);
 #else
     throw sw::UsageError("this program was built without FFTW, so it needs a GPU");
 #endif

@@ -115,7 +115,7 @@ detail::StencilAccess<Arrays, ReachType, true> read(const Arrays& arrays, ReachT
 }
 
 template <class Arrays, class ReachType>
-requires requires { ReachType::corners; }
+  requires requires { ReachType::corners; }
 auto read(const Arrays& arrays, ReachType reach) {
   static_assert(sizeof(Arrays) == 0,
                 "A read with a reach says what lies beyond the faces: read(u, star<1>, clamp).");

@@ -34,7 +34,7 @@ Promise record(Call call) {
   engine->make_room_to_record();
   const Box3 box = checked_box(call);
   const Anchor anchor = choose_anchor(call, box);
-  if (anchor.family->cuts(call.whole_axes)) return record_on_whole_lines(std::move(call));
+  if (anchor.family->cuts(call.whole_axes)) return record_on_whole_lines(std::move(call), box);
   return append(engine, make_records(std::move(call), box, anchor));
 }
 

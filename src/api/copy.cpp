@@ -52,7 +52,7 @@ Handle record_copy(const Handle& from, const Index3& order, const Layout* layout
   return to;
 }
 
-Promise record_on_whole_lines(Call call) {
+Promise record_on_whole_lines(Call call, const Box3& box) {
   std::map<const Handle*, Handle> twins;
   std::vector<std::pair<Handle*, Handle*>> outputs;
   Handle first;  // Of the family that they all go to.
@@ -73,7 +73,8 @@ Promise record_on_whole_lines(Call call) {
     if (access.target != nullptr) outputs.emplace_back(std::exchange(access.target, &twin), &twin);
     access.array = &twin;
   }
-  Promise promise = record(std::move(call));
+  const Anchor anchor = choose_anchor(call, box);
+  Promise promise = append(first.engine(), make_records(std::move(call), box, anchor));
   for (const auto& [array, twin] : outputs) {
     copy_into(*array, *twin);
     array->version()->twin = twin->version();

@@ -90,7 +90,7 @@ Index3 GuestFrame::largest(const Index3& widths, const std::array<bool, 3>& ghos
   for (int own = 0; own < 3; ++own) {
     const auto [from, times, over, plus] = map[own];
     if (from == none || !ghosted[from]) continue;
-    const std::int64_t cells = divide_up<std::int64_t>(
+    const auto cells = divide_up<std::int64_t>(
         (widths[from] + halo.depth.below[from] + halo.depth.above[from]) * times, over);
     most[own] = wraps(halo, own) ? cells : std::min(most[own], cells);
   }

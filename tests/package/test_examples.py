@@ -191,7 +191,11 @@ def test_migrate_matches_numpy_and_images_the_reflector(programs):
     np.save("smooth.npy", smooth)
     arguments = ["true.npy", "smooth.npy", 140]
     report, _ = alike_everywhere(
-        programs, example("migrate"), *arguments, outputs=["traces.npy", "image.npy"], budget="12MiB"
+        programs,
+        example("migrate"),
+        *arguments,
+        outputs=["traces.npy", "image.npy"],
+        budget="12MiB",
     )
     assert report["passes"] < 140
     traces, image = migrate_by_numpy(truth, smooth, 140)

@@ -119,7 +119,7 @@ struct Pixel {
   SPILLWAY_HOST_DEVICE explicit Pixel(int grey = 0) : red(grey), green(grey / 2) {}
 };
 
-struct Blend {
+struct Weighted {
   template <class Neighbours, class Weight>
   SPILLWAY_HOST_DEVICE void operator()(Pixel& next, const Neighbours& u, Weight& weight) const {
     next = Pixel(u(-1).red + 3 * u(1).green + weight);
@@ -137,10 +137,10 @@ TEST(Fusion, TakesUnusualCellsNamesAndSignatures) {
     std::array next{Array<Pixel, 1>(runtime, {777})};
     for (int step = 0; step < 5; ++step) {
       for_each("step " + std::to_string(step), write(next[0]),
-               read(u[0], star<1>, constant(Pixel(9))), read(weight), Blend{});
+               read(u[0], star<1>, constant(Pixel(9))), read(weight), Weighted{});
       std::swap(u, next);
     }
-    for_each("list", write(next), read(u, star<1>, clamp), Blend{});
+    for_each("list", write(next), read(u, star<1>, clamp), Weighted{});
     return std::move(next[0]);
   });
 }

@@ -9,8 +9,8 @@
 #include "support/errors.hpp"
 #include "support/world.hpp"
 
-namespace spillway::test {
-namespace mappings {
+namespace spillway::test::mappings {
+namespace {
 
 struct Numbered {
   SPILLWAY_HOST_DEVICE int operator()(const Index<2>& i) const {
@@ -254,5 +254,5 @@ TEST(WholeLines, EveryTileSpansThePromisedAxis) {
   }
 }
 
-}  // namespace mappings
-}  // namespace spillway::test
+}  // namespace
+}  // namespace spillway::test::mappings

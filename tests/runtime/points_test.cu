@@ -6,14 +6,15 @@
 #include "support/errors.hpp"
 #include "support/world.hpp"
 
-namespace spillway::test {
-namespace points {
+namespace spillway::test::points {
+namespace {
 
 template <class T>
 Array<T, 2> one_row(Runtime& runtime, const std::vector<T>& values) {
-  return load_with<T, 2>(runtime, {1, values.size()}, [values](const Box<2>& box, T* to) {
+  const std::function<void(const Box<2>&, T*)> reader = [values](const Box<2>& box, T* to) {
     std::copy_n(values.begin() + box.lo[1], box.volume(), to);
-  });
+  };
+  return load_with<T, 2>(runtime, {1, values.size()}, reader);
 }
 
 TEST(Points, ThatShareACellAddInTheirOrder) {
@@ -89,5 +90,5 @@ TEST(Points, AreRefusedOutsideTheirArrayOrSeries) {
   EXPECT_TRUE(throws<UsageError>("its own series", [&] { sample(series, inside, series, 0); }));
 }
 
-}  // namespace points
-}  // namespace spillway::test
+}  // namespace
+}  // namespace spillway::test::points

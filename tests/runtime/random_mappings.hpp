@@ -37,7 +37,8 @@ class RandomMappings : RandomProgram<N> {
     for (int axis = 0; axis < N; ++axis) halved[axis] = (shape[axis] + 1) / 2;
     this->restart(coarse_, halved, dice_.one_in(2) ? this->layout_ : this->some_layout());
     Box<N> layer = this->some_box(shape);
-    for (int axis = 0; axis < N; ++axis) layer.hi[axis] = std::max(layer.hi[axis], layer.lo[axis] + 1);
+    for (int axis = 0; axis < N; ++axis)
+      layer.hi[axis] = std::max(layer.hi[axis], layer.lo[axis] + 1);
     corner_ = layer.lo;
     this->restart(thin_, minus(layer.hi, corner_), this->some_layout());
     const Shape<2> steps{5, points_.size()};
@@ -81,7 +82,8 @@ class RandomMappings : RandomProgram<N> {
 
   /// `corner + position * times / over`.
   static Index<N> mapped(Index<N> position, const Index<N>& corner, int times = 1, int over = 1) {
-    for (int axis = 0; axis < N; ++axis) position[axis] = corner[axis] + position[axis] * times / over;
+    for (int axis = 0; axis < N; ++axis)
+      position[axis] = corner[axis] + position[axis] * times / over;
     return position;
   }
 
@@ -91,7 +93,8 @@ class RandomMappings : RandomProgram<N> {
 
   Index<N> some_corner(int most) {
     Index<N> corner;
-    for (int axis = 0; axis < N && dice_.one_in(2); ++axis) corner[axis] = dice_.between(-most, most);
+    for (int axis = 0; axis < N && dice_.one_in(2); ++axis)
+      corner[axis] = dice_.between(-most, most);
     return corner;
   }
 
@@ -134,8 +137,8 @@ class RandomMappings : RandomProgram<N> {
     const Edges<Cell> edges = this->template some_edges<Cell>();
     const Index<N> corner = some_corner(2);
     const Blend<N, Near> kernel{some_cell()};
-    for_each("prolong", update(fine.real), read(coarse_.real, repeated<2>.at(corner), Near{}, edges),
-             kernel);
+    for_each("prolong", update(fine.real),
+             read(coarse_.real, repeated<2>.at(corner), Near{}, edges), kernel);
     each_cell(fine.model.domain(), [&](const Index<N>& cell) {
       kernel(fine.model[cell], coarse_.model.around(mapped(cell, corner, 1, 2), edges));
     });
@@ -169,9 +172,11 @@ class RandomMappings : RandomProgram<N> {
     const Edges<Cell> edges = this->template some_edges<Cell>();
     const Index<N> corner = some_corner(dice_.one_in(2) ? 3 : 40);
     Box<N> box = this->some_box(target.model.shape);
-    for (int axis = 0; axis < N; ++axis) box.hi[axis] = std::min(box.hi[axis], source.model.shape[axis] + 500);
+    for (int axis = 0; axis < N; ++axis)
+      box.hi[axis] = std::min(box.hi[axis], source.model.shape[axis] + 500);
     const Blend<N, Behind> kernel{some_cell()};
-    for_each("shift", box, update(target.real), read(source.real, at(corner), Behind{}, edges), kernel);
+    for_each("shift", box, update(target.real), read(source.real, at(corner), Behind{}, edges),
+             kernel);
     const Naive<Cell, N> old = source.model;
     each_cell(box, [&](const Index<N>& cell) {
       kernel(target.model[cell], old.around(mapped(cell, corner), edges));
@@ -208,7 +213,8 @@ class RandomMappings : RandomProgram<N> {
     const Blended<N, Near> term{{some_cell()}};
     const auto reduced = sum("reduce", Over, box, read(source.real), position, term);
     Naive<std::uint64_t, sizeof...(Kept)> model(kept(box.hi));
-    each_cell(box, [&](const Index<N>& cell) { model[kept(cell)] += term(source.model[cell], cell); });
+    each_cell(box,
+              [&](const Index<N>& cell) { model[kept(cell)] += term(source.model[cell], cell); });
     const Blend<N, Near> kernel{some_cell()};
     for_each("spread", box, update(target.real), read(reduced, along<Kept...>), kernel);
     each_cell(box, [&](const Index<N>& cell) { kernel(target.model[cell], model[kept(cell)]); });
@@ -251,10 +257,11 @@ class RandomMappings : RandomProgram<N> {
                                  return source.model[permuted(cell, back)];
                                })};
     const auto changed = this->template converted<Cell, Cube>(turned);
-    Twin<Cell, N> result{transpose(changed.real, back, this->layout_),
-                         Base::template modelled<Cell>(source.model.shape, [&](const Index<N>& cell) {
-                           return changed.model[permuted(cell, order)];
-                         })};
+    Twin<Cell, N> result{
+        transpose(changed.real, back, this->layout_),
+        Base::template modelled<Cell>(source.model.shape, [&](const Index<N>& cell) {
+          return changed.model[permuted(cell, order)];
+        })};
     any() = std::move(result);
   }
 

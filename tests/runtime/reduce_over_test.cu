@@ -9,8 +9,8 @@
 #include "support/boxes.hpp"
 #include "support/world.hpp"
 
-namespace spillway::test {
-namespace axes {
+namespace spillway::test::axes {
+namespace {
 
 using Wide = __int128_t;
 
@@ -65,9 +65,10 @@ TEST(ReduceOver, FloatsOfAnySpreadSumExactlyAndKeepTheirOrder) {
   };
   Runtime runtime(MPI_COMM_WORLD, quiet());
   const auto filled = [&](const std::function<float(const Index<2>&)>& of) {
-    return load_with<float, 2>(runtime, {128, 80}, [of](const Box<2>& box, float* to) {
+    const std::function<void(const Box<2>&, float*)> reader = [of](const Box<2>& box, float* to) {
       each_cell(box, [&](const Index<2>& i) { *to++ = of(i); });
-    });
+    };
+    return load_with<float, 2>(runtime, {128, 80}, reader);
   };
   std::vector<double> exact(80);
   each_cell(Box<2>{{}, {128, 80}},
@@ -139,5 +140,5 @@ TEST(ReduceOver, NoCellsGiveTheIdentity) {
   EXPECT_EQ(min(none, over<0>).size(), 2);
 }
 
-}  // namespace axes
-}  // namespace spillway::test
+}  // namespace
+}  // namespace spillway::test::axes

@@ -31,7 +31,8 @@ struct InPart {
 /// With constant edges, it also has a row of each constant that is needed. Rows at such a face can
 /// then be read like any others.
 template <class Operand>
-requires(Operand::has_constants&& Operand::axes > 1) struct WithConstants : InPart<Operand> {
+  requires(Operand::has_constants && Operand::axes > 1)
+struct WithConstants : InPart<Operand> {
   using T = typename Operand::Value;
   static constexpr int last = Operand::axes - 1;
 
@@ -63,7 +64,8 @@ struct PartFor {
   using type = InPart<Operand>;
 };
 template <class Operand>
-requires(Operand::has_constants&& Operand::axes > 1) struct PartFor<Operand> {
+  requires(Operand::has_constants && Operand::axes > 1)
+struct PartFor<Operand> {
   using type = WithConstants<Operand>;
 };
 template <class Operand>

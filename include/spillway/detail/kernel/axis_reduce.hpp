@@ -85,6 +85,11 @@ class AxisReduce {
   static constexpr int outer = std::countr_zero(Over) + 3 - N;
   static constexpr int inner = std::bit_width(Over) + 2 - N;
 
+  template <class Kernel, class... Cells>
+  __device__ static auto value_at(const Kernel& kernel, Cells&&... cells) {
+    return kernel(cells.argument()...);
+  }
+
   template <class Kernel, class... Operands>
   __device__ __forceinline__ void run_line(Place next, std::int64_t cells,
                                            Partial<Reducer>& partial, Word* room,
@@ -99,8 +104,8 @@ class AxisReduce {
     };
 #pragma unroll 1
     for (; batch > 1 && cells >= batch; cells -= batch, next = place(batch)) {
-      std::remove_cvref_t<decltype(kernel(std::declval<OneCell<Operands, true>&>().argument()...))>
-          values[batch];
+      decltype(value_at(kernel,
+                        OneCell<Operands, true>(operands, geometry_, next)...)) values[batch];
       int count = 0;
       run_batch<batch>([&](const auto&... arguments) { values[count++] = kernel(arguments...); },
                        batch_of<batch>(operands, geometry_, place)...);
@@ -108,8 +113,7 @@ class AxisReduce {
     }
 #pragma unroll 1
     for (; cells > 0; --cells, next = place(1)) {
-      run_cell([&](const auto&... arguments) { partial.add(kernel(arguments...), room); },
-               OneCell<Operands, clear>(operands, geometry_, next)...);
+      partial.add(value_at(kernel, OneCell<Operands, clear>(operands, geometry_, next)...), room);
     }
   }
 
