@@ -14,6 +14,7 @@ Array<T, 2> one_row(Runtime& runtime, const std::vector<T>& values) {
   const std::function<void(const Box<2>&, T*)> reader = [values](const Box<2>& box, T* to) {
     std::copy_n(values.begin() + box.lo[1], box.volume(), to);
   };
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of the function.
   return load_with<T, 2>(runtime, {1, values.size()}, reader);
 }
 
