@@ -119,12 +119,13 @@ class CallChecker {
     for (int axis = version.axes(); axis < 3; ++axis) cells = planes(cells, 0, 1, axis);
     if (covers({{}, version.extent}, cells)) return;
     if (needs_its_cells(access)) {
-      throw refuse("runs over {}, which it maps to {} of its array {}, but that has {} cells{}",
-                   ranges(box, call_->axes), ranges(cells, version.axes()), access.argument,
-                   describe(version.extent, version.axes()),
-                   access.mode == Mode::read
-                       ? ".\nTo read beyond the faces, add a reach and an edge rule."
-                       : "");
+      const bool could_have_reach =
+          access.mode == Mode::read && !access.stencil && version.axes() == call_->axes;
+      throw refuse(
+          "runs over {}, which it maps to {} of its array {}, but that has {} cells{}",
+          ranges(box, call_->axes), ranges(cells, version.axes()), access.argument,
+          describe(version.extent, version.axes()),
+          could_have_reach ? ".\nTo read beyond the faces, add a reach and an edge rule." : "");
     }
     for (int axis = 0; axis < 3; ++axis) {
       const std::int64_t beyond = std::max(-cells.lo[axis], cells.hi[axis] - version.extent[axis]);

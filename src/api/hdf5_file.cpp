@@ -47,6 +47,8 @@ void Hdf5File::fill(const std::string& dataset, const std::vector<std::int64_t>&
                     const std::function<void(std::uint64_t)>& write) {
   const auto place = places_.find(dataset);
   if (place == places_.end()) throw UsageError("the file has no dataset \"" + dataset + '"');
+  if (!index.empty() && file_.file_)
+    file_.engine_->comm().together("write the part " + detail::describe_tuple(index));
   place->second->fill(index, cells, index.empty(), write);
 }
 

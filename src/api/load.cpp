@@ -151,6 +151,8 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
             const Numbers& numbers, int axes, const LoadOptions& options) {
   Engine& engine = *runtime.engine();
   ArrayFile array = open_array(engine, path, options.dataset);
+  if (!options.index.empty())
+    engine.comm().together("load the part " + describe_tuple(options.index));
   const std::optional<Numbers> parts =
       parts_of_cell(info_of_part(array, options.index), element, numbers, axes);
   const Numbers wanted = parts.value_or(Numbers{element});

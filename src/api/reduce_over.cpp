@@ -16,6 +16,17 @@ constexpr std::int64_t few_results = 8192;
 constexpr int accumulators_part = 16;
 constexpr std::uint64_t most_accumulator_bytes = 32 * MiB;
 
+/// True if the call's arrays come through the host. Whole lines along axis 0 would then cut across
+/// the order of their files, chunks and pages.
+bool streams(const Call& call, const Engine& engine, int ranks) {
+  return std::ranges::any_of(call.arrays, [&](const Access& access) {
+    const Version& version = *access.array->version();
+    return version.origin == plan::Origin::new_file || version.origin == plan::Origin::file ||
+           Dense{{{}, version.extent}, version.cell_bytes}.bytes() / ranks >
+               engine.weakest().device_bytes;
+  });
+}
+
 /// A reduction of no cells.
 Handle identities(const Handle& result, const AxisReduction& reduction) {
   std::vector<std::byte> cell(reduction.cell_bytes);
@@ -54,9 +65,10 @@ Handle record_reduction_over(Call call, const AxisReduction& reduction) {
   const std::uint64_t bytes = cells.volume() * reduction.words * sizeof(Word);
   const bool fits =
       bytes <= std::min(engine->weakest().device_bytes / accumulators_part, most_accumulator_bytes);
-  const bool less_than_moving =
-      std::cmp_less(bytes, box.volume() / anchor.family->partition.ranks());
-  if (fits && (cells.volume() <= few_results || (moves && less_than_moving))) {
+  const int ranks = anchor.family->partition.ranks();
+  const bool lines_cost = moves || ((reduction.axes & 1U) != 0 && streams(call, *engine, ranks));
+  if (fits && (cells.volume() <= few_results ||
+               (lines_cost && std::cmp_less(bytes, box.volume() / ranks)))) {
     call.words = bytes / sizeof(Word);
     std::vector<Record> records = make_records(std::move(call), box, anchor);
     result = Handle(engine, pending_successor(*result.version()));

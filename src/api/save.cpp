@@ -180,6 +180,7 @@ OutputFile StackFile::create(Runtime& runtime, const std::filesystem::path& path
 void StackFile::write_part(const detail::Handle& array, const detail::PartCells& cells,
                            const std::vector<std::int64_t>& index) {
   file_.check_range(0, 0);
+  file_.engine_->comm().together("write the part " + detail::describe_tuple(index));
   parts_->fill(index, cells, false,
                [&](std::uint64_t offset) { file_.write_cells(offset, array, {}); });
 }

@@ -172,14 +172,17 @@ std::uint64_t ChunkedFiles::expected_bytes(const Job& job, const HostPool& host,
   if (buffer == 0) return 0;
   std::uint64_t bytes = buffer * ChunkBuffers::count_for(host, buffer, threads);
   // The cells in flight straddle two rows of chunks.
-  const auto add_rows = [&](const Version& version, const std::shared_ptr<const Chunks>& chunks) {
+  const auto add_rows = [&](int v, const std::shared_ptr<const Chunks>& chunks) {
     if (!chunks) return;
-    const int axis = job.pass.streamed ? job.pass.axis : 0;
+    const Version& version = *job.versions[v];
+    const int axis = job.pass.streamed ? std::max(job.pass.streamed_axis(v), 0) : 0;
     const Box3 share{{}, version.family->partition.widest(version.extent)};
     bytes += Dense{planes(share, 0, 2 * chunks->shape[axis], axis), version.cell_bytes}.bytes();
   };
-  for (const auto& version : job.versions) add_rows(*version, version->home.chunks());
-  for (const Record& record : job.records) add_rows(record.uses[0].version(), record.sink.chunks);
+  for (int v = 0; v < std::ssize(job.versions); ++v) add_rows(v, job.versions[v]->home.chunks());
+  for (int j = 0; j < job.pass.size(); ++j) {
+    add_rows(job.pass.launches[j].operands[0].input, job.record(j).sink.chunks);
+  }
   return bytes;
 }
 

@@ -10,8 +10,10 @@ using Part = plan::Tenant::Part;
 /// Copies of files leave one part in so many of the host's budget, for ghosts and pages in flight.
 constexpr int spare_host_part = 8;
 
+/// A pass in core takes an array onto the device some time before its origin says so.
 bool is_in_file(const Version& version) {
-  return version.origin == plan::Origin::file || version.origin == plan::Origin::new_file;
+  return (version.origin == plan::Origin::file || version.origin == plan::Origin::new_file) &&
+         !version.home.on_device();
 }
 
 /// For input `v` of a streamed pass.

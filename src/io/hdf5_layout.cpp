@@ -103,15 +103,16 @@ class Hdf5Maker {
 }  // namespace
 
 std::uint64_t dataset_bytes(const Hdf5Contents::Dataset& dataset) {
-  const auto bytes = dataset.element.size > 0 && dataset.shape.size() <= H5S_MAX_RANK
-                         ? array_bytes(dataset.shape, dataset.element.size)
-                         : std::nullopt;
-  if (!bytes) {
-    throw UsageError(
-        fmt::format("the dataset \"{}\" has no element type or a negative extent, or is past the "
-                    "limits of 32 axes and 1 PiB",
-                    dataset.name));
+  const auto refuse = [&](const char* flaw) {
+    return UsageError(fmt::format("the array \"{}\" of the new file {}", dataset.name, flaw));
+  };
+  if (dataset.element.size == 0) throw refuse("has no element type");
+  if (dataset.shape.size() > H5S_MAX_RANK) throw refuse("is past the limit of 32 axes");
+  if (std::ranges::any_of(dataset.shape, [](std::int64_t extent) { return extent < 0; })) {
+    throw refuse("has a negative extent");
   }
+  const auto bytes = array_bytes(dataset.shape, dataset.element.size);
+  if (!bytes) throw refuse("is past the limit of 1 PiB");
   return *bytes;
 }
 

@@ -20,10 +20,12 @@ Margin folded_reach(const Stencil& stencil, const Box3& box, const Index3& exten
       reach.below[axis] = reach.above[axis] = std::max(reach.below[axis], reach.above[axis]);
     }
     if (rules.low == Rule::periodic) continue;
-    if (rules.high != Rule::constant)
-      reach.below[axis] += 2 * std::max<std::int64_t>(box.hi[axis] - extent[axis], 0);
-    if (rules.low != Rule::constant)
-      reach.above[axis] += 2 * std::max<std::int64_t>(-box.lo[axis], 0);
+    const auto back = [](Rule rule, std::int64_t beyond) -> std::int64_t {
+      if (rule == Rule::constant || beyond <= 0) return 0;
+      return reflects(rule) ? 2 * beyond : beyond;
+    };
+    reach.below[axis] += back(rules.high, box.hi[axis] - extent[axis]);
+    reach.above[axis] += back(rules.low, -box.lo[axis]);
   }
   return reach;
 }

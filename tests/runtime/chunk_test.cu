@@ -162,6 +162,18 @@ TEST(Chunks, StreamThroughAHostBudgetFarBelowTheArray) {
   }
 }
 
+TEST(Chunks, OfOnePlaneEachAreProjectedInTheirOrder) {
+  ChunkedFormat stack({200, 96, 96}, {1, 96, 96});
+  Options options = streaming(2);
+  options.stream_axis.reset();
+  options.host_memory = 2 * MiB;
+  Runtime runtime(MPI_COMM_WORLD, options);
+  const auto brightest = max(stack.load(runtime, {.ranks = {0, 1, 1}}), over<0>);
+  EXPECT_EQ(cells_of(brightest), stack.cells_in({{199, 0, 0}, stack.shape}, 0));
+  EXPECT_EQ(stack.all_reads(), 200);
+  EXPECT_EQ(runtime.statistics().bytes_to_scratch, 0U);
+}
+
 TEST(Chunks, WaitInScratchIfARowOfThemDoesNotFit) {
   constexpr std::uint64_t budget = 128 * KiB;
   const Shape<3> shape{12, 210, 200};
@@ -320,6 +332,12 @@ TEST(Chunks, ADryRunCallsNothingAndCountsTheRowsThatWait) {
   EXPECT_GE(dry.forecast().bytes_of_files, 64.0 * GiB);
   EXPECT_GE(dry.forecast().host_bytes, 384 * MiB);
   EXPECT_LE(dry.forecast().host_bytes, GiB);
+
+  // Every tile of a transpose needs all the planes.
+  u = load_with<std::int32_t, 3>(dry, {2048, 1024, 1024}, never, {.chunk = {1, 1024, 1024}});
+  u = transpose(u, {1, 0, 2});
+  save_with(std::move(u), never, {.chunk = {1, 2048, 1024}});
+  EXPECT_GE(dry.forecast().host_bytes + dry.forecast().scratch_bytes, 7 * GiB / dry.ranks());
 }
 
 }  // namespace

@@ -72,6 +72,22 @@ TEST(Parts, ABadIndexOfALoadIsExplained) {
   EXPECT_TRUE(throws<FileError>("leaves 1 axis, not 2", load_at({1, 1, 1})));
 }
 
+TEST(Parts, RanksThatNameDifferentOnesAreRefused) {
+  const auto path = shared_folder() / "parts.npy";
+  {
+    Runtime runtime(MPI_COMM_WORLD, quiet());
+    if (runtime.ranks() == 1) GTEST_SKIP() << "one rank cannot disagree";
+    write_stack(runtime, path);
+    EXPECT_TRUE(throws<UsageError>("load the part (1, 0)", [&] {
+      std::ignore = load<int, 2>(runtime, path, {.index = {runtime.rank() % 2, 0}});
+    }));
+  }
+  Runtime runtime(MPI_COMM_WORLD, quiet());
+  StackFile file(runtime, shared_folder() / "mixed.npy", {element_of<int>, {2, 4, 5}});
+  EXPECT_TRUE(throws<UsageError>(
+      "write the part (1)", [&] { file.write(slice_from(runtime, 0), {runtime.rank() % 2}); }));
+}
+
 TEST(Parts, AStackAppearsOnlyWithEveryPartWrittenOnce) {
   Runtime runtime(MPI_COMM_WORLD, quiet());
   const auto path = shared_folder() / "stack.npy";

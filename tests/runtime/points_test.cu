@@ -91,5 +91,22 @@ TEST(Points, AreRefusedOutsideTheirArrayOrSeries) {
   EXPECT_TRUE(throws<UsageError>("its own series", [&] { sample(series, inside, series, 0); }));
 }
 
+TEST(Points, OutlastTheirPassWhenTheHostIsFull) {
+  Options options = quiet();
+  options.device_memory = 16 * MiB;
+  options.host_memory = MiB;
+  Runtime runtime(MPI_COMM_WORLD, options);
+  Array<float, 2> filler(runtime, {5000 * runtime.ranks(), 1000});
+  filler = moved_down(filler);
+  runtime.wait();
+  const auto values = one_row<float>(runtime, {5, 6, 7, 8});
+  const Points<2> points(runtime, {{0, 3}, {0, 1}, {0, 2}});
+  for (int pass = 0; pass < 3; ++pass) {
+    Array<float, 2> series(runtime, {1, 3});
+    sample(values, points, series, 0);
+    EXPECT_EQ(cells_of(series), (std::vector<float>{8, 6, 7}));
+  }
+}
+
 }  // namespace
 }  // namespace spillway::test::points
