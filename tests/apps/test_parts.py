@@ -77,7 +77,7 @@ def test_a_stack_may_replace_its_input(programs):
         assert np.array_equal(file["data"], STACK[::-1])
 
 
-@pytest.mark.parametrize("libver", ["earliest", "latest"])
+@pytest.mark.parametrize("libver", ["earliest", ("v110", "v110")])
 def test_chunks_that_are_missing_or_have_skipped_a_filter(programs, libver):
     with h5py.File("in.h5", "w", libver=libver) as file:
         how = {"chunks": (1, 1, 4, 4), "compression": "gzip", "shuffle": True, "fillvalue": 2.5}

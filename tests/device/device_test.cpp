@@ -58,12 +58,19 @@ TEST_P(EveryDevice, StridedCopiesMoveTheirBoxAndNothingElse) {
   const DeviceMemory memory = device->allocate(page_bytes, false);
   const DeviceMemory page = device->allocate(page_bytes, false);
   device->copy_now({{.width = page_bytes}, source, page.get()}, Toward::far);
-  const std::array<std::function<void(const Block&, std::byte*)>, 2> ways{
+  const std::array<std::function<void(const Block&, std::byte*)>, 3> ways{
       [&](const Block& block, std::byte* to) {
         device->copy(Queue::within, block, to, source, Toward::near);
       },
       [&](const Block& block, std::byte* to) {
         device->copy_many(Queue::within, {{block, to, page.get()}}, Toward::near);
+      },
+      [&](const Block& block, std::byte* to) {  // A GPU uploads so many with a kernel.
+        std::vector<Copy> copies{{block, to, source}};
+        for (int i = 0; i < 60; ++i) copies.push_back({{.width = 1}, page.get() + i, source + i});
+        device->wait(Queue::up, device->ticket(Queue::within));
+        device->copy_many(Queue::up, copies, Toward::near);
+        device->wait(Queue::within, device->ticket(Queue::up));
       }};
   // Short and long rows, in one plane and in several, go by different routes on a GPU.
   for (const Box3& box :
