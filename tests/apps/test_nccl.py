@@ -84,6 +84,6 @@ def test_the_check_tries_both_transports(programs):
 
 def test_random_programs_match_the_interpreter_over_nccl(programs):
     settings = {"SPILLWAY_TRANSPORT": "nccl", "SPILLWAY_TEST_SEEDS": "6"}
-    chosen = ["--gtest_filter=RandomChains.*Axes:Waves.Change*", "--gtest_color=no"]
+    chosen = ["--gtest_filter=Random*.*Axes:Waves.Change*", "--gtest_color=no"]
     said = programs.run("runtime-tests", *chosen, env=settings, **over_nccl(2)).stdout
-    assert "PASSED  ] 3 tests" in said
+    assert "PASSED  ] 5 tests" in said

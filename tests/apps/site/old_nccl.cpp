@@ -14,7 +14,9 @@ int calls_in_group = 0;
 
 template <class Function>
 Function* real(const char* name, const char* library = REAL_NCCL) {
-  return reinterpret_cast<Function*>(dlsym(dlopen(library, RTLD_LAZY | RTLD_DEEPBIND), name));
+  void* found = dlopen(library, RTLD_LAZY | RTLD_DEEPBIND);
+  if (found == nullptr) std::abort();  // Or each function would find itself, and never return.
+  return reinterpret_cast<Function*>(dlsym(found, name));
 }
 
 }  // namespace
