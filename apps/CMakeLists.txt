@@ -72,7 +72,7 @@ set_target_properties(timed-flows spillway-check PROPERTIES UNITY_BUILD ON)
 add_program(bench
   bench/budget.cpp bench/child.cpp bench/cipher_files.cpp bench/flow.cpp
   bench/footprint.cpp bench/forecast.cpp bench/images.cpp bench/main.cpp bench/parsec.cpp
-  bench/plain_files.cpp bench/plain_heat.cpp
+  bench/plain_files.cpp bench/plain_heat.cpp bench/python.cpp
   bench/ranks.cpp bench/stand_in.cpp bench/stencil.cpp bench/tracing.cpp)
 spillway_kernel_batch(spillway-bench measures bench/ceilings.cu bench/cipher.cu bench/solvers.cu
                       bench/streaming.cu)
@@ -89,6 +89,11 @@ target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels corners-ke
                                              timed-flows)
 if(NOT SPILLWAY_BENCH AND NOT SPILLWAY_TESTS)
   set_target_properties(spillway-bench PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+get_target_property(bench_folder spillway-bench RUNTIME_OUTPUT_DIRECTORY)
+if(bench_folder AND (SPILLWAY_BENCH OR SPILLWAY_TESTS))
+  configure_file(bench/python_jobs.py ${bench_folder}/spillway-bench.py COPYONLY)
+  install(FILES ${bench_folder}/spillway-bench.py TYPE BIN)
 endif()
 add_dependencies(spillway-bench spillway-heat spillway-aes spillway-corners spillway-srm
                                 spillway-parsec)

@@ -143,6 +143,8 @@ void measure_stand_in(Bench& bench);
 void measure_stand_in_out_of_core(Bench& bench);
 void measure_forecast(Bench& bench);
 void measure_tracing(Bench& bench);
+void measure_python(Bench& bench);
+void measure_python_files(Bench& bench);
 
 // On all the ranks that were started.
 void measure_scaling(Bench& bench);

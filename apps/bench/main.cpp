@@ -55,6 +55,8 @@ constexpr std::array parts{
     Part{"oversize", measure_heat_oversize, false},
     Part{"budget-curve", measure_budget_curve, false},
     Part{"forecast", measure_forecast, false},
+    Part{"python", measure_python, false},
+    Part{"python-files", measure_python_files, false},
     Part{"scaling", measure_scaling, true, true},
     Part{"balance", measure_balance, true, true},
     Part{"overlap", measure_overlap, true, true},
@@ -154,7 +156,7 @@ int main(int argc, char** argv) {
       "target is marked; a wrong result is an error.",
       "Parts:" + names +
           "\nThe last three are for several ranks, and the others for one. With none named, all of "
-          "those run but the seven before, which take long or need much host memory.");
+          "those run but the nine before, which take long or need much host memory.");
   bench::Request request;
   program.add({"PARTS", "NAME", "What to measure"}, request.parts);
   program.add({"--json", "FILE", "Also write the figures as JSON"}, request.json);

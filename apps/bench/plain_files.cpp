@@ -111,15 +111,16 @@ void write_noise(const fs::path& path, std::uint64_t bytes, int threads) {
   });
 }
 
-Baseline best_copy(const fs::path& from, const fs::path& to, int threads) {
-  const std::uint64_t bytes = fs::file_size(from);
+Baseline best_copy(const fs::path& from, const fs::path& to, int threads, int part) {
+  const std::uint64_t bytes = fs::file_size(from) / piece * piece;
+  const auto is_kept = [part](off_t at) { return at / piece % part == 0; };
   const Descriptor source(from, O_RDONLY);
   Baseline best;
   keep_best(best, bytes, "pread and pwrite", threads, [&] {
     const Descriptor target(to, O_WRONLY | O_CREAT);
     each_piece(bytes, threads, [&](off_t at, char* buffer) {
       source.read(buffer, at);
-      target.write(buffer, at);
+      if (is_kept(at)) target.write(buffer, at / part);
     });
   });
   fs::remove(to);
@@ -128,10 +129,12 @@ Baseline best_copy(const fs::path& from, const fs::path& to, int threads) {
               threads, [&] {
                 Descriptor target(to, O_RDWR | O_CREAT);
                 char* mapping = target.map(bytes);
-                each_piece(bytes, threads, [&](off_t at, char*) {
-                  if (populate) madvise(mapping + at, piece, populate_for_writing);
-                  source.read(mapping + at, at);
-                  madvise(mapping + at, piece, MADV_DONTNEED);
+                each_piece(bytes, threads, [&](off_t at, char* buffer) {
+                  if (!is_kept(at)) return source.read(buffer, at);
+                  char* place = mapping + at / part;
+                  if (populate) madvise(place, piece, populate_for_writing);
+                  source.read(place, at);
+                  madvise(place, piece, MADV_DONTNEED);
                 });
               });
     fs::remove(to);

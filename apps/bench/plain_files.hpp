@@ -35,9 +35,10 @@ void require_space(const std::filesystem::path& folder, std::uint64_t bytes);
 /// `bytes` is a multiple of 8 MiB, here and below.
 void write_noise(const std::filesystem::path& path, std::uint64_t bytes, int threads);
 
-/// The fastest of several ways to copy `from` to a new file `to`, which is removed again.
+/// The fastest of several ways to copy `from` to a new file `to`, which is removed again. All
+/// is read, and one `part` in so many is written.
 [[nodiscard]] Baseline best_copy(const std::filesystem::path& from, const std::filesystem::path& to,
-                                 int threads);
+                                 int threads, int part = 1);
 
 /// The fastest of several ways to read a file from the disk and write it back.
 [[nodiscard]] Baseline best_disk_rewrite(const std::filesystem::path& folder, std::uint64_t bytes);

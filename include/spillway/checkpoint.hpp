@@ -28,6 +28,11 @@ struct NamedArray {
   NamedArray(std::string its_name, const Array<T, N>& array)
       : name(std::move(its_name)), element(element_of<T>), handle(&array.handle()) {}
 
+  /// \cond
+  NamedArray(std::string its_name, const Element& its_element, const detail::Handle& array)
+      : name(std::move(its_name)), element(its_element), handle(&array) {}
+  /// \endcond
+
   std::string name;
   Element element;
   const detail::Handle* handle;
@@ -46,14 +51,17 @@ class Checkpoint {
     return Array<T, N>(load_cells(name, element_of<T>, N, layout));
   }
 
+  /// \cond
+  [[nodiscard]] const detail::CheckpointFile& header() const { return *file_; }
+  [[nodiscard]] detail::Handle load_cells(const std::string& name, const Element& element, int axes,
+                                          const Layout& layout) const;
+  /// \endcond
+
  private:
   friend class Checkpoints;
   Checkpoint(Runtime& runtime, std::filesystem::path path,
              std::shared_ptr<const detail::CheckpointFile> file)
       : runtime_(&runtime), path_(std::move(path)), file_(std::move(file)) {}
-
-  [[nodiscard]] detail::Handle load_cells(const std::string& name, const Element& element, int axes,
-                                          const Layout& layout) const;
 
   Runtime* runtime_;
   std::filesystem::path path_;

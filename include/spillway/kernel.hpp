@@ -11,7 +11,9 @@
 #define SPILLWAY_KERNEL(...) \
   ::spillway::detail::pair_lambdas([=] __VA_ARGS__, [=] __device__ __VA_ARGS__)
 #else
+#ifndef SPILLWAY_CUDA_SOURCE
 #define SPILLWAY_CUDA_SOURCE 0
+#endif
 #define SPILLWAY_HOST_DEVICE
 #define SPILLWAY_KERNEL(...) [=] __VA_ARGS__
 #endif

@@ -11,14 +11,9 @@
 #include "spillway/access.hpp"
 #include "spillway/array.hpp"
 #include "spillway/detail/host/arguments.hpp"
-#include "spillway/detail/host/cpu_loop.hpp"
-#include "spillway/detail/host/fusion.hpp"
+#include "spillway/detail/host/loops.hpp"
 #include "spillway/detail/host/signature.hpp"
 #include "spillway/mapping.hpp"
-
-#if SPILLWAY_CUDA_SOURCE
-#include "spillway/detail/host/cuda_launch.hpp"
-#endif
 
 namespace spillway {
 namespace detail {
@@ -40,50 +35,12 @@ Assigning<Kernel> assigning(const Kernel& kernel) {
   return {kernel};
 }
 
-template <int N, class Operands>
-inline constexpr bool has_position = true;
-template <int N, class... Operands>
-inline constexpr bool has_position<N, std::tuple<Operands...>> =
-    (std::is_same_v<Operands, PositionOperand<N>> || ...);
-
 // One program may hold several forms of what follows, as from its .cu and its .cpp files.
 inline namespace SPILLWAY_COMPILED_AS {
 
-/// Tells the runtime what the loops for the tuple `Operands` need.
-template <int N, class Operands>
-void describe_loops(Call& call) {
-  call.runs_on_gpu = SPILLWAY_CUDA_SOURCE;
-#if SPILLWAY_CUDA_SOURCE
-  call.aligns_rows = cuda::wants_aligned_rows<N, std::remove_const_t<Operands>>;
-#endif
-}
-
-/// Runs a kernel on each cell of a piece.
-template <int N, class Operands, class Host, class Device>
-struct CellLoop {
-  Operands operands;
-  Host host;
-  Device device;
-
-  void operator()(const Piece& piece, const Processor& processor) const {
-    with_bound(operands, piece, [&](const auto&... bound) {
-#if SPILLWAY_CUDA_SOURCE
-      if (processor.threads == nullptr) {
-        return cuda::run_cells<N>(piece, processor, device, bound...);
-      }
-#endif
-      cpu::run_cells<N>(piece, *processor.threads, host, bound...);
-    });
-  }
-};
-
 template <int N, class Operands, class Host, class Device>
 void record_cells(Call call, const Operands& operands, const Host& host, const Device& device) {
-  using Loop = CellLoop<N, Operands, Host, Device>;
-  describe_loops<N, Operands>(call);
-  call.run = Loop{operands, host, device};
-  call.past_faces = !has_position<N, Operands>;
-  call.fusion = FusionOf<Loop>::get(operands);
+  attach_cells<N>(call, operands, host, device);
   record(std::move(call));
 }
 

@@ -14,7 +14,6 @@
 #include <utility>
 #include <vector>
 
-#include "spillway/detail/host/cpu_reduce.hpp"
 #include "spillway/future.hpp"
 #include "spillway/launch.hpp"
 
@@ -122,23 +121,11 @@ Promise record_reduction(std::string_view name, const Reducer& reducer,
   constexpr int axes = axes_of<Arguments...>();
   Call call;
   call.name = name;
-  call.words = reducer.words();
-  call.combine = Reducer::combine;
   const auto operands = declare_all<axes>(call, arguments...);
   call.truncates = truncates<axes, decltype(kernel_of(arguments...)), decltype(operands)>;
-  describe_loops<axes, decltype(operands)>(call);
   const auto kernel = kernel_of(arguments...);
   using Sides = KernelSides<std::remove_cvref_t<decltype(kernel)>>;
-  call.run = [=](const Piece& piece, const Processor& processor) {
-    with_bound(operands, piece, [&](const auto&... bound) {
-#if SPILLWAY_CUDA_SOURCE
-      if (processor.threads == nullptr) {
-        return cuda::reduce_cells<axes>(piece, processor, reducer, Sides::device(kernel), bound...);
-      }
-#endif
-      cpu::reduce_cells<axes>(piece, *processor.threads, reducer, Sides::host(kernel), bound...);
-    });
-  };
+  attach_reduction<axes>(call, operands, reducer, Sides::host(kernel), Sides::device(kernel));
   return record(std::move(call));
 }
 

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "spillway/detail/host/cpu_sweep.hpp"
+#include "spillway/detail/kernel/recurrence.hpp"
 #include "spillway/launch.hpp"
 
 namespace spillway {
@@ -33,60 +33,15 @@ Course<Axis, true, State> backward(const State& start) {
 
 namespace detail {
 
-/// A kernel with the state of one line as its first argument.
-template <class Kernel, class State, bool Assigns>
-struct WithState {
-  const Kernel& kernel;
-  State& state;
-
-  SPILLWAY_ANY_CALLEE
-  template <class First, class... Rest>
-  SPILLWAY_HOST_DEVICE void operator()(First&& first, Rest&&... rest) const {
-    if constexpr (Assigns) {
-      first = kernel(state, std::forward<Rest>(rest)...);
-    } else {
-      kernel(state, std::forward<First>(first), std::forward<Rest>(rest)...);
-    }
-  }
-};
-
-template <class Kernel, class State, bool Assigns>
-struct Recurrence {
-  Kernel kernel;
-  State initial;
-
-  [[nodiscard]] SPILLWAY_HOST_DEVICE State start() const { return initial; }
-  [[nodiscard]] SPILLWAY_HOST_DEVICE WithState<Kernel, State, Assigns> with(State& state) const {
-    return {kernel, state};
-  }
-};
-
-template <bool Assigns, class Kernel, class State>
-Recurrence<Kernel, State, Assigns> recurrence(const Kernel& kernel, const State& start) {
-  return {kernel, start};
-}
-
 inline namespace SPILLWAY_COMPILED_AS {
 
 template <int N, bool Assigns, int Axis, bool Backward, class State, class Operands, class Kernel>
 void record_sweep(Call call, const Course<Axis, Backward, State>& course, const Operands& operands,
                   const Kernel& kernel) {
-  describe_loops<N, Operands>(call);
-  call.whole_axes = 1U << Axis;
-  call.run = [=](const Piece& piece, const Processor& processor) {
-    with_bound(operands, piece, [&](const auto&... bound) {
-#if SPILLWAY_CUDA_SOURCE
-      if (processor.threads == nullptr) {
-        return cuda::sweep_cells<N, Axis, Backward>(
-            piece, processor,
-            recurrence<Assigns>(KernelSides<Kernel>::device(kernel), course.start), bound...);
-      }
-#endif
-      cpu::sweep_cells<N, Axis, Backward>(
-          piece, *processor.threads,
-          recurrence<Assigns>(KernelSides<Kernel>::host(kernel), course.start), bound...);
-    });
-  };
+  using Sides = KernelSides<Kernel>;
+  attach_sweep<N, Axis, Backward>(call, operands,
+                                  recurrence<Assigns>(Sides::host(kernel), course.start),
+                                  recurrence<Assigns>(Sides::device(kernel), course.start));
   record(std::move(call));
 }
 

@@ -134,10 +134,10 @@ void for_each_team(const Worker& worker, const Teams& teams, const Kernel& kerne
                         format_bytes(worker.shared_bytes()));
     }
 #if SPILLWAY_CUDA_SOURCE
-    return detail::cuda::launch(detail::team_kernel<Kernel>, static_cast<unsigned>(teams.count),
-                                teams.threads, teams.shared_bytes,
-                                {.stream = worker.stream(), .shared_bytes = worker.shared_bytes()},
-                                kernel, worker.block_log(teams.count, teams.threads));
+    return detail::cuda::launch_function(
+        detail::team_kernel<Kernel>, static_cast<unsigned>(teams.count), teams.threads,
+        teams.shared_bytes, {.stream = worker.stream(), .shared_bytes = worker.shared_bytes()},
+        kernel, worker.block_log(teams.count, teams.threads));
 #else
     throw UsageError("for_each_team needs a file that is compiled as CUDA to run on a GPU");
 #endif

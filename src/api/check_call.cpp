@@ -116,7 +116,9 @@ class CallChecker {
     if (!access.map || box.empty()) return;
     const Version& version = *access.array->version();
     Box3 cells = plan::image_of(*access.map, box);
-    for (int axis = version.axes(); axis < 3; ++axis) cells = planes(cells, 0, 1, axis);
+    for (int axis = 0; axis < 3; ++axis) {
+      if ((*access.map)[axis].from == plan::none) cells = planes(cells, 0, 1, axis);
+    }
     if (covers({{}, version.extent}, cells)) return;
     if (needs_its_cells(access)) {
       const bool could_have_reach =

@@ -156,6 +156,7 @@ void Engine::prepare_for_file(const std::filesystem::path& path) {
 
 void Engine::make_room_to_load() {
   require_usable();
+  if (settle_) settle_();
   std::erase_if(loaded_, [](const auto& version) { return version.expired(); });
   int files = 0;
   std::uint64_t bytes = 0;
@@ -200,6 +201,7 @@ void Engine::run_until(const Outcome& outcome) {
 
 void Engine::run(const std::function<bool(std::size_t)>& enough, const Outcome* wanted) {
   require_usable();
+  if (settle_) settle_();
   const Busy busy(*this);
   backlog_.prune();
   backlog_.group(wanted);

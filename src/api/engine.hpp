@@ -38,6 +38,8 @@ class Engine {
   [[nodiscard]] Residents& residents() { return residents_; }
   [[nodiscard]] Executor& executor() { return *executor_; }
 
+  [[nodiscard]] bool ended() const { return broken_ || comm_.closed(); }
+
   /// Throws if the runtime has ended, a pass was cut short, or the caller is a callback.
   void require_usable() const;
 
@@ -90,6 +92,12 @@ class Engine {
   [[nodiscard]] Statistics statistics();
   void on_progress(std::function<void(double)> listener) { listener_ = std::move(listener); }
 
+  [[nodiscard]] std::int64_t kernels_recorded() const { return kernels_recorded_; }
+
+  /// Plans depend on which arrays are held. A language with a collector drops them in `settle`,
+  /// which all ranks call together before anything is planned.
+  void before_planning(std::function<void()> settle) { settle_ = std::move(settle); }
+
   /// Finishes the recorded work, writes the report and leaves with the other ranks.
   void close();
 
@@ -137,6 +145,7 @@ class Engine {
   std::int64_t kernels_done_ = 0;
   std::atomic<bool> busy_ = false;
   std::function<void(double)> listener_;
+  std::function<void()> settle_;
   std::exception_ptr broken_;
   std::optional<FinalizeHook> before_finalize_;
   std::exception_ptr unseen_;  ///< A failure in that hook, which `close` throws.

@@ -8,6 +8,7 @@ namespace spillway::detail {
 struct SlotSize {
   std::size_t bytes = 0;
   bool ring = false;  ///< It is mapped twice in a row, so that addresses can run past its end.
+  bool lent = false;  ///< It only counts against the budget, and another library allocates it.
 };
 
 }  // namespace spillway::detail

@@ -33,6 +33,7 @@ WindowMemory::WindowMemory(const Job& job, const plan::Machine& machine, Residen
   }
 
   std::vector<SlotSize> wanted = window_.slots;
+  wanted.push_back({.bytes = window_.lent_bytes, .lent = true});
   wanted.push_back({window_.extra_bytes, false});
   std::vector<std::shared_ptr<DeviceBuffer>> adopted(wanted.size());
   std::uint64_t missing = window_.bytes();
@@ -58,7 +59,7 @@ WindowMemory::WindowMemory(const Job& job, const plan::Machine& machine, Residen
   pass.streamed ? residents.share_out(job, missing) : residents.make_room(missing);
   buffers_ = tiers.device_pool.take(wanted);
   for (std::size_t slot = 0; slot < wanted.size(); ++slot) {
-    if (testing && buffers_[slot]) {
+    if (testing && buffers_[slot] && !wanted[slot].lent) {
       tiers.device.fill(Queue::up, {.width = wanted[slot].bytes}, buffers_[slot]->memory.get(),
                         0xFF);
       await(tiers.device, tiers.device.ticket(Queue::up));

@@ -14,6 +14,21 @@ constexpr std::size_t most_records = std::size_t{2} * plan::longest_pass;
 constexpr std::size_t most_small_bytes = 64 * MiB;
 constexpr std::size_t most_open_files = 16;
 
+/// If `next` updates a copy whose original nobody else wants, makes it update the original.
+bool spare_copy(const Record& copy, Record& next, std::uint64_t read_later) {
+  if (copy.kind != Record::Kind::copy || copy.uses[0].guest || next.landing) return false;
+  const std::shared_ptr<Version>& original = copy.uses[0].input;
+  const std::shared_ptr<Version>& copied = copy.uses[1].output;
+  const auto update = std::ranges::find(next.uses, copied, &Record::Use::input);
+  if (original->held || original->walk == read_later || original->pending_saves > 0 ||
+      update == next.uses.end() || !update->output) {
+    return false;
+  }
+  update->input = original;
+  original->walk = read_later;
+  return true;
+}
+
 }  // namespace
 
 void Backlog::append(Record record) {
@@ -38,8 +53,10 @@ void Backlog::prune() {
                       std::ranges::any_of(record.uses, [&](const Record::Use& use) {
                         return use.output && (use.output->held || use.output->walk == read_later);
                       });
-    if (!seen) record = {};
-    dropped = dropped || !seen;
+    if (!seen || (i + 1 < records_.size() && spare_copy(record, records_[i + 1], read_later))) {
+      record = {};
+      dropped = true;
+    }
     for (const Record::Use& use : record.uses) {
       if (use.input) use.input->walk = read_later;
     }

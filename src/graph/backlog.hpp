@@ -19,7 +19,7 @@ class Backlog {
   /// True when it holds as much as is worth looking ahead at, or much memory, or many open files.
   [[nodiscard]] bool full() const;
 
-  /// Drops the launches whose results nobody can see.
+  /// Drops the launches whose results nobody can see, and the copies that nobody could miss.
   void prune();
 
   /// Brings each family's launches together, as `order_by_family` does.

@@ -26,7 +26,7 @@ std::vector<std::shared_ptr<DeviceBuffer>> DevicePool::take(std::span<const Slot
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     const auto match = std::ranges::find_if(buffers_, [&](const auto& buffer) {
       return is_spare(buffer) && buffer->size.bytes == sizes[i].bytes &&
-             buffer->size.ring == sizes[i].ring;
+             buffer->size.ring == sizes[i].ring && buffer->size.lent == sizes[i].lent;
     });
     if (match == buffers_.end()) continue;
     taken[i] = *match;
@@ -59,7 +59,8 @@ DeviceMemory DevicePool::allocate(const SlotSize& size) {
   const Spanning span(device_->recorder(), SpanKind::host, "allocate device memory", size.bytes);
   DeviceMemory memory;
   do {
-    if (allocated_ + size.bytes <= budget_) memory = device_->allocate(size.bytes, size.ring);
+    if (allocated_ + size.bytes <= budget_)
+      memory = device_->allocate(size.lent ? 1 : size.bytes, size.ring);
   } while (!memory && (drop_page() || drop_one()));
   if (memory) peak_ = std::max(peak_, allocated_ += size.bytes);
   return memory;

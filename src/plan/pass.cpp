@@ -136,7 +136,8 @@ void find_frame(Pass& pass) {
     }
     pass.workspace = {std::max(pass.workspace.per_cell, launch.workspace.per_cell),
                       std::max(pass.workspace.margin, launch.workspace.margin),
-                      std::max(pass.workspace.fixed, launch.workspace.fixed)};
+                      std::max(pass.workspace.fixed, launch.workspace.fixed),
+                      std::max(pass.workspace.lent, launch.workspace.lent)};
     pass.small_bytes += launch.small_bytes;
     pass.frame.aligned = pass.frame.aligned || launch.aligns_rows;
   }

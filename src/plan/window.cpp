@@ -59,7 +59,7 @@ void size_slots(const Pass& pass, int guest, const Index3& frame, std::size_t gr
 }  // namespace
 
 std::uint64_t Window::bytes() const {
-  std::uint64_t total = extra_bytes;
+  std::uint64_t total = extra_bytes + lent_bytes;
   for (const SlotSize& slot : slots) total += slot.bytes;
   return total;
 }
@@ -86,6 +86,7 @@ Window size_window(const Pass& pass, const Index3& frame, std::int64_t tile,
   call[pass.axis] = std::min(tile, frame[pass.axis]);
   window.extra_bytes =
       buffer_bytes(pass.small_bytes + workspace_bytes(pass.workspace, call, axes), granularity);
+  window.lent_bytes = pass.workspace.lent;
   return window;
 }
 

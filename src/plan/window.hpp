@@ -56,6 +56,7 @@ struct Window {
   std::int64_t tile = 0;
   std::vector<SlotSize> slots;
   std::size_t extra_bytes = 0;  ///< Tables, accumulators and workspace, in one buffer.
+  std::size_t lent_bytes = 0;
   /// If a frame is streamed along a later axis than its first, the extent on that axis that its
   /// slots' strides are those of. The family's frame comes first, and then the guests'.
   std::vector<std::int64_t> rows{};

@@ -87,15 +87,4 @@ auto declare_all(Call& call, const Arguments&... arguments) {
                          std::make_index_sequence<sizeof...(Arguments) - 1>());
 }
 
-/// Calls `use` with copies of `operands` that point at `piece`.
-template <class... Operands, class Use>
-void with_bound(std::tuple<Operands...> operands, const Piece& piece, const Use& use) {
-  std::apply(
-      [&](Operands&... operand) {
-        (point_at(operand, piece), ...);
-        use(operand...);
-      },
-      operands);
-}
-
 }  // namespace spillway::detail

@@ -45,6 +45,7 @@ struct WorkspaceSize {
   std::size_t per_cell = 0;
   int margin = 0;  ///< Cells added to every side of the tile before counting.
   std::size_t fixed = 0;
+  std::size_t lent = 0;  ///< Left free within the budget, for the callback to allocate itself.
 };
 
 /// On one axis of an array, position `p` has the cell `(p[from] * times + plus) / over`, rounded
@@ -200,6 +201,17 @@ struct Promise {
 
 /// Checks `call`, gives the arrays that it writes their new versions and appends it to the chain.
 Promise record(Call call);
+
+/// How one cell of a result comes from its accumulators.
+struct AxisReduction {
+  unsigned axes = 0;
+  std::size_t words = 0;
+  std::size_t cell_bytes = 0;
+  void (*finish)(const Word* words, std::byte* cell) = nullptr;
+};
+
+/// `call` gets one more array when it runs: the result, or else its accumulators.
+Handle record_reduction_over(Call call, const AxisReduction& reduction);
 
 /// A blank array for what the kernel of `call` returns. Without an `extent`, it has a cell for each
 /// position of the arrays that are read.

@@ -21,6 +21,16 @@
 #define SPILLWAY_WIDE_VECTORS 0
 #endif
 
+namespace spillway::detail {
+
+/// The host's side of a kernel that is compiled for a GPU alone.
+struct NoCpuSide {};
+
+template <class Host>
+inline constexpr bool has_cpu_side = !std::is_same_v<Host, NoCpuSide>;
+
+}  // namespace spillway::detail
+
 namespace spillway::detail::cpu {
 
 template <class Kernel, class... Cells>

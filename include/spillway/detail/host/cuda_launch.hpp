@@ -24,15 +24,42 @@ inline constexpr unsigned enough_blocks_with_tables = 64;
 /// multiprocessor.
 inline constexpr unsigned most_reducing_blocks = 48;
 
+// `Entry` names a kernel. Without nvcc, whoever compiles the kernels defines these two.
+
+template <class Entry, class... Arguments>
+void launch(dim3 grid, int threads, std::size_t shared_bytes, const Processor& processor,
+            const Arguments&... arguments);
+
+template <class Entry>
+FusedCode inspect();
+
+#ifdef __CUDACC__
 template <class... Arguments>
-void launch(void (*function)(Arguments...), dim3 grid, int threads, std::size_t shared_bytes,
-            const Processor& processor, const std::type_identity_t<Arguments>&... arguments) {
+void launch_function(void (*function)(Arguments...), dim3 grid, int threads,
+                     std::size_t shared_bytes, const Processor& processor,
+                     const std::type_identity_t<Arguments>&... arguments) {
   if (shared_bytes > usual_shared_bytes) {  // The same limit each time, since threads share it.
     cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                          static_cast<int>(processor.shared_bytes));
   }
   function<<<grid, threads, shared_bytes, processor.stream>>>(arguments...);
 }
+
+template <class Entry, class... Arguments>
+void launch(dim3 grid, int threads, std::size_t shared_bytes, const Processor& processor,
+            const Arguments&... arguments) {
+  launch_function(Entry::function, grid, threads, shared_bytes, processor, arguments...);
+}
+
+template <class Entry>
+FusedCode inspect() {
+  cudaFuncAttributes attributes{};
+  cudaFuncGetAttributes(&attributes, Entry::function);
+  // If the card cannot run this file's code, the first plain launch will say so.
+  if (cudaGetLastError() != cudaSuccess) return {};
+  return {attributes.ptxVersion, attributes.localSizeBytes};
+}
+#endif
 
 template <class Driver, class Kernel, class... Operands>
 void launch_cells(const Driver& driver, const Processor& processor, const Kernel& kernel,
@@ -42,9 +69,10 @@ void launch_cells(const Driver& driver, const Processor& processor, const Kernel
     if (staged)
       grid.x = std::max(std::min(grid.x, enough_blocks_with_tables * processor.multiprocessors),
                         grid.x / most_shares_with_tables);
-    launch(cells_kernel<decltype(staged)::value, Driver, Kernel, BundleOf<Operands...>>, grid,
-           Driver::threads, shared_bytes, processor, driver, kernel, {{operands}...},
-           processor.block_log(std::uint64_t{grid.x} * grid.y, Driver::threads));
+    launch<CellsEntry<decltype(staged)::value, Driver, Kernel, BundleOf<Operands...>>>(
+        grid, Driver::threads, shared_bytes, processor, driver, kernel,
+        BundleOf<Operands...>{{operands}...},
+        processor.block_log(std::uint64_t{grid.x} * grid.y, Driver::threads));
   };
   with_tables<Driver>(Driver::shared_bytes, use, operands...);
 }
@@ -64,9 +92,10 @@ void launch_reduction(const Driver& driver, const Processor& processor, Word* to
   dim3 grid = driver.grid();
   grid.x = std::min(grid.x, most_reducing_blocks * processor.multiprocessors);
   const auto use = [&](auto staged, std::size_t shared_bytes) {
-    launch(reduce_kernel<decltype(staged)::value, Driver, Reducer, Kernel, BundleOf<Operands...>>,
-           grid, Driver::threads, shared_bytes, processor, driver, total, reducer, kernel,
-           {{operands}...}, processor.block_log(std::uint64_t{grid.x} * grid.y, Driver::threads));
+    launch<ReduceEntry<decltype(staged)::value, Driver, Reducer, Kernel, BundleOf<Operands...>>>(
+        grid, Driver::threads, shared_bytes, processor, driver, total, reducer, kernel,
+        BundleOf<Operands...>{{operands}...},
+        processor.block_log(std::uint64_t{grid.x} * grid.y, Driver::threads));
   };
   const std::size_t word_bytes = parts(shared_words(reducer), 2) * 2 * sizeof(Word);
   with_tables<Driver>(Driver::shared_bytes + word_bytes, use, operands...);

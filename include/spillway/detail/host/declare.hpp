@@ -1,14 +1,13 @@
 #pragma once
 
 // `declare` adds an argument of a launch to the call and returns its operand, if it has one.
-// `point_at` later aims a copy of that operand at one piece.
 
 #include <cstring>
 #include <span>
 #include <tuple>
 #include <type_traits>
 
-#include "spillway/detail/host/call.hpp"
+#include "spillway/detail/host/bind.hpp"
 #include "spillway/mapping.hpp"
 
 namespace spillway::detail {
@@ -138,38 +137,6 @@ template <int N>
 std::tuple<> declare(Call& call, const Box<N>& box) {
   call.box = with_axes<3>(box);
   return {};
-}
-
-template <class T, int Count, bool List, Mode M>
-void point_at(CellOperand<T, Count, List, M>& operand, const Piece& piece) {
-  for (int k = 0; k < Count; ++k) {
-    operand.data[k] = reinterpret_cast<T*>(piece.arrays[operand.first + k].data);
-  }
-}
-
-template <StencilRead Operand>
-void point_at(Operand& operand, const Piece& piece) {
-  const Located* arrays = &piece.arrays[operand.first];
-  for (int k = 0; k < Operand::count; ++k) {
-    operand.data[k] = reinterpret_cast<const typename Operand::Value*>(arrays[k].data);
-  }
-  operand.extent = arrays->extent;
-  operand.stray = piece.stray;
-  for (int axis = 0; axis < 3; ++axis) operand.rules[axis] = arrays->rules[axis];
-}
-
-template <Mapped Operand>
-void point_at(Operand& operand, const Piece& piece) {
-  point_at(operand.inner, piece);
-  operand.geometry = piece.arrays[operand.inner.first].geometry;
-}
-
-template <int N>
-void point_at(PositionOperand<N>& /*operand*/, const Piece& /*piece*/) {}
-
-template <class T>
-void point_at(TableOperand<T>& operand, const Piece& piece) {
-  operand.data = reinterpret_cast<const T*>(piece.tables[operand.slot]);
 }
 
 }  // namespace spillway::detail

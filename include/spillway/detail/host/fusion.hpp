@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-#include "spillway/detail/host/arguments.hpp"
+#include "spillway/detail/host/bind.hpp"
 #include "spillway/detail/host/cpu_loop.hpp"
 #include "spillway/detail/kernel/step.hpp"
 
@@ -64,23 +64,18 @@ class FusionOf<Loop, std::tuple<Operands...>> {
   static void run_on_this_thread(const Call& call, const Piece& piece) {
     const Loop& loop = loop_of(call);
     with_bound(loop.operands, piece, [&](const auto&... bound) {
-      cpu::run_part<Form::axes, true>(piece.geometry.box, piece, loop.host, bound...);
+      if constexpr (has_cpu_side<decltype(Loop::host)>) {
+        cpu::run_part<Form::axes, true>(piece.geometry.box, piece, loop.host, bound...);
+      }
     });
   }
 
 #if SPILLWAY_CUDA_SOURCE
-  static constexpr auto kernel() {
-    return &cuda::fused_kernel<Form, cuda::StepKernels<Form, decltype(Loop::device), most_steps()>,
-                               cuda::BundleOf<Operands...>>;
-  }
+  template <int Steps>
+  using Entry = cuda::FusedEntry<Form, cuda::StepKernels<Form, decltype(Loop::device), Steps>,
+                                 cuda::BundleOf<Operands...>>;
 
-  static FusedCode inspect() {
-    cudaFuncAttributes attributes{};
-    cudaFuncGetAttributes(&attributes, kernel());
-    // If the card cannot run this file's code, the first plain launch will say so.
-    if (cudaGetLastError() != cudaSuccess) return {};
-    return {attributes.ptxVersion, attributes.localSizeBytes};
-  }
+  static FusedCode inspect() { return cuda::inspect<Entry<most_steps()>>(); }
 
   template <std::size_t... S>
   static auto kernels_of(std::span<const Call* const> steps, std::index_sequence<S...> /*all*/) {
@@ -100,9 +95,10 @@ class FusionOf<Loop, std::tuple<Operands...>> {
         piece, form, sizes, static_cast<int>(steps.size()), processor.multiprocessors);
     const int threads = cuda::warp_threads * sizes.warps;
     with_bound(loop_of(*steps[0]).operands, piece, [&](const auto&... bound) {
-      cuda::launch(kernel(), {plan.grid.size()}, threads, fused_shared_bytes(form, sizes),
-                   processor, plan, kernels_of(steps, std::make_index_sequence<most_steps()>()),
-                   {{bound}...}, processor.block_log(plan.grid.size(), threads));
+      cuda::launch<Entry<most_steps()>>(
+          {plan.grid.size()}, threads, fused_shared_bytes(form, sizes), processor, plan,
+          kernels_of(steps, std::make_index_sequence<most_steps()>()),
+          cuda::BundleOf<Operands...>{{bound}...}, processor.block_log(plan.grid.size(), threads));
     });
   }
 #endif

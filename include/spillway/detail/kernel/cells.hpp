@@ -78,4 +78,10 @@ __global__ void __launch_bounds__(Driver::threads)
   log.end();
 }
 
+/// A kernel as a type, which can be named where the kernel is not compiled.
+template <bool StagesTables, class Driver, class Kernel, class Operands>
+struct CellsEntry {
+  static constexpr auto function = &cells_kernel<StagesTables, Driver, Kernel, Operands>;
+};
+
 }  // namespace spillway::detail::cuda

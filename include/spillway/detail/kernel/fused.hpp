@@ -99,4 +99,9 @@ __global__ void __launch_bounds__(FusedShapeFor<Step, large_shared_bytes>::threa
 #endif
 }
 
+template <class Step, class Kernels, class Operands>
+struct FusedEntry {
+  static constexpr auto function = &fused_kernel<Step, Kernels, Operands>;
+};
+
 }  // namespace spillway::detail::cuda

@@ -51,6 +51,15 @@ enum class Care : std::uint8_t {
   full,
 };
 
+/// A step that treats the cells at the faces apart may have `away<M0, M1, M2>`, which is called in
+/// place of it for cells that are so far from the faces of each axis that is not periodic.
+template <class Kernel>
+concept KnowsFaces = Kernel::knows_faces;
+
+/// It uses nothing that it reads beyond a face.
+template <class Kernel>
+concept IgnoresEdges = Kernel::ignores_edges;
+
 /// One thread's march through its block's run of planes. On turn `t`, plane `t` of those that the
 /// block reads is the newest, and step `s` computes plane `t - (s + 1) * reach`.
 template <class Step, class Shape, class Kernels, Care How>
@@ -63,6 +72,13 @@ class FusedMarch {
   static constexpr bool careful = How == Care::full;
   static constexpr int steps = Shape::steps;
   static constexpr int reach = Step::template radius<0>;
+  using Kernel = std::remove_extent_t<decltype(Kernels::of)>;
+
+  /// How far the cells that results depend on are from the faces of one of the array's axes.
+  SPILLWAY_HOST_DEVICE static constexpr int margin(int axis) {
+    const bool clear = How == Care::none || (axis == 0 && Step::axes > 1);
+    return clear ? most_of(Step::State::below(axis), Step::State::above(axis)) : 0;
+  }
 
  public:
   __device__ __forceinline__ FusedMarch(const FusedPlan& plan, const FusedBlock& block,
@@ -137,7 +153,7 @@ class FusedMarch {
       if (How == Care::walls || unusual) {
         const int shortest = step + (Step::two_levels ? 1 : 0);
         if (careful && shortest >= 2 && shortest < steps) store(step, turn, cells);
-        apply_edges(step, plane, at_end);
+        if constexpr (!IgnoresEdges<Kernel>) apply_edges(step, plane, at_end);
       }
       if constexpr (Step::two_levels) {
         step == 0 ? TimeLevel::load(cells, output.ring.plane(0))
@@ -177,7 +193,11 @@ class FusedMarch {
       const int column = cell % Shape::width;
       T result = Step::two_levels ? cells[row][column] : T();
       const Turn<Step, Shape> now{seat_, levels_[step], result, plane, step, row, column};
-      kernels_.of[step](inputs.argument(now)...);
+      if constexpr (!careful && KnowsFaces<Kernel>) {
+        kernels_.of[step].template away<margin(0), margin(1), margin(2)>(inputs.argument(now)...);
+      } else {
+        kernels_.of[step](inputs.argument(now)...);
+      }
       cells[row][column] = careful ? storable(result) : result;
     }
   }

@@ -16,7 +16,8 @@ struct Steps {
   }
 };
 
-/// For each axis of an array, the axis of the launch that it follows.
+/// For each axis of an array, the axis of the launch that it follows. One that the launch lacks
+/// has only the position 0.
 template <int Axis0 = 0, int Axis1 = 1, int Axis2 = 2>
 using Followed = Steps<Axis0, Axis1, Axis2>;
 
@@ -51,7 +52,8 @@ struct MappedOperand {
     Index3 cell;
     SPILLWAY_UNROLL
     for (int axis = 0; axis < M; ++axis) {
-      cell[axis] = corner[axis] + scaled(axis, position[Axes::of(axis)]);
+      cell[axis] =
+          corner[axis] + (Axes::of(axis) < N ? scaled(axis, position[Axes::of(axis) % N]) : 0);
     }
     return cell;
   }

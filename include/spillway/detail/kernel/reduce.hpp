@@ -52,4 +52,9 @@ __global__ void __launch_bounds__(Driver::threads)
   log.end();
 }
 
+template <bool StagesTables, class Driver, class Reducer, class Kernel, class Operands>
+struct ReduceEntry {
+  static constexpr auto function = &reduce_kernel<StagesTables, Driver, Reducer, Kernel, Operands>;
+};
+
 }  // namespace spillway::detail::cuda

@@ -1,0 +1,234 @@
+"""sw.load and sw.save."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _formats as formats
+from . import _stores as stores
+from ._array import Array
+from ._cells import MOST_AXES, Cells, DType, Shape, checked_shape, checked_type, type_code
+from ._creation import array_in, asarray
+from ._errors import Error, FileError, UsageError, unsupported
+from ._launches import store
+from ._native import Saving
+from ._nodes import Node
+from ._runtime import Runtime, runtime
+from ._views import cell_index
+
+NATIVE_ENDINGS = (".npy", ".h5", ".hdf5", ".hdf", ".raw", ".bin", ".dat")
+ZARR_MARKS = ("zarr.json", ".zarray", ".zgroup")
+TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+
+class Stack:
+    """A file with more than three axes. Whole numbers on its leading ones give an Array."""
+
+    def __init__(self, shape: Shape, dtype: DType, part: Callable[[Shape], Array]) -> None:
+        self.shape, self.dtype, self.ndim, self._part = shape, dtype, len(shape), part
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, key: Any) -> Any:
+        first, *rest = key if isinstance(key, tuple) and key else (key,)
+        if first is None or first is Ellipsis or isinstance(first, slice):
+            raise unsupported(f"arrays with {self.ndim} axes", "Index the leading ones by numbers.")
+        index = cell_index(first, 0, self.shape[0])
+        part = _whole_or_stack(self.shape[1:], self.dtype, lambda more: self._part((index, *more)))
+        return part[tuple(rest)] if rest else part
+
+    def __array__(self, *args: object, **kwargs: object) -> Any:
+        return self[...]
+
+    def __repr__(self) -> str:
+        return f"<spillway.Stack {self.shape} {self.dtype}>"
+
+
+def _whole_or_stack(shape: Shape, dtype: DType, part: Callable[[Shape], Array]) -> Array | Stack:
+    return Stack(shape, dtype, part) if len(shape) > MOST_AXES else part(())
+
+
+def load(
+    source: Any, dataset: str = "", *, dtype: DTypeLike | None = None, unpack: bool | None = None
+) -> Any:
+    """An Array, or a Stack if it has more than three axes. Its cells are read when they are needed.
+
+    `source` is the path of a .npy, HDF5 or TIFF file, of a Zarr store or of a folder of TIFF files,
+    or else anything with a shape, a dtype and slicing. `dataset` names an array in an HDF5 file or
+    a Zarr group. `unpack` applies NetCDF's scale_factor, add_offset and missing values.
+    """
+    home = runtime()
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        source = home._together(lambda: _open(path, dataset))
+        if source is None:
+            return _load_natively(home, path.absolute(), dataset, dtype, unpack)
+    if unpack:
+        raise UsageError("unpack= is for HDF5 and NetCDF files")
+    if not hasattr(source, "shape") or len(source.shape) <= MOST_AXES:
+        return array_in(home, source, dtype)
+    return Stack(
+        tuple(source.shape),
+        checked_type(stores.dtype_of(source) if dtype is None else dtype),
+        lambda index: array_in(
+            home, Array(Node.of(stores.read_lazily(home, source, index))), dtype
+        ),
+    )
+
+
+def _open(path: Path, dataset: str) -> Any:
+    """None if it is for the runtime to read. The format is told from the content."""
+    try:
+        if any((path / mark).exists() for mark in ZARR_MARKS):
+            return formats.open_zarr(path, dataset)
+        if path.is_dir():
+            return formats.open_tiff_folder(path)
+        if path.is_file():
+            with path.open("rb") as file:
+                return formats.open_tiff(path) if file.read(4) in TIFF_MARKS else None
+        return None
+    except (Error, ImportError):
+        raise
+    except Exception as error:
+        raise FileError(f'"{path}" cannot be read: {error}') from error
+
+
+def _load_natively(
+    home: Runtime, path: Path, dataset: str, dtype: DTypeLike | None, unpack: bool | None
+) -> Array | Stack:
+    name, extents = home._session.inspect(path, dataset)
+    if name.startswith("void"):
+        raise FileError(f'"{path}" holds records or text, and not numbers')
+    read = checked_type(np.result_type(name, np.float32) if unpack else name)
+    if unpack and dtype is not None:
+        read = checked_type(dtype)
+
+    def part(index: Shape) -> Array:
+        shape = checked_shape(extents[len(index) :])
+        claim = home._session.load(path, dataset, type_code(read), len(shape), index, unpack)
+        return array_in(home, Array(Node.of(Cells(home, read, shape, claim, in_file=True))), dtype)
+
+    return _whole_or_stack(tuple(extents), read if dtype is None else checked_type(dtype), part)
+
+
+def save(
+    a: Any,
+    target: Any,
+    dataset: str = "data",
+    *,
+    overwrite: bool = False,
+    chunks: Sequence[int] | None = None,
+    **zarr_options: Any,
+) -> None:
+    """Runs what `a` needs and writes it. A file or a store appears only when it is complete.
+
+    The ending of `target` chooses the format: .npy, .h5, .raw, .zarr or .tif. `chunks` and other
+    keywords go to zarr.create_array. `target` may also be an object that takes `target[key] = x`.
+    """
+    if isinstance(a, str | os.PathLike):
+        raise UsageError("sw.save takes the array first, and then the path")
+    a = asarray(a)
+    home, is_path = a.runtime, isinstance(target, str | os.PathLike)
+    ending = Path(target).suffix.lower() if is_path else ""
+    if (chunks is not None or zarr_options) and ending != ".zarr":
+        raise UsageError(f"only a Zarr store takes {next(iter(zarr_options), 'chunks')}=")
+    overwrite = overwrite or home._facts.force
+    if not is_path:
+        _check_object(home, target)
+        _finish(home, stores.record_writing(store(a._node), target))
+    elif ending in NATIVE_ENDINGS:
+        code = type_code(a.dtype)
+        _finish(home, home._session.save(store(a._node).claim, code, target, dataset, overwrite))
+    elif ending in (".zarr", *formats.TIFF_ENDINGS):
+        _save_by_library(a, Path(target), overwrite, chunks=chunks, **zarr_options)
+    else:
+        raise UsageError(
+            f'the name "{target}" does not say what format to write. '
+            "End it in .npy, .h5, .zarr, .tif or .raw."
+        )
+
+
+def _finish(home: Runtime, saving: Saving, *, keep: bool = False) -> None:
+    home._before_running(keep=keep)
+    home._session.finish(saving)
+
+
+def _check_object(home: Runtime, target: Any) -> None:
+    if not all(hasattr(target, name) for name in ("shape", "dtype", "__setitem__")):
+        raise UsageError(f"{type(target).__name__} is no path, and has no shape, dtype and slicing")
+    if stores.is_being_read(target):
+        raise UsageError("an array is still read from the target. Save to another one.")
+    library = type(target).__module__.partition(".")[0]
+    if home.ranks > 1 and library in ("numpy", "h5py", "netCDF4", "xarray"):
+        raise UsageError(
+            f"several ranks cannot write to one object of {library}'s. "
+            "Give a path, or use np.asarray."
+        )
+
+
+def _save_by_library(a: Array, named: Path, overwrite: bool, **options: Any) -> None:
+    home, shape, dtype = a.runtime, a.shape, a.dtype
+    path, is_zarr = named.resolve(), named.suffix.lower() == ".zarr"
+    if home._dry:
+        _finish(home, stores.record_writing(store(a._node), stores.Slices(shape, dtype, None)))
+        return
+
+    def check() -> bool:
+        if not path.parent.is_dir():
+            raise FileError(f'the folder "{path.parent}" does not exist')
+        if path.exists() and not overwrite:
+            raise FileError(f'"{named}" exists. To replace it, pass overwrite=True.')
+        if path.exists() and not (formats.is_zarr_array(path) if is_zarr else path.is_file()):
+            raise FileError(f'"{named}" is not replaced, since it is something else than one array')
+        return path.exists()
+
+    def publish() -> None:
+        for file in [*draft.rglob("*"), draft] if is_zarr else [draft]:
+            _sync(file)
+        if replaces := check():
+            shutil.copymode(path, draft)
+        if is_zarr and replaces:  # One folder cannot be renamed over another.
+            path.rename(old := draft.with_suffix(".old"))
+            draft.rename(path)
+            shutil.rmtree(old)
+        else:
+            draft.replace(path)
+        _sync(path.parent)
+
+    replaces, token = home._from_first(lambda: (check(), secrets.token_hex(4)))
+    draft = path.with_name(f".{path.name}.{token}.partial")
+    try:
+        if is_zarr:
+            home._from_first(lambda: formats.create_zarr(draft, shape, dtype, **options))
+            sink = home._together(lambda: formats.zarr_target(draft))
+        else:
+            offset = home._from_first(lambda: formats.create_tiff(draft, shape, dtype))
+            sink = formats.tiff_target(draft, shape, dtype, offset)
+        # What is computed from the store that is replaced could not be computed again.
+        _finish(home, stores.record_writing(store(a._node), sink), keep=replaces)
+        if not is_zarr:
+            home._together(lambda: _sync(draft))
+        home._from_first(publish)
+    except BaseException:
+        shutil.rmtree(draft, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
+        raise
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

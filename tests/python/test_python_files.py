@@ -1,0 +1,185 @@
+"""sw.load and sw.save, against the formats' own libraries."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import spillway as sw
+from harness import assert_same, numbers
+
+h5py = pytest.importorskip("h5py")
+tifffile = pytest.importorskip("tifffile")
+zarr = pytest.importorskip("zarr")
+
+CELLS = numbers((11, 30, 17), "u2")
+FIVE_AXES = numbers((2, 3, 4, 5, 6), "u2")
+
+
+@pytest.fixture(autouse=True)
+def runtime(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with sw.Runtime(device_memory="64MiB", host_memory="16MiB", tile_planes=4) as runtime:
+        yield runtime
+
+
+def write_hdf5(cells, **options):
+    with h5py.File("in.h5", "w", libver="earliest") as file:
+        file.create_dataset("group/cells", data=cells, **options)
+    return "in.h5"
+
+
+def write_zarr(cells, name="in.zarr", **options):
+    zarr.create_array(name, data=cells, **options)
+    return name
+
+
+def write_tiff(cells, **options):
+    tifffile.imwrite("in.tif", cells, **{"photometric": "minisblack"} | options)
+    return "in.tif"
+
+
+def append_pages(cells):
+    for page in cells:
+        write_tiff(page, append=True)
+    return "in.tif"
+
+
+def write_folder(cells):
+    Path("in").mkdir()
+    Path("in/._z1.tif").write_text("what macOS leaves")
+    for k, page in enumerate(cells):
+        tifffile.imwrite(f"in/z{k}.TIF", page)
+    return "in"
+
+
+def write_npy(cells):
+    np.save("in.npy", cells)
+    return "in.npy"
+
+
+SOURCES = {
+    "npy": write_npy,
+    "npy in Fortran's order": lambda a: write_npy(np.asfortranarray(a.astype(">u2"))),
+    "hdf5": lambda a: write_hdf5(a, chunks=True, compression="gzip"),
+    "zarr 2": lambda a: write_zarr(a.astype(">u2"), zarr_format=2, order="F"),
+    "zarr 3": lambda a: write_zarr(a, chunks=(2,) * a.ndim, shards=(8,) * a.ndim),
+    "tiff": lambda a: write_tiff(a, byteorder=">"),
+    "compressed tiff": lambda a: write_tiff(a, compression="zlib"),
+    "h5py": lambda a: h5py.File(write_hdf5(a))["group/cells"],
+    "memory map": lambda a: np.load(write_npy(a), mmap_mode="r"),
+}
+
+
+@pytest.mark.parametrize(
+    "write", [*SOURCES.values(), append_pages, write_folder], ids=[*SOURCES, "pages", "folder"]
+)
+def test_a_source_is_read(write):
+    assert_same(sw.load(write(CELLS)), CELLS)
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_more_axes_are_indexed(name):
+    stack = sw.load(SOURCES[name](FIVE_AXES))
+    assert stack.shape == FIVE_AXES.shape
+    assert_same(stack[1, -1], FIVE_AXES[1, -1])
+    assert_same(list(stack[0])[1], FIVE_AXES[0, 1])
+    with pytest.raises(sw.UnsupportedError, match="leading"):
+        stack[:, 0]
+
+
+def test_tensorstore_is_read_and_written():
+    tensorstore = pytest.importorskip("tensorstore", reason="tensorstore is not installed")
+
+    def opened(path):
+        return tensorstore.open(
+            {"driver": "zarr3", "kvstore": f"file://{Path(path).absolute()}/"}
+        ).result()
+
+    sw.save(sw.asarray(opened(write_zarr(CELLS))), opened(write_zarr(CELLS * 0, "out.zarr")))
+    assert_same(zarr.load("out.zarr"), CELLS)
+
+
+@pytest.mark.parametrize("kind", ["u2", "c8"])
+@pytest.mark.parametrize(
+    ("name", "options", "read"),
+    [
+        ("out.npy", {}, np.load),
+        ("out.h5", {}, lambda path: h5py.File(path)["data"][:]),
+        ("out.zarr", {"chunks": (3, 7, 17)}, zarr.load),
+        ("out.zarr", {"zarr_format": 2}, zarr.load),
+        ("out.TIF", {}, tifffile.imread),
+    ],
+)
+def test_a_file_is_written_and_replaced_only_if_asked(kind, name, options, read):
+    cells = numbers(CELLS.shape, kind)
+    sw.save(cells, name, **options)
+    assert_same(read(name), cells)
+    with pytest.raises(sw.FileError, match="exists"):
+        sw.save(cells, name)
+    sw.save(sw.load(name) + 1, name, overwrite=True, **options)
+    assert_same(read(name), cells + 1)
+    assert os.listdir() == [name]
+
+
+@pytest.mark.parametrize("name", ["out.npy", "out.zarr", "out.tif"])
+def test_a_failed_save_leaves_what_was_there(name):
+    sw.save(CELLS, name)
+    tiles = iter(range(2))
+    with pytest.raises(StopIteration):
+        sw.save(sw.map_overlap(lambda tile: tile + next(tiles), CELLS, 0), name, overwrite=True)
+    assert os.listdir() == [name]
+    with sw.Runtime(device_memory="64MiB"):
+        assert_same(sw.load(name), CELLS)
+
+
+def test_a_store_that_is_replaced_under_an_array_raises():
+    old = sw.load(write_zarr(CELLS))
+    sw.save(CELLS + 1, "in.zarr", overwrite=True)
+    with pytest.raises(sw.FileError, match="replaced"):
+        np.asarray(old)
+
+
+def test_netcdfs_packing_is_applied_if_asked():
+    with h5py.File(write_hdf5(CELLS), "a") as file:
+        file["group/cells"].attrs["scale_factor"] = 0.5
+    assert_same(sw.load("in.h5", unpack=True), CELLS * np.float32(0.5))
+
+
+def test_bad_files_name_their_cause():
+    group = zarr.open_group("two.zarr")
+    group["a"], group["b/c"] = CELLS, CELLS + 1
+    assert_same(sw.load("two.zarr", "b/c"), CELLS + 1)
+    Path("empty").mkdir()
+    Path("cut.tif").write_bytes(Path(write_tiff(CELLS)).read_bytes()[:3000])
+    np.save("text.npy", np.array(["a"]))
+    for words, call in [
+        ("a, b/c", lambda: sw.load("two.zarr")),
+        ("no TIFF files", lambda: sw.load("empty")),
+        ("missing.npy", lambda: sw.load("missing.npy")),
+        ("cut.tif", lambda: sw.load("cut.tif")),
+        ("text.npy", lambda: sw.load("text.npy")),
+        ("what format", lambda: sw.save(CELLS, "out.png")),
+        ("array first", lambda: sw.save("out.npy", CELLS)),
+        ("does not exist", lambda: sw.save(CELLS, "nowhere/out.zarr")),
+        ("not replaced", lambda: sw.save(CELLS, "two.zarr", overwrite=True)),
+        ("target is", lambda: sw.save(CELLS, np.empty(3))),
+    ]:
+        with pytest.raises(sw.Error, match=words):
+            call()
+
+
+def test_from_file_to_file_nothing_is_kept_although_variables_hold_it():
+    ndimage = pytest.importorskip("scipy.ndimage")
+    cells = numbers((256, 256, 512), "u2")
+    theirs = ndimage.gaussian_filter(cells, 0.5)
+    with sw.Runtime(device_memory="40MiB", host_memory="256MiB") as runtime:
+        smooth = sw.ndimage.gaussian_filter(sw.load(write_npy(cells)), 0.5)
+        sw.save(smooth[::2, ::2, ::2], "half.npy")
+        traffic = runtime.statistics()
+        assert (traffic.bytes_to_device, traffic.bytes_from_device) == (
+            cells.nbytes,
+            cells.nbytes / 8,
+        )
+        assert_same(np.load("half.npy"), theirs[::2, ::2, ::2])
+        assert_same(smooth, theirs)

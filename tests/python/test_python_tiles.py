@@ -1,0 +1,69 @@
+"""sw.map_overlap, with SciPy on the CPU and with cupyx on a GPU."""
+
+import numpy as np
+import pytest
+import spillway as sw
+from harness import assert_same, numbers
+
+ndimage = pytest.importorskip("scipy.ndimage")
+
+
+def library_of(runtime):
+    return pytest.importorskip("cupyx.scipy.ndimage") if runtime.device == "cuda" else ndimage
+
+
+@pytest.mark.parametrize("machine", [{}, {"tile_planes": 3}, {"tile_planes": 4, "stream_axis": 1}])
+@pytest.mark.parametrize("mode", ["reflect", "mirror", "nearest", "wrap", "constant"])
+def test_tiles_give_what_the_whole_would(machine, mode):
+    host = numbers((20, 90, 11), "u2")
+    with sw.Runtime(device_memory="256MiB", **machine) as runtime:
+        library, size = library_of(runtime), (3, 81, 1)
+        ours = sw.map_overlap(
+            lambda t: library.minimum_filter(t, size), host, (1, 40, 0), mode, cval=7
+        )
+        assert_same(ours, ndimage.minimum_filter(host, size, mode=mode, cval=7))
+
+
+def test_temporaries_stay_inside_the_budget():
+    host, sizes = numbers((200, 256, 256), "f4"), []
+
+    def spoil(tile):
+        sizes.append(tile.nbytes)
+        tile *= 2
+        return tile[1:-1].astype(np.float64)
+
+    with sw.Runtime(device_memory="48MiB") as runtime:
+        assert_same(
+            sw.map_overlap(spoil, host, {0: 1}, dtype=float, temporaries=5), host * np.float64(2)
+        )
+        assert runtime.statistics().peak_device_bytes <= 48 << 20
+    assert len(sizes) > 10
+    assert 5 * 2 * max(sizes) <= 12 << 20
+
+
+def test_pytorch_runs_on_the_tiles_stream():
+    torch = pytest.importorskip("torch", reason="PyTorch is not installed")
+    host = numbers((300, 256, 256), "f4")
+
+    def pool(tile):
+        return torch.nn.functional.max_pool3d(torch.from_dlpack(tile)[None], 3, 1)[0]
+
+    with sw.Runtime(device_memory="96MiB"):
+        assert_same(sw.map_overlap(pool, host, 1), ndimage.maximum_filter(host, 3))
+
+
+@pytest.mark.parametrize(
+    ("function", "error", "words"),
+    [
+        (lambda tile: tile[1:], sw.UsageError, "returned the shape"),
+        (lambda tile: tile > 0, sw.UsageError, "dtype=np.bool"),
+        (lambda tile: None, sw.UsageError, "not an array"),
+        (lambda tile: 1 / 0, ZeroDivisionError, "division"),
+        (lambda tile: sw.ones(3).sum(), sw.Error, "callbacks"),
+    ],
+)
+def test_a_faulty_function_raises_where_the_result_is_wanted(function, error, words):
+    with sw.Runtime(device_memory="64MiB"):
+        result = sw.map_overlap(function, np.ones((8, 8)), 1)
+        with pytest.raises(error, match=words):
+            np.asarray(result)
