@@ -23,10 +23,14 @@ stage() {
 
 install() {
   scripts/install-packages build tiff test lint docs sanitize vectors browser "$@"
+  scripts/python-tools >/dev/null
   # Other people's readers check our files. VTK's plotting dependencies are not needed for that.
   /usr/bin/python3 -m venv build/readers
   build/readers/bin/pip install --quiet --no-compile --no-deps 'vtk==9.7.*'
   build/readers/bin/pip install --quiet --no-compile 'cryptography==51.*' 'opencv-python-headless==4.13.*'
 }
 
-build() { scripts/build -DSPILLWAY_TESTS=ON -DSPILLWAY_WERROR=ON -DCMAKE_CUDA_ARCHITECTURES=90; }
+build() {
+  scripts/build -DSPILLWAY_TESTS=ON -DSPILLWAY_WERROR=ON -DCMAKE_CUDA_ARCHITECTURES=90 \
+    -DSPILLWAY_PYTHON_PACKAGE=ON "-DPython_EXECUTABLE=$(scripts/python-tools)"
+}

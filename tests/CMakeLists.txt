@@ -78,6 +78,28 @@ foreach(ranks 1 2 3 4 7)
   add_mpi_test(runtime-${ranks}-ranks ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:runtime-tests>)
 endforeach()
 
+if(SPILLWAY_PYTHON_PACKAGE)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  # With more arguments, they are its launcher.
+  function(add_package_test name file)
+    add_mpi_test(python-${name} ${ARGN} ${Python_EXECUTABLE} -B -m pytest -q -rs -p no:cacheprovider
+                 ${CMAKE_CURRENT_SOURCE_DIR}/python/test_${file}.py)
+    set_property(TEST python-${name} APPEND PROPERTY ENVIRONMENT PYTHONDONTWRITEBYTECODE=1
+      PYTHONPATH=${PROJECT_BINARY_DIR}/python
+      SPILLWAY_CACHE=${PROJECT_BINARY_DIR}/python/kernels)
+    set_tests_properties(python-${name} PROPERTIES TIMEOUT 3600
+                         SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+  endfunction()
+  foreach(name arrays files filters functions gpu_code jobs tiles)
+    add_package_test(${name} python_${name})
+  endforeach()
+  foreach(ranks 1 2 3)
+    add_package_test(random-${ranks}-ranks random_programs ${MPIEXEC_EXECUTABLE} -n ${ranks})
+  endforeach()
+  set_tests_properties(python-filters python-functions python-random-1-ranks python-random-2-ranks
+                       PROPERTIES LABELS slow)
+endif()
+
 if(SPILLWAY_APPS)
   add_test_program(aes-tests apps/aes/cavp_test.cpp apps/aes/cipher_test.cpp runtime/main.cpp)
   set_target_properties(aes-tests PROPERTIES UNITY_BUILD ON)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 import spillway as sw
 
 Step = Callable[[Any, Any, Any, Any], tuple[Any, Any]]
@@ -59,7 +60,8 @@ class Loop:
     def __init__(self, step: Step, make: Callable[[Any], Any], xp: Any = np) -> None:
         self.step, self.xp = step, xp
         self.u = make(np.float32 if step is wave else np.float64)
-        self.old, self.speed = (self.u * 0.5, self.u * 0.25) if step is wave else (None, None)
+        self.old: Any = self.u * 0.5 if step is wave else None
+        self.speed: Any = self.u * 0.25 if step is wave else None
 
     def advance(self, steps: int) -> Any:
         for _ in range(steps):

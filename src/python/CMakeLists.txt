@@ -20,12 +20,12 @@ spillway_warnings(spillway_python)
 set(cuda_root "")
 if(SPILLWAY_HAS_CUDA)
   find_package(CUDAToolkit REQUIRED)
-  if(CUDAToolkit_VERSION VERSION_LESS 13)
-    message(FATAL_ERROR "The Python package needs CUDA 13, not ${CUDAToolkit_VERSION}. "
-                        "To build it for the CPU alone, set SPILLWAY_CUDA to OFF.")
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13) # For the libcu++ that NVRTC reads.
+    cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
+    target_compile_definitions(spillway_python PRIVATE SPILLWAY_HAS_CUDA)
+  else()
+    message(WARNING "The Python package will run on the CPU alone, since a GPU needs CUDA 13")
   endif()
-  cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
-  target_compile_definitions(spillway_python PRIVATE SPILLWAY_HAS_CUDA)
 endif()
 target_compile_definitions(spillway_python PRIVATE SPILLWAY_CUDA_ROOT="${cuda_root}"
                                                    SPILLWAY_VERSION="${PROJECT_VERSION}")

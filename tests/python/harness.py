@@ -8,6 +8,7 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
+
 import spillway as sw
 from spillway import _compiler
 
@@ -24,7 +25,7 @@ def compile_quickly():
             header = f"python/kernels/{name}.hpp"
             if not (folder / f"{header}.gch").exists():
                 flags = ["-std=c++20", "-fPIC", "-fvisibility=hidden", "-w", *_compiler.SAME_BITS]
-                command = ["c++", *flags, f"-I{_compiler.INCLUDE}", _compiler.INCLUDE / header]
+                command = ["c++", *flags, f"-I{_compiler.INCLUDE}", f"{_compiler.INCLUDE}/{header}"]
                 subprocess.run([*command, "-o", folder / f"{header}.gch"], check=True)
     os.environ["SPILLWAY_CXXFLAGS"] = f"-O0 -I{folder}"
 

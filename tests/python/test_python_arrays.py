@@ -5,8 +5,9 @@ import pickle
 
 import numpy as np
 import pytest
-import spillway as sw
 from harness import assert_same, like_numpy, numbers
+
+import spillway as sw
 
 INNER = (slice(1, -1),) * 3
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import spillway as sw
 from harness import assert_same, numbers
+
+import spillway as sw
 
 h5py = pytest.importorskip("h5py")
 tifffile = pytest.importorskip("tifffile")

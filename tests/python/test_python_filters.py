@@ -4,8 +4,9 @@ import inspect
 
 import numpy as np
 import pytest
-import spillway as sw
 from harness import assert_same, numbers
+
+import spillway as sw
 
 ndimage = pytest.importorskip("scipy.ndimage")
 

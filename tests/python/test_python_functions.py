@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import spillway as sw
 from harness import assert_same, like_numpy, numbers
+
+import spillway as sw
 from spillway import _ufuncs
 
 ROUNDED = {
@@ -40,7 +41,7 @@ def operands(dtype):
 def results_of(names, dtype):
     """Several share a kernel, whose rows are their results."""
     a, b = operands(dtype)
-    groups = {}
+    groups: dict[np.dtype, list] = {}
     for name in names:
         ufunc = getattr(np, name)
         given = [a, abs(b) // 2 if name == "power" and dtype.kind == "i" else b][: ufunc.nin]
@@ -106,6 +107,11 @@ def assigned(a, key, value):
     return a
 
 
+def copied_to(a):
+    np.copyto(a, 3, where=a > 0)
+    return a
+
+
 CALLS = {
     "powers": lambda a: a**2 + abs(a) ** 0.5 + a**-1,
     "divmod": lambda a: divmod(a, 0.3),
@@ -144,7 +150,7 @@ CALLS = {
     "integer sums": lambda a: (np.add.reduce(a.astype("i1")), a.astype("i1").sum(dtype="u1")),
     "scans": lambda a: (a.cumsum(0), np.cumprod(a, 2), (a > 0).cumsum(1), a.prod(0)),
     "rows": lambda a: assigned(assigned(a, (slice(None), 2), a[0, 0]), np.s_[::2, :, 5], [1] * 7),
-    "copyto": lambda a: (np.copyto(a, 3, where=a > 0), a)[1],
+    "copyto": copied_to,
     "like": lambda a: np.full_like(a, 2.5, "i4") + np.ones_like(a) + np.zeros(90, like=a),
     "histogram": lambda a: np.histogram(a, 17) + np.histogram(a.astype("f4"), 1000, (-1, 0.3)),
     "uneven histogram": lambda a: np.histogram(a.astype("i1"), [-2, 0, 0, 1, 5], density=True),

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import spillway as sw
 from harness import numbers
+
+import spillway as sw
 from spillway import _compiler, _native
 
 PROGRAMS = {

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-import spillway as sw
 from harness import assert_same, numbers
+
+import spillway as sw
 
 ndimage = pytest.importorskip("scipy.ndimage")
 

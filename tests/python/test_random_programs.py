@@ -8,11 +8,12 @@ import operator
 import os
 
 import numpy as np
-import spillway as sw
 from harness import assert_same, numbers
 from hypothesis import HealthCheck, Phase, given, note, seed, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import basic_indices
+
+import spillway as sw
 
 TYPES = ["f8", "f8", "f4", "i4", "i8", "u1", "u2", "i1", "u8", "?"]
 OPERATORS = ["add", "sub", "mul", "truediv", "floordiv", "mod", "lt", "ge", "eq", "and_", "xor"]

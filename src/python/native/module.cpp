@@ -135,6 +135,12 @@ void make_session(Session* session, std::optional<int> communicator,
                   const std::optional<std::pair<int, std::string>>& dry_run) {
   Options options;
   for (const auto& [name, value] : flags) options.set(name, value);
+#ifndef SPILLWAY_HAS_CUDA
+  if (options.with_environment().device == DeviceKind::cuda) {
+    throw UsageError("the package was built without CUDA 13, so it cannot use a GPU");
+  }
+  options.device = DeviceKind::cpu;
+#endif
   new (session)
       Session(communicator, options,
               dry_run ? std::optional(DryRun{dry_run->first, dry_run->second}) : std::nullopt);

@@ -25,7 +25,7 @@ from ._views import View
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 FUNCTIONS: dict[Any, tuple[Callable[..., Any], inspect.Signature]] = {}
-UFUNC_METHODS = {
+UFUNC_METHODS: dict[tuple[np.ufunc, str], Any] = {
     (np.add, "reduce"): np.sum,
     (np.multiply, "reduce"): np.prod,
     (np.maximum, "reduce"): np.max,
@@ -55,7 +55,7 @@ class Owner:
         self.whole = View.of_all(node.shape)
 
 
-def _method(function: Callable[..., Any]) -> Callable[..., Any]:
+def _method(function: Any) -> Callable[..., Any]:
     def method(self: Array, *args: Any, **kwargs: Any) -> Any:
         return self.__array_function__(function, (Array,), (self, *args), kwargs)
 
@@ -226,7 +226,7 @@ class Array(NDArrayOperatorsMixin):
         raise unsupported("pickling an array", "Use sw.save, or sw.Checkpoints.")
 
     def __getitem__(self, key: Any) -> Any:
-        view = self._view.index(key)
+        view = self._view.indexed(key)
         if view.shape:
             return self._viewed(view)
         if Ellipsis in (key if isinstance(key, tuple) else ()):
@@ -242,7 +242,7 @@ class Array(NDArrayOperatorsMixin):
                     "Use a[...] = np.where(mask, b, a).",
                 )
             key, value = ..., np.where(key, _stored_number(value, self.dtype), self)
-        view = self._view.index(key)
+        view = self._view.indexed(key)
         if isinstance(value, Array):
             if (value._owner, value._view, value._part) == (self._owner, view, self._part):
                 self._require_writable()
@@ -266,7 +266,7 @@ class Array(NDArrayOperatorsMixin):
         if node.runtime is not old.runtime:
             raise UsageError("an assignment has arrays of two runtimes")
         if self._part:
-            view = view if view.shape else view.index(None)
+            view = view if view.shape else view.indexed(None)
             code = "{{{1}, {0}.im}}" if self._part == "re" else "{{{0}.re, {1}}}"
             node = expressions.operation(code, old.dtype, [view.read(old), node], view.shape)
         self._owner.node = view.write(old, node)
@@ -364,7 +364,7 @@ def as_input(value: Any, runtime: Runtime) -> _ufuncs.Input:
     if isinstance(value, Array):
         return value._node
     if type(value) in (int, float, complex):
-        return value  # type: ignore[no-any-return]
+        return value
     if isinstance(value, np.ma.MaskedArray):
         raise unsupported("masked arrays", "Use their filled() cells.")
     if hasattr(value, "shape") and not isinstance(value, np.ndarray | np.generic):

@@ -98,8 +98,8 @@ class Cells:
         self.shape = shape
         self.family = claim.family
         self.serial = next(serials)
-        # For the result of a stencil: the serial of what it has read, and its formula.
-        self.before: tuple[int, list[str]] | None = None
+        # For the result of a stencil: the serial of what it has read, and its formula's hash.
+        self.before: tuple[int, int] | None = None
         self._claim: Claim | None = claim
         cheap = in_file or self._part_of_budget() < 1 / 64
         self._recipe = Recipe(lambda _: claim) if cheap else None

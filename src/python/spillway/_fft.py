@@ -69,7 +69,7 @@ def _transform_axes(
 ) -> Array:
     if axes is None:
         axes = usual or range(-(a.ndim if s is None else len(s)), 0)
-    sizes = (
+    sizes: Sequence[int | None] = (
         [None] * len(axes)
         if s is None
         else [a.shape[axis] if n == -1 else n for n, axis in zip(s, axes, strict=True)]

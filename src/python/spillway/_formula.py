@@ -230,7 +230,7 @@ class Formula:
         elif node.kind is SCALAR:
             name = self._scalar(node.dtype, node)
         elif node.kind is INSIDE:
-            name = self._inside(*node.value, frame)
+            name = self._inside(node.value[0], node.value[1], frame)
         else:
             name = self._position(frame[node.value])
         self._names[key] = name

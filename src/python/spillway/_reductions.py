@@ -129,7 +129,8 @@ def all_(a: Array, axis: Any = None, *, keepdims: bool = False) -> Any:
 def _average(a: Any, axis: Any, skip: Any, less: float = 0) -> Any:
     """In double precision, of the cells where `skip` is false, if that is not None."""
     a = a if a.dtype.kind in "fc" else a.astype(FLOAT)
-    total = _total(a if skip is None else np.where(skip, 0, a), axis)
+    counted: Any = a if skip is None else np.where(skip, 0, a)
+    total = _total(counted, axis)
     count = _count(a, axis) - (0 if skip is None else count_nonzero(skip, axis))
     return total() / np.maximum(count - less, 0.0)
 
@@ -165,7 +166,7 @@ def _register_moments(skips_nans: bool, *functions: Any) -> None:
         result = np.sqrt(result) if root else result
         return _kept(a, axis, result.astype(np.finfo(_inexact(a, dtype)).dtype), keepdims)
 
-    ours = mean, functools.partial(spread, False), functools.partial(spread, True)
+    ours: Any = mean, functools.partial(spread, False), functools.partial(spread, True)
     for function, own in zip(functions, ours, strict=True):
         implements(function)(own)
 

@@ -167,7 +167,7 @@ class Runtime:
 
     def _together(self, work: Callable[[], T]) -> T:
         """Calls `work`. If it raises on any rank, it raises on all."""
-        failure = None
+        failure: Exception | None = None
         try:
             result = work()
         except OSError as error:

@@ -86,7 +86,7 @@ CODE = {
     },
 }
 COSTLY = {*ELEMENTARY.split(), "power", "arctan2", "hypot"}
-COMPARISONS = {
+COMPARISONS: dict[np.ufunc, Any] = {
     np.equal: operator.eq,
     np.not_equal: operator.ne,
     np.less: operator.lt,
@@ -94,7 +94,12 @@ COMPARISONS = {
     np.greater: operator.gt,
     np.greater_equal: operator.ge,
 }
-EXACT_POWERS = {2: np.square, 0.5: np.sqrt, -1: np.reciprocal, 1: np.positive}
+EXACT_POWERS: dict[object, np.ufunc] = {
+    2: np.square,
+    0.5: np.sqrt,
+    -1: np.reciprocal,
+    1: np.positive,
+}
 
 
 @functools.cache
@@ -136,7 +141,7 @@ def apply(
     if ufunc in COMPARISONS and (known := _known_comparison(ufunc, inputs, types)) is not None:
         return known
     if ufunc is np.power and output.kind in "fc" and inputs[1] in EXACT_POWERS:
-        return apply(EXACT_POWERS[inputs[1]], [as_node(inputs[0], output, runtime)], runtime)  # type: ignore[index]
+        return apply(EXACT_POWERS[inputs[1]], [as_node(inputs[0], output, runtime)], runtime)
     args = [as_node(value, each, runtime) for value, each in zip(inputs, types, strict=True)]
     node = expressions.operation(code, output, args)
     node.weight += 10 * (ufunc.__name__ in COSTLY)

@@ -26,7 +26,7 @@ class View(NamedTuple):
     def of_all(shape: Shape) -> View:
         return View(SAME[len(shape)], shape)
 
-    def index(self, key: Any) -> View:
+    def indexed(self, key: Any) -> View:
         """A view with no axes stands for one cell."""
         keys = key if type(key) is tuple else (key,)
         if len(keys) > len(self.shape) or not all([type(each) is slice for each in keys]):
@@ -108,7 +108,7 @@ def _sliced(view: View, *ranges: tuple[int, int, int]) -> View:
 
 
 def cell_index(key: Any, axis: int, extent: int) -> int:
-    if isinstance(key, bool | np.bool_ | list | tuple) or getattr(key, "shape", ()):
+    if isinstance(key, bool | np.bool_ | list | tuple) or np.ndim(key) > 0:
         raise unsupported(
             "indexing by arrays, lists or masks",
             "Use slices, np.where(mask, a, b), or a[mask] = scalar.",
