@@ -26,6 +26,7 @@ add_library(spillway STATIC
   api/run.cpp
   api/runtime.cpp
   api/save.cpp
+  api/start.cpp
   api/tracing.cpp
   base/box.cpp
   base/element.cpp

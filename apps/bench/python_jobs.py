@@ -115,10 +115,20 @@ def peer(shrink: int, folder: Path) -> dict[str, float]:
     def rate(step: Step) -> float:
         kinds = {np.float32: torch.float32, np.float64: torch.float64}
         loop = Loop(step, lambda t: torch.rand((side,) * 3, dtype=kinds[t], device="cuda"), torch)
+        loop.old = loop.u.clone()
         loop.step = torch.compile(step, dynamic=False)
         return side**3 * steps / median_seconds(lambda: loop.advance(steps)[0, 0, 0].item()) / 1e9
 
-    return {step.__name__: rate(step) for step in (rolls, slices, wave)}
+    def two_buffers(xp: Any, u: Any, old: Any, speed: Any) -> tuple[Any, Any]:
+        old[inner(1)] = 0.4 * u[inner(1)] + 0.1 * around(u, 1, 1)
+        return old, u
+
+    def inner_cells_alone(xp: Any, u: Any, old: Any, speed: Any) -> tuple[Any, Any]:
+        return u, 0.4 * u[inner(1)] + 0.1 * around(u, 1, 1)  # It is not even fed back.
+
+    # The peer gets the way to write slices that suits it best.
+    best = max(map(rate, (slices, two_buffers, inner_cells_alone)))
+    return {"rolls": rate(rolls), "slices": best, "wave": rate(wave)}
 
 
 def files(shrink: int, folder: Path) -> dict[str, float]:

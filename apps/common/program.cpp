@@ -17,6 +17,7 @@
 
 #include "spillway/error.hpp"
 #include "spillway/run.hpp"
+#include "spillway/start.hpp"
 
 namespace spillway::apps {
 namespace {
@@ -27,24 +28,6 @@ void plug_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   }
-}
-
-/// Ask before MPI starts, which sets some of these itself.
-bool launcher_is_present() {
-  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"},
-                             [](const char* sign) { return std::getenv(sign) != nullptr; });
-}
-
-/// A program that no launcher started has nobody to talk to, and Open MPI can then skip its
-/// helper process and its search for networks. It needs no temporary folder either: Open MPI 4 has
-/// all of a user's runs share one, and a run that ends removes it from under one that starts.
-void prepare_lone_start() {
-  if (launcher_is_present() || std::getenv("SLURM_PROCID") != nullptr) return;
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
-  setenv("OMPI_MCA_pml", "ob1", 0);
-  setenv("OMPI_MCA_btl", "self", 0);
-  setenv("HWLOC_COMPONENTS", "-linuxio,-pci,-opencl,-cuda,-nvml,-gl", 0);
 }
 
 /// The parser would take the next flag for a value that was left out.

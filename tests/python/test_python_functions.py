@@ -162,6 +162,22 @@ def test_a_call_has_numpys_bits(name):
     like_numpy(CALLS[name], numbers((6, 7, 90)))
 
 
+@pytest.mark.parametrize("shape", [(256, 256, 512), (2**23, 4), (2**25,)])
+@pytest.mark.parametrize(
+    "call",
+    [
+        np.flip,
+        lambda a: a.cumsum(0),
+        lambda a: np.roll(a, len(a) // 3, 0),
+        lambda a: np.concatenate([a[::2], a[: len(a) // 4]]),
+        lambda a: a - a.max(0),
+    ],
+)
+def test_calls_that_reach_far_work_on_four_times_the_budget(shape, call):
+    with sw.Runtime(device_memory="32MiB"):
+        like_numpy(call, numbers(shape, "f4"))
+
+
 @pytest.mark.parametrize("kind", ["f4", "i2", "c16"])
 @pytest.mark.parametrize("axis", [None, (0, 2)])
 def test_moments_agree_with_numpys_in_long_double(kind, axis):

@@ -8,6 +8,7 @@
 
 #include "api/engine.hpp"
 #include "python/native/session.hpp"
+#include "spillway/start.hpp"
 
 #ifdef SPILLWAY_HAS_CUDA
 #include <cuda_runtime_api.h>
@@ -28,8 +29,12 @@ void bind_mpi(nb::module_& module) {
   module.def("start_mpi", [] {
     int started = 0;
     MPI_Initialized(&started);
-    if (started == 0) start_mpi();
-    return started == 0;
+    if (started != 0) return false;
+    const std::vector<std::string> names = prepare_lone_start();
+    start_mpi();
+    // The program may start others. NOLINTNEXTLINE(concurrency-mt-unsafe)
+    for (const std::string& name : names) unsetenv(name.c_str());
+    return true;
   });
   module.def("end_mpi", [] {
     if (mpi_runs()) MPI_Finalize();

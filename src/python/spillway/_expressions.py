@@ -178,9 +178,40 @@ def shift(node: Node, axis: int, by: int, edge: Edge) -> Node:
     return beyond(node, axis, by, node.shape[axis], edge)
 
 
+def block_length(node: Node, axis: int) -> int:
+    """So long a part of `axis` leaves room for a window whose tiles span it."""
+    across = [extent for k, extent in enumerate(node.shape) if k != axis]
+    if across:  # The window moves along the first of them.
+        across[0] = min(across[0], 16)
+    room = node.runtime.device_memory // (8 * node.dtype.itemsize)
+    return max(room // max(math.prod(across), 1), 1)
+
+
 def flip(node: Node, axis: int) -> Node:
-    extent = node.shape[axis]
-    return shift(node, axis, extent, Edge(Rule.SYMMETRIC)) if extent > 1 else node
+    """It is what lies beyond a symmetric face."""
+    shape, runtime, same = node.shape, node.runtime, SAME[len(node.shape)]
+    extent, length = shape[axis], block_length(node, axis)
+    if extent <= length:
+        if 8 * math.prod(shape) * node.dtype.itemsize > runtime.device_memory and node.is_stencil:
+            store(node)  # A window cannot span two axes.
+        return shift(node, axis, extent, Edge(Rule.SYMMETRIC)) if extent > 1 else node
+
+    def starting(first: int) -> Frame:
+        return (*same[:axis], Axis(axis, first), *same[axis + 1 :])
+
+    store(node)
+    blocks = []
+    for first in range(0, extent, length):
+        count = min(length, extent - first)
+        part = (*shape[:axis], count, *shape[axis + 1 :])
+        block = read(node, starting(first), part)
+        store(block)
+        store(block := flip(block, axis))
+        blocks.append((starting(extent - first - count), part, block))
+    result = filled(scalar(node.dtype.type(0), runtime), shape)
+    for place, part, block in blocks:
+        result = assign(result, place, part, block, same)
+    return result
 
 
 def assign(target: Node, place: Frame, counts: Shape, value: Node, frame: Frame) -> Node:

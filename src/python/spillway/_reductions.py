@@ -16,8 +16,9 @@ from ._array import Array, implements
 from ._cells import C_TYPES, DType, checked_type
 from ._creation import array_in, positions
 from ._errors import UsageError, unsupported
+from ._expressions import block_length
 from ._nodes import Node
-from ._shapes import along, one_axis
+from ._shapes import along, concatenate, one_axis
 
 MOST_BINS = 2**20
 FLOAT = np.dtype(np.float64)
@@ -213,7 +214,16 @@ def _scan(
 ) -> Array:
     axis = one_axis(a, axis, "cumsum" if function == "add" else "cumprod")
     a = a.astype(_sum_type(a, dtype))
-    return Array(Node.of(launches.scan(a._node, axis, function))) if a.size else a
+    if a.size == 0:
+        return a
+    length, blocks = block_length(a._node, axis), list[Array]()
+    for first in range(0, a.shape[axis], length):
+        block = a[along(axis, slice(first, first + length))].copy()
+        if blocks:
+            head = block[along(axis, slice(1))]
+            getattr(np, function)(blocks[-1][along(axis, slice(-1, None))], head, out=head)
+        blocks.append(Array(Node.of(launches.scan(block._node, axis, function))))
+    return blocks[0] if len(blocks) == 1 else concatenate(blocks, axis)
 
 
 implements(np.cumsum, np.cumulative_sum)(functools.partial(_scan, "add"))
