@@ -3,6 +3,7 @@
 Each job leaves its figures in FOLDER/figures.json. A wrong result is an error.
 """
 
+import functools
 import json
 import statistics
 import sys
@@ -19,6 +20,7 @@ Step = Callable[[Any, Any, Any, Any], tuple[Any, Any]]
 WEIGHTS = [-205 / 240, 0.16, -0.02, 8 / 3150, -1 / 5600]
 
 
+@functools.cache  # As if they were written out.
 def inner(reach: int, axis: int = 0, by: int = 0) -> tuple[slice, ...]:
     return tuple(
         slice(reach + by * (k == axis), by * (k == axis) - reach or None) for k in range(3)

@@ -166,6 +166,7 @@ def test_a_loop_that_looks_at_each_step_compiles_few_kernels():
         (lambda a: np.add.outer(a, a), "np.add.outer"),
         (lambda a: np.ones((4, 4)).__iadd__(a), "np.asarray"),
         (lambda a: list(a[0]), "np.asarray"),
+        (lambda a: sw.asarray([a[0], a[1]]), "np.stack"),
         (pickle.dumps, "sw.save"),
     ],
 )

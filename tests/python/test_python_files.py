@@ -50,7 +50,7 @@ def write_folder(cells):
     Path("in").mkdir()
     Path("in/._z1.tif").write_text("what macOS leaves")
     for k, page in enumerate(cells):
-        tifffile.imwrite(f"in/z{k}.TIF", page)
+        tifffile.imwrite(f"in/z{k / 4}.TIF", page)
     return "in"
 
 
@@ -85,6 +85,8 @@ def test_more_axes_are_indexed(name):
     assert stack.shape == FIVE_AXES.shape
     assert_same(stack[1, -1], FIVE_AXES[1, -1])
     assert_same(list(stack[0])[1], FIVE_AXES[0, 1])
+    with pytest.raises(ValueError, match="read-only"):
+        stack[0, 0].fill(1)
     with pytest.raises(sw.UnsupportedError, match="leading"):
         stack[:, 0]
 
@@ -109,6 +111,7 @@ def test_tensorstore_is_read_and_written():
         ("out.h5", {}, lambda path: h5py.File(path)["data"][:]),
         ("out.zarr", {"chunks": (3, 7, 17)}, zarr.load),
         ("out.zarr", {"zarr_format": 2}, zarr.load),
+        ("out.zarr", {"shards": (4, 8, 9)}, zarr.load),
         ("out.TIF", {}, tifffile.imread),
     ],
 )
@@ -116,7 +119,7 @@ def test_a_file_is_written_and_replaced_only_if_asked(kind, name, options, read)
     cells = numbers(CELLS.shape, kind)
     sw.save(cells, name, **options)
     assert_same(read(name), cells)
-    with pytest.raises(sw.FileError, match="exists"):
+    with pytest.raises(sw.FileError, match=r"exists.*overwrite=True"):
         sw.save(cells, name)
     sw.save(sw.load(name) + 1, name, overwrite=True, **options)
     assert_same(read(name), cells + 1)
@@ -128,7 +131,11 @@ def test_a_failed_save_leaves_what_was_there(name):
     sw.save(CELLS, name)
     tiles = iter(range(2))
     with pytest.raises(StopIteration):
-        sw.save(sw.map_overlap(lambda tile: tile + next(tiles), CELLS, 0), name, overwrite=True)
+        sw.save(
+            sw.map_overlap(lambda tile: tile + next(tiles), CELLS, 0, dtype="u2"),
+            name,
+            overwrite=True,
+        )
     assert os.listdir() == [name]
     with sw.Runtime(device_memory="64MiB"):
         assert_same(sw.load(name), CELLS)
@@ -139,6 +146,45 @@ def test_a_store_that_is_replaced_under_an_array_raises():
     sw.save(CELLS + 1, "in.zarr", overwrite=True)
     with pytest.raises(sw.FileError, match="replaced"):
         np.asarray(old)
+
+
+def test_cells_that_are_still_read_are_not_saved_over():
+    with h5py.File(write_hdf5(CELLS), "a") as file:
+        for source, target in [
+            (file["group/cells"], file["group"]["cells"]),
+            (write_zarr(CELLS), zarr.open("in.zarr", mode="r+")),
+            (np.load(write_npy(CELLS), "r"), np.load("in.npy", "r+")),
+        ]:
+            with pytest.raises(sw.UsageError, match="still read"):
+                sw.save(np.roll(sw.load(source), 3, 0), target)
+
+
+def test_a_tiff_that_is_rewritten_under_an_array_raises():
+    old = sw.load(write_tiff(CELLS))
+    write_tiff(CELLS[:2])
+    with pytest.raises(sw.FileError, match="has changed"):
+        np.asarray(old)
+
+
+def test_a_source_that_changes_between_two_readings_raises():
+    source = np.load(write_npy(CELLS), "r+")
+    a = sw.load(source)
+    np.asarray(a)
+    source[3] = 0
+    with pytest.raises(sw.FileError, match="has changed"):
+        np.asarray(a)
+
+
+def test_half_floats_are_read_as_wider_ones():
+    halves = numbers((3, 4, 5), "f2")
+    for path in (write_npy(halves), write_tiff(halves)):
+        with pytest.raises(sw.UnsupportedError, match=r"dtype=np\.float32"):
+            sw.load(path)
+        assert_same(sw.load(path, dtype="f4"), halves.astype("f4"))
+
+
+def test_a_tiff_may_end_in_an_axis_of_one():
+    assert_same(sw.load(write_tiff(CELLS[..., :1], compression="zlib")), CELLS[..., :1])
 
 
 def test_netcdfs_packing_is_applied_if_asked():
@@ -164,6 +210,9 @@ def test_bad_files_name_their_cause():
         ("array first", lambda: sw.save("out.npy", CELLS)),
         ("does not exist", lambda: sw.save(CELLS, "nowhere/out.zarr")),
         ("not replaced", lambda: sw.save(CELLS, "two.zarr", overwrite=True)),
+        ("only an HDF5", lambda: sw.save(CELLS, "out.zarr", "raw")),
+        ("one array", lambda: sw.load(write_zarr(CELLS), "raw")),
+        ("would lose", lambda: sw.save(CELLS, write_hdf5(CELLS), "other", overwrite=True)),
         ("target is", lambda: sw.save(CELLS, np.empty(3))),
     ]:
         with pytest.raises(sw.Error, match=words):

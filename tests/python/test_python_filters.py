@@ -23,6 +23,7 @@ EXACT = [
     ("laplace", (), {"mode": "mirror"}),
     ("minimum_filter", ((2, 1, 5),), {"origin": (-1, 0, 2)}),
     ("maximum_filter", (), {"footprint": CROSS, "mode": "constant", "cval": 9}),
+    ("minimum_filter", (), {"footprint": CROSS, "mode": "constant", "cval": -1}),
     ("median_filter", (3,), {}),
     ("median_filter", ((1, 2, 5),), {"mode": "nearest"}),
 ]

@@ -122,6 +122,9 @@ CALLS = {
     "round": lambda a: a.round(2) + np.round(a * 1000, -1),
     "nan_to_num": lambda a: np.nan_to_num(np.where(a > 1, np.nan, 1 / np.floor(a))),
     "isclose": lambda a: np.isclose(a, a.round(5)),
+    "isclose of bytes": lambda a: np.isclose((abs(a) * 4).astype("u1"), 5, atol=2),
+    "mixed bounds": lambda a: np.clip(a.astype("f4"), 0.1, np.float64(0.3)),
+    "powers of integers": lambda a: ((a > 0) ** 2, np.power((a > 0) + 1, -1, dtype=float)),
     "triangles": lambda a: np.tril(a, 1) - np.triu(a),
     "roll": lambda a: np.roll(np.roll(a, (100, -2), (2, 0)), 40, 2),
     "fftshift": lambda a: np.fft.fftshift(a) - np.fft.ifftshift(a, 1),
@@ -204,6 +207,7 @@ def test_moments_agree_with_numpys_in_long_double(kind, axis):
         lambda xp: xp.linspace(-1, 2.3, 77),
         lambda xp: xp.linspace(np.float32(1), 9, 13, False),
         lambda xp: xp.linspace(-9, 9, 7, dtype=int),
+        lambda xp: xp.indices((3, 4)) * 2,
         lambda xp: xp.eye(4, 6, 1, "f4"),
         lambda xp: xp.fromfunction(lambda i, j: i * 10 + j, (3, 4)),
         lambda xp: xp.full((2, 3), [1, 2, 3]) + xp.full(3, -0.0),
@@ -247,8 +251,8 @@ def test_the_manual_says_which_functions_of_the_array_api_work():
                 for part in name.split("."):
                     function = getattr(function, part)
                 ufunc = isinstance(function, np.ufunc) and function.__name__ in known
-                assert (ufunc or function in sw._array.FUNCTIONS or name in sw.__all__) == works, (
-                    name
-                )
+                assert (
+                    ufunc or function in sw._dispatch.FUNCTIONS or name in sw.__all__
+                ) == works, name
                 listed += 1
     assert listed > 130

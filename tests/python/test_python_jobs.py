@@ -66,7 +66,7 @@ def test_ranks_may_collect_garbage_at_different_times():
 
 FAULTS = {
     "in the program": "fail()",
-    "in a tile": "np.asarray(sw.map_overlap(lambda tile: fail() or tile, u, 1))",
+    "in a tile": "np.asarray(sw.map_overlap(lambda tile: fail() or tile, u, 1, dtype=float))",
     "in a block": "with sw.Runtime():\n    fail()\n    sw.runtime().wait()",
     "with no runtime": "sw.runtime().close()\nfail()\nsw.runtime()",
 }
@@ -90,6 +90,7 @@ def test_an_exception_on_one_rank_ends_all_with_its_traceback(where):
     ("program", "words"),
     [
         ("if sw.runtime().rank == 0:\n    np.asarray(sw.ones(9))", "different calls"),
+        ("(sw.load('start.npy') * sw.runtime().rank).sum()", "differs between the ranks"),
         ("sw.asarray([1, sw.runtime().rank])", "differs between the ranks"),
     ],
 )
@@ -107,7 +108,7 @@ def test_ctrl_c_ends_a_pass_and_a_new_default_runtime_goes_on():
             time.sleep(0.05)
             return tile
         try:
-            sw.save(sw.map_overlap(slow, np.ones((9000, 4)), 0), "end.npy")
+            sw.save(sw.map_overlap(slow, np.ones((9000, 4)), 0, dtype=float), "end.npy")
         except KeyboardInterrupt:
             print(np.asarray(sw.asarray([4, 2])))
         """

@@ -65,6 +65,39 @@ def test_pytorch_runs_on_the_tiles_stream():
 )
 def test_a_faulty_function_raises_where_the_result_is_wanted(function, error, words):
     with sw.Runtime(device_memory="64MiB"):
-        result = sw.map_overlap(function, np.ones((8, 8)), 1)
+        result = sw.map_overlap(function, np.ones((8, 8)), 1, dtype=float)
         with pytest.raises(error, match=words):
             np.asarray(result)
+
+
+def test_a_trial_finds_the_type_and_a_mistake_ends_nothing():
+    with sw.Runtime(device_memory="64MiB"):
+        a = sw.asarray(np.arange(9.0))
+        with pytest.raises(sw.UsageError, match="returned the shape"):
+            sw.map_overlap(lambda tile: tile[1:], a, 1)
+        assert_same(sw.map_overlap(lambda tile: tile > 3, a, 1), np.arange(9) > 3)
+
+
+def test_a_function_sees_its_variables_as_they_were():
+    with sw.Runtime(device_memory="64MiB"):
+        a = sw.asarray(np.ones(9))
+        for factor in (2, 3):
+            a = sw.map_overlap(lambda tile: tile * factor, a, 0)  # noqa: B023
+        assert_same(a, np.full(9, 6.0))
+
+
+@pytest.mark.parametrize("pure", [False, True])
+def test_a_large_result_is_computed_again_only_if_the_function_is_pure(pure, tmp_path):
+    np.save(tmp_path / "in.npy", np.zeros((96, 256, 256), "f4"))
+    cells = []
+
+    def count(tile):
+        cells.append(tile.size)
+        return tile
+
+    with sw.Runtime(device_memory="40MiB"):
+        a = sw.load(tmp_path / "in.npy")
+        b = sw.map_overlap(count, a, 0, dtype="f4", pure=pure)
+        for name in "xyz":
+            sw.save(b, tmp_path / f"{name}.npy")
+    assert sum(cells) == (2 if pure else 1) * a.size

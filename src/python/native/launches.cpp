@@ -79,6 +79,7 @@ nb::object launch(Session& session, const jit::Library& library, std::string nam
                   const nb::bytes& scalars, const nb::bytes& table) {
   Call call = call_of(std::move(name), lo, hi, accesses);
   if (table.size() > 0) call.tables.emplace_back(span_of(table).begin(), span_of(table).end());
+  session.note_numbers({scalars.c_str(), scalars.size()});
   jit::Attachment attachment{call, span_of(scalars)};
   library.attach(attachment);
   const AxisReduction& reduction = attachment.reduction;

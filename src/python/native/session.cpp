@@ -51,8 +51,14 @@ void Session::settle() {
                          [](const auto& handle) { return handle.use_count() > 1 ? 1 : 0; });
   Communicator& comm = runtime_->engine()->comm();
   comm.together(fmt::format("run what is recorded, having made {} arrays", wanted.size()));
+  wanted.insert(wanted.end(), {numbers_.value(), ~numbers_.value()});
   comm.combine(wanted, Combine::max);
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
+  if (wanted.back() != ~wanted[handles_.size()]) {
+    throw UsageError(
+        "a number in an expression differs between the ranks, but each computes a part of the same "
+        "array. Seed random numbers alike, or broadcast it.");
+  }
+  for (std::size_t i = 0; i < handles_.size(); ++i) {
     if (wanted[i] == 0) handles_[i] = nullptr;
   }
   std::erase(handles_, nullptr);

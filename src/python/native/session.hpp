@@ -6,9 +6,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "base/hash.hpp"
 #include "spillway/detail/host/handle.hpp"
 #include "spillway/element.hpp"
 #include "spillway/runtime.hpp"
@@ -42,6 +44,9 @@ class Session {
   /// Call it within `use`.
   [[nodiscard]] Claim claim(Handle handle);
 
+  /// The ranks compare these before anything runs.
+  void note_numbers(std::string_view bytes) { numbers_.add(bytes); }
+
   [[nodiscard]] bool ended() const;
 
   /// Leaves with the other ranks. With an `error`, they throw it from their next call.
@@ -66,6 +71,7 @@ class Session {
 
   std::unique_ptr<Runtime> runtime_;
   std::vector<std::shared_ptr<Handle>> handles_;  ///< In the same order on every rank.
+  Hash numbers_;
   std::atomic<bool> in_use_ = false;
 };
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from . import _expressions as expressions
-from ._array import Array, as_input, implements
+from ._array import Array
 from ._cells import checked_type
 from ._creation import positions
+from ._dispatch import as_input, implements
 from ._errors import unsupported
 from ._nodes import Edge, Node, Rule
 from ._shapes import along, concatenate
@@ -45,6 +46,16 @@ def where(condition: Any, *choices: Any) -> Any:
     return Array(expressions.choose(as_node(test, expressions.BOOL, home), yes, no))
 
 
+def _for_promotion(value: Any) -> Any:
+    return (
+        value
+        if type(value) in (int, float, complex)
+        else value.dtype
+        if hasattr(value, "dtype")
+        else np.asarray(value)
+    )
+
+
 @implements(np.clip)
 def clip(
     a: Any,
@@ -60,6 +71,9 @@ def clip(
         limits = np.iinfo(a.dtype)
         low = None if type(low) is int and low <= limits.min else low
         high = None if type(high) is int and high >= limits.max else high
+    common = np.result_type(*(_for_promotion(each) for each in (a, low, high) if each is not None))
+    a = a.astype(common) if hasattr(a, "astype") else common.type(a)
+    low, high = (common.type(b) if type(b) in (int, float) else b for b in (low, high))
     a = a if low is None else np.maximum(low, a)
     a = a if high is None else np.minimum(high, a)
     if out is None:
@@ -116,6 +130,8 @@ def nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
     if isinstance(b, Array | np.ndarray | np.generic):
         b = b.astype(np.result_type(b.dtype, 1.0))
+    elif isinstance(b, int):
+        b = float(b)
     close = (np.abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b)
     return close | (np.isnan(a) & np.isnan(b)) if equal_nan else close
 

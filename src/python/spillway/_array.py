@@ -1,48 +1,26 @@
-"""The lazy array, and how NumPy finds its functions."""
+"""The lazy array."""
 
 from __future__ import annotations
 
 import html
-import inspect
 import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike
 
+from . import _dispatch, _host
 from . import _expressions as expressions
-from . import _host, _ufuncs
-from ._cells import DType, Shape, checked_shape, checked_type
+from ._cells import MOST_AXES, DType, Shape, checked_shape, checked_type
 from ._errors import UsageError, unsupported
 from ._launches import store
 from ._nodes import STORED, Node
 from ._runtime import Runtime, describe_bytes
 from ._views import View
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-FUNCTIONS: dict[Any, tuple[Callable[..., Any], inspect.Signature]] = {}
-UFUNC_METHODS: dict[tuple[np.ufunc, str], Any] = {
-    (np.add, "reduce"): np.sum,
-    (np.multiply, "reduce"): np.prod,
-    (np.maximum, "reduce"): np.max,
-    (np.minimum, "reduce"): np.min,
-    (np.logical_and, "reduce"): np.all,
-    (np.logical_or, "reduce"): np.any,
-    (np.add, "accumulate"): np.cumsum,
-    (np.multiply, "accumulate"): np.cumprod,
-}
-
-
-def implements(*functions: Any) -> Callable[[Function], Function]:
-    def register(ours: Function) -> Function:
-        FUNCTIONS.update(dict.fromkeys(functions, (ours, inspect.signature(ours))))
-        return ours
-
-    return register
 
 
 class Owner:
@@ -57,7 +35,7 @@ class Owner:
 
 def _method(function: Any) -> Callable[..., Any]:
     def method(self: Array, *args: Any, **kwargs: Any) -> Any:
-        return self.__array_function__(function, (Array,), (self, *args), kwargs)
+        return _dispatch.call_function(function, (self, *args), kwargs)
 
     method.__doc__ = f"The same as np.{function.__name__}."
     return method
@@ -91,7 +69,8 @@ class Array(NDArrayOperatorsMixin):
         )
 
     def _viewed(self, view: View, *, writable: bool = True) -> Array:
-        checked_shape(view.shape)
+        if not 1 <= len(view.shape) <= MOST_AXES:
+            checked_shape(view.shape)
         return Array(self._owner, view, part=self._part, writable=self._writable and writable)
 
     @property
@@ -158,7 +137,9 @@ class Array(NDArrayOperatorsMixin):
         """It takes no time and no memory until one of the two is assigned to."""
         return Array(self._node)
 
-    def astype(self, dtype: DTypeLike, *, casting: Any = "unsafe", copy: bool = True) -> Array:
+    def astype(
+        self, dtype: DTypeLike, order: str = "K", casting: Any = "unsafe", *, copy: bool = True
+    ) -> Array:
         wanted = checked_type(dtype)
         if not np.can_cast(self.dtype, wanted, casting):
             raise TypeError(f"cannot cast {self.dtype} to {wanted} by the rule {casting!r}")
@@ -248,10 +229,10 @@ class Array(NDArrayOperatorsMixin):
                 self._require_writable()
                 return  # The last step of `a[key] += b`.
             node = value._node
-        elif np.ndim(value) == 0:
+        elif (cells := _dispatch.on_host(value, self.dtype)).ndim == 0:
             node = expressions.scalar(_stored_number(value, self.dtype), self.runtime)
         else:
-            node = Node.of(_host.from_host(self.runtime, np.asarray(value, self.dtype)))
+            node = Node.of(_host.from_host(self.runtime, cells))
         if node.shape and not view.shape:
             raise ValueError("setting an array element with a sequence")
         self._write(view, _converted(node, self.dtype))
@@ -301,39 +282,17 @@ class Array(NDArrayOperatorsMixin):
             return result.__dlpack__(**how)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        if method != "__call__":
-            if (function := UFUNC_METHODS.get((ufunc, method))) is None:
-                raise unsupported(f"np.{ufunc.__name__}.{method}")
-            return self.__array_function__(function, (Array,), inputs, {"axis": 0} | kwargs)
-        if ufunc is np.divmod and not kwargs:
-            return np.floor_divide(*inputs), np.remainder(*inputs)
-        runtime = self.runtime
-        values = [as_input(each, runtime) for each in inputs]
-        if ufunc is np.power:
-            _check_exponent(*values)
-        if not kwargs:
-            return Array(_ufuncs.apply(ufunc, values, runtime))
-        return _call_with_options(ufunc, values, runtime, **kwargs)
+        return _dispatch.call_ufunc(self.runtime, ufunc, method, inputs, kwargs)
 
     def __array_function__(
         self, func: Any, types: object, args: Sequence[Any], kwargs: dict[str, Any]
     ) -> Any:
-        if func not in FUNCTIONS:
-            raise unsupported(f"{func.__module__}.{func.__name__}")
-        ours, signature = FUNCTIONS[func]
-        if kwargs.get("out", 0) is None:
-            del kwargs["out"]
-        try:
-            return ours(*args, **kwargs)
-        except TypeError:
-            try:
-                signature.bind(*args, **kwargs)
-            except TypeError as error:
-                takes = ", ".join(signature.parameters)
-                raise unsupported(
-                    f"this call of np.{func.__name__} ({error})", f"It takes only: {takes}."
-                ) from None
-            raise
+        return _dispatch.call_function(func, args, kwargs)
+
+    def __pow__(self, other: Any) -> Any:
+        if self.dtype.kind == "b" and type(other) is int:  # Here ** is not np.power.
+            return np.power(self, other).astype((np.ones(1, bool) ** other).dtype)
+        return super().__pow__(other)
 
     def _facts(self) -> dict[str, str]:
         runtime = self.runtime
@@ -360,21 +319,6 @@ class Array(NDArrayOperatorsMixin):
         return f"<table><caption>spillway.Array</caption>{rows}</table>"
 
 
-def as_input(value: Any, runtime: Runtime) -> _ufuncs.Input:
-    if isinstance(value, Array):
-        return value._node
-    if type(value) in (int, float, complex):
-        return value
-    if isinstance(value, np.ma.MaskedArray):
-        raise unsupported("masked arrays", "Use their filled() cells.")
-    if hasattr(value, "shape") and not isinstance(value, np.ndarray | np.generic):
-        raise unsupported(f"{type(value).__name__} as an operand", "Pass it to sw.asarray first.")
-    array = np.asarray(value)
-    if array.ndim == 0 and array.dtype.kind in "biufc":
-        return array[()]  # type: ignore[return-value]
-    return Node.of(_host.from_host(runtime, array))
-
-
 def _stored_number(value: Any, dtype: DType) -> np.generic:
     cell = np.empty((), dtype)
     cell[()] = value
@@ -386,48 +330,3 @@ def _converted(node: Node, dtype: DType) -> Node:
         text = "Casting complex values to real discards the imaginary part"
         warnings.warn(text, np.exceptions.ComplexWarning, stacklevel=3)
     return expressions.cast(node, dtype)
-
-
-def _check_exponent(base: _ufuncs.Input, exponent: _ufuncs.Input) -> None:
-    types = _ufuncs.type_of(base), _ufuncs.type_of(exponent)
-    if np.power.resolve_dtypes((*types, None))[2].kind == "i" and np.dtype(types[1]).kind == "i":
-        cells: Any = Array(exponent) if isinstance(exponent, Node) else exponent
-        if np.any(cells < 0):
-            raise ValueError("Integers to negative integer powers are not allowed.")
-
-
-def _call_with_options(
-    ufunc: np.ufunc,
-    values: list[_ufuncs.Input],
-    runtime: Runtime,
-    out: tuple[Any, ...] = (None,),
-    where: Any = True,
-    dtype: DTypeLike | None = None,
-    casting: Any = "same_kind",
-    **others: Any,
-) -> Array:
-    name, target = f"np.{ufunc.__name__}", out[0]
-    if others or (where is not True and target is None):
-        raise unsupported(f"{name} with {next(iter(others), 'where')}=", "Use np.where or astype.")
-    if target is not None and not isinstance(target, Array):
-        raise unsupported(
-            f"{name} into a NumPy array, as in `host += a`", "Bring it over with np.asarray(a)."
-        )
-    node = _ufuncs.apply(
-        ufunc, values, runtime, None if dtype is None else np.dtype(dtype), casting
-    )
-    if target is None:
-        return Array(node)
-    if not np.can_cast(node.dtype, target.dtype, casting):
-        raise TypeError(
-            f"cannot cast the result of {name} from {node.dtype} to {target.dtype} "
-            f"by the rule {casting!r}"
-        )
-    if node.shape and np.broadcast_shapes(node.shape, target.shape) != target.shape:
-        raise ValueError(f"an output of shape {target.shape} cannot hold {node.shape}")
-    node = expressions.cast(node, target.dtype)
-    if where is not True:
-        mask = _ufuncs.as_node(as_input(where, runtime), expressions.BOOL, runtime)
-        node = expressions.choose(mask, node, target._node)
-    target._write(target._view, node)
-    return target

@@ -12,8 +12,9 @@ from numpy.typing import DTypeLike
 
 from . import _expressions as expressions
 from . import _host, _stores
-from ._array import Array, implements
-from ._cells import Shape, checked_shape, checked_type
+from ._array import Array
+from ._cells import MOST_AXES, Shape, checked_shape, checked_type
+from ._dispatch import implements, on_host
 from ._errors import unsupported
 from ._nodes import Node
 from ._runtime import Runtime, runtime
@@ -27,14 +28,12 @@ def _shape(given: Any) -> Shape:
 
 def asarray(a: Any, dtype: DTypeLike | None = None) -> Array:
     """NumPy's arrays, lists and arrays on the GPU are copied at once. Anything else with a shape, a
-    dtype and slicing is read chunk by chunk when it is needed, and must not change until then.
+    dtype and slicing is read chunk by chunk when it is needed, and must not change meanwhile.
     """
     return array_in(None, a, dtype)
 
 
 def array_in(home: Runtime | None, a: Any, dtype: DTypeLike | None = None) -> Array:
-    if isinstance(a, np.ma.MaskedArray):
-        raise unsupported("masked arrays", "Use their filled() cells.")
     if not isinstance(a, Array):
         home = home or runtime()
         if hasattr(a, "__dlpack__") and not isinstance(a, np.ndarray):
@@ -42,9 +41,9 @@ def array_in(home: Runtime | None, a: Any, dtype: DTypeLike | None = None) -> Ar
         elif isinstance(a, np.memmap) or (
             hasattr(a, "shape") and not isinstance(a, np.ndarray | np.generic)
         ):
-            a = Array(Node.of(_stores.read_lazily(home, a)))
+            a = Array(Node.of(_stores.read_lazily(home, a, (), dtype)))
         else:
-            a = Array(Node.of(_host.from_host(home, np.asarray(a, dtype))))
+            a = Array(Node.of(_host.from_host(home, on_host(a, dtype))))
     result: Array = a if dtype is None else a.astype(dtype, copy=False)
     return result
 
@@ -152,22 +151,26 @@ def linspace(
     return array_in(None, result, dtype)
 
 
-def indices(dimensions: Sequence[int], dtype: DTypeLike = int) -> tuple[Array, ...]:
-    """One array for each axis, where NumPy would stack them."""
-    shape = _shape(dimensions)
-    return tuple(positions(axis, shape, runtime()).astype(dtype) for axis in range(len(shape)))
+def indices(dimensions: Sequence[int], dtype: DTypeLike = int, sparse: bool = False) -> Any:
+    lines = [arange(extent).astype(dtype) for extent in _shape(dimensions)]
+    if len(lines) == MOST_AXES and not sparse:
+        raise unsupported("indices with 4 axes", "Pass sparse=True, or use sw.fromfunction.")
+    grids: Any = meshgrid(*lines, sparse=sparse, indexing="ij")
+    return grids if sparse else np.stack(grids)
 
 
 @implements(np.fromfunction)
 def fromfunction(
     function: Callable[..., Any], shape: Sequence[int], *, dtype: DTypeLike = float, **kwargs: Any
 ) -> Any:
-    return function(*indices(shape, dtype), **kwargs)
+    extents = _shape(shape)
+    grids = (positions(axis, extents, runtime()).astype(dtype) for axis in range(len(extents)))
+    return function(*grids, **kwargs)
 
 
 @implements(np.eye)
 def eye(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = float) -> Array:
-    rows, columns = indices((N, N if M is None else M))
+    rows, columns = indices((N, N if M is None else M), sparse=True)
     result: Array = (rows + k == columns).astype(dtype)
     return result
 

@@ -1,5 +1,6 @@
 """The package's exceptions, and how one from a callback passes through the runtime."""
 
+import re
 import traceback
 
 
@@ -52,6 +53,13 @@ def note_failure(error: BaseException) -> str:
 
 def make(kind: str, text: str) -> BaseException:
     """What to raise for an error of the runtime's: this rank's own, if a callback has raised."""
-    error = _failures[0] if _failures else KINDS[kind](text)
+    error = _failures[0] if _failures else KINDS[kind](_in_python(text))
     _failures.clear()
     return error
+
+
+def _in_python(text: str) -> str:
+    """The runtime gives advice for the flags of programs."""
+    text = text.replace("Pass --force", "Pass overwrite=True")
+    text = re.sub(r"(?<= )--(device|host)-memory", r"\1_memory", text)
+    return text + "\nOr pass h5py's dataset to sw.load." * ("h5repack" in text)

@@ -6,6 +6,7 @@ times on different ranks.
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -128,18 +129,22 @@ def read(node: Node, frame: Frame, shape: Shape) -> Node:
         node, frame = node.args[0], compose(node.value, frame)
         if not (edged := any(axis.edge for axis in frame)):
             return read(node, frame, shape)
-    taken = math.prod([shape[axis.follows] for axis in frame if axis.follows != FIXED])
-    cells = math.prod(node.shape)
+    is_part, is_large_part, repeats = _coverage(node.shape, frame, shape)
     # A small part is computed where it is read. A large one is a stencil's, or will be.
-    shifted = cells > taken > cells / 4
-    repeated = math.prod(shape) > 8 * taken and node.weight > ARRAY_WEIGHT + 2
-    if node.kind is not STORED and (node.is_stencil or shifted or repeated):
+    if node.is_stencil or is_large_part or (repeats and node.weight > ARRAY_WEIGHT + 2):
         store(node)
-    return _reading(node, frame, shape, 2 if edged else int(taken < cells))
+    return _reading(node, frame, shape, 2 if edged else is_part)
+
+
+@functools.lru_cache(4096)
+def _coverage(source: Shape, frame: Frame, shape: Shape) -> tuple[bool, bool, bool]:
+    taken = math.prod(shape[axis.follows] for axis in frame if axis.follows != FIXED)
+    cells = math.prod(source)
+    return taken < cells, cells > taken > cells / 4, math.prod(shape) > 8 * taken
 
 
 def _reading(node: Node, frame: Frame, shape: Shape, shifts: int) -> Node:
-    result = Node(VIEWED, frame, node.dtype, shape, node.runtime, [node])
+    result = Node(VIEWED, frame, node.dtype, shape, node.runtime, (node,))
     result.shifts += shifts
     result.mapped |= not only_shifts(frame, len(shape))
     result.generation = node.generation + node.used

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from ._array import Array, implements
+from ._array import Array
+from ._dispatch import implements
 from ._shapes import along, pad
 from ._tiles import map_overlap
 
@@ -55,7 +56,7 @@ def _transform(
     on_lines.__name__ = name
     given = _resized(a.astype(real if name == "rfft" else spectrum), axis, n)
     dtype = real if name == "irfft" else spectrum
-    result = map_overlap(on_lines, given, 0, dtype=dtype, whole_axes=axis)
+    result = map_overlap(on_lines, given, 0, dtype=dtype, whole_axes=axis, pure=True)
     return result[half].copy() if name == "rfft" else result
 
 

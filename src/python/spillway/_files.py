@@ -25,13 +25,13 @@ from ._nodes import Node
 from ._runtime import Runtime, runtime
 from ._views import cell_index
 
-NATIVE_ENDINGS = (".npy", ".h5", ".hdf5", ".hdf", ".raw", ".bin", ".dat")
+NATIVE_ENDINGS = (".npy", ".h5", ".hdf5", ".hdf")
 ZARR_MARKS = ("zarr.json", ".zarray", ".zgroup")
 TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 class Stack:
-    """A file with more than three axes. Whole numbers on its leading ones give an Array."""
+    """A file with more than three axes. Numbers on its leading ones give a read-only Array."""
 
     def __init__(self, shape: Shape, dtype: DType, part: Callable[[Shape], Array]) -> None:
         self.shape, self.dtype, self.ndim, self._part = shape, dtype, len(shape), part
@@ -45,6 +45,8 @@ class Stack:
             raise unsupported(f"arrays with {self.ndim} axes", "Index the leading ones by numbers.")
         index = cell_index(first, 0, self.shape[0])
         part = _whole_or_stack(self.shape[1:], self.dtype, lambda more: self._part((index, *more)))
+        if isinstance(part, Array):  # The stack would not see an assignment.
+            part._writable = False
         return part[tuple(rest)] if rest else part
 
     def __array__(self, *args: object, **kwargs: object) -> Any:
@@ -77,11 +79,15 @@ def load(
         raise UsageError("unpack= is for HDF5 and NetCDF files")
     if not hasattr(source, "shape") or len(source.shape) <= MOST_AXES:
         return array_in(home, source, dtype)
+    if type(source) is np.ndarray:
+        source = source.copy()
     return Stack(
         tuple(source.shape),
-        checked_type(stores.dtype_of(source) if dtype is None else dtype),
+        stores.type_to_read(stores.dtype_of(source), None)
+        if dtype is None
+        else checked_type(dtype),
         lambda index: array_in(
-            home, Array(Node.of(stores.read_lazily(home, source, index))), dtype
+            home, Array(Node.of(stores.read_lazily(home, source, index, dtype))), dtype
         ),
     )
 
@@ -109,7 +115,9 @@ def _load_natively(
     name, extents = home._session.inspect(path, dataset)
     if name.startswith("void"):
         raise FileError(f'"{path}" holds records or text, and not numbers')
-    read = checked_type(np.result_type(name, np.float32) if unpack else name)
+    read = stores.type_to_read(
+        np.result_type(name, np.float32) if unpack else np.dtype(name), dtype
+    )
     if unpack and dtype is not None:
         read = checked_type(dtype)
 
@@ -124,7 +132,7 @@ def _load_natively(
 def save(
     a: Any,
     target: Any,
-    dataset: str = "data",
+    dataset: str = "",
     *,
     overwrite: bool = False,
     chunks: Sequence[int] | None = None,
@@ -132,7 +140,7 @@ def save(
 ) -> None:
     """Runs what `a` needs and writes it. A file or a store appears only when it is complete.
 
-    The ending of `target` chooses the format: .npy, .h5, .raw, .zarr or .tif. `chunks` and other
+    The ending of `target` chooses the format: .npy, .h5, .zarr or .tif. `chunks` and other
     keywords go to zarr.create_array. `target` may also be an object that takes `target[key] = x`.
     """
     if isinstance(a, str | os.PathLike):
@@ -142,19 +150,29 @@ def save(
     ending = Path(target).suffix.lower() if is_path else ""
     if (chunks is not None or zarr_options) and ending != ".zarr":
         raise UsageError(f"only a Zarr store takes {next(iter(zarr_options), 'chunks')}=")
+    if dataset and ending not in NATIVE_ENDINGS[1:]:
+        raise UsageError(
+            "only an HDF5 file takes a dataset's name. For an array in a Zarr group, create it "
+            "with zarr and save to that object."
+        )
     overwrite = overwrite or home._facts.force
     if not is_path:
         _check_object(home, target)
         _finish(home, stores.record_writing(store(a._node), target))
     elif ending in NATIVE_ENDINGS:
-        code = type_code(a.dtype)
+        if dataset and overwrite and home._from_first(Path(target).exists):
+            try:
+                home._session.inspect(target, dataset)
+            except FileError as error:
+                raise FileError(f"{error}\nTo replace the file would lose what it has.") from None
+        code, dataset = type_code(a.dtype), dataset or "data"
         _finish(home, home._session.save(store(a._node).claim, code, target, dataset, overwrite))
     elif ending in (".zarr", *formats.TIFF_ENDINGS):
         _save_by_library(a, Path(target), overwrite, chunks=chunks, **zarr_options)
     else:
         raise UsageError(
             f'the name "{target}" does not say what format to write. '
-            "End it in .npy, .h5, .zarr, .tif or .raw."
+            "End it in .npy, .h5, .zarr or .tif."
         )
 
 
@@ -166,8 +184,14 @@ def _finish(home: Runtime, saving: Saving, *, keep: bool = False) -> None:
 def _check_object(home: Runtime, target: Any) -> None:
     if not all(hasattr(target, name) for name in ("shape", "dtype", "__setitem__")):
         raise UsageError(f"{type(target).__name__} is no path, and has no shape, dtype and slicing")
-    if stores.is_being_read(target):
-        raise UsageError("an array is still read from the target. Save to another one.")
+
+    def is_being_read() -> bool:
+        return "True" in home._session.gather(str(stores.is_being_read(target)))
+
+    if is_being_read():
+        home.wait()  # That drops the arrays that the program has let go of.
+        if is_being_read():
+            raise UsageError("an array is still read from the target. Save to another one.")
     library = type(target).__module__.partition(".")[0]
     if home.ranks > 1 and library in ("numpy", "h5py", "netCDF4", "xarray"):
         raise UsageError(

@@ -40,6 +40,8 @@ def open_zarr(path: Path, dataset: str) -> Slices:
             names = ", ".join(sorted(arrays)) or "none"
             raise FileError(f'"{path}" is a group. Name one of its arrays with dataset=: {names}')
         array, path = arrays[name], path / name
+    elif dataset:
+        raise FileError(f'"{path}" is one array, and has no dataset "{dataset}"')
     folder = _Folder(path.absolute())
     array = zarr.open_array(folder.path, mode="r")
 
@@ -48,7 +50,7 @@ def open_zarr(path: Path, dataset: str) -> Slices:
         folder.require_same()  # Zarr would take the chunks of a store that is gone for zeros.
         return cells
 
-    return Slices(array.shape, array.dtype, array.chunks, read)
+    return Slices(array.shape, array.dtype, array.chunks, read, place=os.path.realpath(path))
 
 
 class _Folder:
@@ -74,7 +76,7 @@ def create_zarr(path: Path, shape: Shape, dtype: DType, **options: Any) -> None:
     import zarr
 
     if options.get("chunks") is None:
-        options["chunks"] = _even_chunk(shape, dtype)
+        options["chunks"] = options.get("shards") or _even_chunk(shape, dtype)
     zarr.create_array(path, shape=shape, dtype=dtype, **options)
 
 
@@ -105,16 +107,32 @@ def open_tiff(path: Path) -> Any:
         if any((each.shape, each.dtype) != (page, dtype) for each in file.series):
             raise FileError(
                 f'"{path}" holds {len(file.series)} images that form no stack. '
-                "Pass one of tifffile's series to sw.asarray."
+                "Pass zarr.open(series.aszarr()) of one of tifffile's series to sw.load."
             )
         shape, pages = (len(file.series), *page), [each[0] for each in file.series]
-    elif series.dataoffset is not None:  # It is one block, as ImageJ writes large stacks.
-        file.close()
-        if series.dataoffset + math.prod(shape) * dtype.itemsize > path.stat().st_size:
+    opened, lock = os.fstat(file.filehandle.fileno()), threading.RLock()
+
+    def require_same() -> None:
+        now = os.fstat(file.filehandle.fileno())
+        if (now.st_size, now.st_mtime_ns) != (opened.st_size, opened.st_mtime_ns):
+            raise FileError(f'"{path}" has changed since it was loaded')
+
+    def read_page(k: int) -> Any:
+        require_same()
+        return pages[k].asarray(lock=lock, maxworkers=1)
+
+    def read_block(key: Any) -> Any:
+        require_same()
+        return block[key]
+
+    if len(file.series) == 1 and (offset := series.dataoffset) is not None:
+        # It is one block, as ImageJ writes large stacks.
+        if offset + math.prod(shape) * dtype.itemsize > opened.st_size:
             raise FileError(f'"{path}" is truncated')
-        return np.memmap(path, dtype.newbyteorder(file.byteorder), "r", series.dataoffset, shape)
-    lock = threading.RLock()
-    source = _paged(shape, dtype, page, lambda k: pages[k].asarray(lock=lock, maxworkers=1))
+        block = np.memmap(path, dtype.newbyteorder(file.byteorder), "r", offset, shape)
+        source = Slices(shape, dtype, None, read_block)
+    else:
+        source = _paged(shape, dtype, len(pages), read_page)
     weakref.finalize(source, file.close)
     return source
 
@@ -124,28 +142,31 @@ def open_tiff_folder(path: Path) -> Slices:
     import tifffile
 
     def by_number(file: Path) -> list[Any]:
-        return [int(p) if k % 2 else p for k, p in enumerate(re.split(r"(\d+)", file.name))]
+        parts = re.split(r"(\d+(?:\.\d+)?)", file.name)
+        return [float(part) if k % 2 else part for k, part in enumerate(parts)]
 
     files = [each for each in path.absolute().iterdir() if each.suffix.lower() in TIFF_ENDINGS]
     files = sorted((each for each in sorted(files) if not each.name.startswith(".")), key=by_number)
     if not files:
         raise FileError(f'the folder "{path}" is no Zarr store, and has no TIFF files')
-    with tifffile.TiffFile(files[0]) as first:
+    with tifffile.TiffFile(files[0], is_ome=False, is_mmstack=False) as first:
         page, dtype = first.series[0].shape, first.series[0].dtype
 
     def read(k: int) -> Any:
-        image = tifffile.imread(files[k], maxworkers=1)
+        with tifffile.TiffFile(files[k], is_ome=False, is_mmstack=False) as file:
+            image = file.asarray(maxworkers=1)
         if (image.shape, image.dtype) != (page, dtype):
             raise FileError(
                 f'"{files[k]}" is {image.shape} {image.dtype}, but "{files[0]}" is {page} {dtype}'
             )
         return image
 
-    return _paged((len(files), *page), dtype, page, read)
+    return _paged((len(files), *page), dtype, len(files), read)
 
 
-def _paged(shape: Shape, dtype: DType, page: Shape, read_page: Callable[[int], Any]) -> Slices:
-    leading = shape[: len(shape) - len(page)]
+def _paged(shape: Shape, dtype: DType, pages: int, read_page: Callable[[int], Any]) -> Slices:
+    axes = next(k for k in range(len(shape) + 1) if math.prod(shape[:k]) == pages)
+    leading, page = shape[:axes], shape[axes:]
 
     def read(key: tuple[Any, ...]) -> Any:
         numbers = np.arange(math.prod(leading)).reshape(leading)[key[: len(leading)]]

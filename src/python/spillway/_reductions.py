@@ -12,9 +12,10 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import DTypeLike
 
 from . import _launches as launches
-from ._array import Array, implements
+from ._array import Array
 from ._cells import C_TYPES, DType, checked_type
 from ._creation import array_in, positions
+from ._dispatch import implements
 from ._errors import UsageError, unsupported
 from ._expressions import block_length
 from ._nodes import Node

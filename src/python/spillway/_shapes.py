@@ -12,9 +12,10 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import DTypeLike
 
 from . import _expressions as expressions
-from ._array import Array, implements
+from ._array import Array
 from ._cells import checked_shape, checked_type
 from ._creation import arrays_of, zeros_like
+from ._dispatch import implements
 from ._errors import unsupported
 from ._nodes import FIXED, Axis, Edge, Rule
 

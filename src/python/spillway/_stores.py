@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+import os
 import weakref
+import zlib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ._cells import Cells, DType, Shape, checked_shape, checked_type
-from ._errors import FileError, UsageError
+from ._errors import FileError, UsageError, unsupported
 from ._host import at_address
 from ._native import Saving
 from ._runtime import Runtime
@@ -20,7 +22,22 @@ Key = tuple[slice, ...]
 
 
 def dtype_of(source: Any) -> DType:
-    return checked_type(getattr(source.dtype, "numpy_dtype", source.dtype))  # As in tensorstore.
+    dtype: DType = np.dtype(getattr(source.dtype, "numpy_dtype", source.dtype))  # tensorstore
+    return dtype.newbyteorder("=")
+
+
+def place_of(source: Any) -> object:
+    """Alike for two objects that stand for the same stored cells."""
+    if isinstance(source, Slices):
+        return source.place
+    if path := getattr(source, "filename", None):  # A memory map
+        return os.path.realpath(path)
+    if path := getattr(getattr(source, "file", None), "filename", None):  # h5py
+        return os.path.realpath(path), source.name
+    url = getattr(source, "store_path", None) or getattr(
+        getattr(source, "kvstore", None), "url", ""
+    )
+    return os.path.realpath(str(url).removeprefix("file://")) if url else id(source)
 
 
 def _own_chunk(source: Any, writing: bool) -> Shape | None:
@@ -52,6 +69,8 @@ def chunk_for(runtime: Runtime, source: Any, shape: Shape, *, writing: bool = Fa
 class _Reader:
     def __init__(self, source: Any, index: Shape, dtype: DType) -> None:
         self.source, self.index, self.dtype = source, index, dtype
+        self.place = place_of(source)
+        self.checksums: dict[tuple[int, ...], int] = {}
         _readers.add(self)
 
     def __call__(self, lo: list[int], hi: list[int], address: int) -> None:
@@ -64,16 +83,30 @@ class _Reader:
                 f"a slice of the source has the shape {cells.shape}, not {target.shape}"
             )
         np.copyto(target, cells, casting="safe")
+        checksum = zlib.crc32(target.data)
+        if self.checksums.setdefault(tuple(lo), checksum) != checksum:
+            raise FileError("the source of an array has changed since it was first read")
 
 
 _readers: weakref.WeakSet[_Reader] = weakref.WeakSet()
 
 
-def read_lazily(runtime: Runtime, source: Any, index: Shape = ()) -> Cells:
-    """The part of `source` that has `index` on its leading axes."""
+def type_to_read(stored: DType, wanted: Any) -> DType:
+    if stored != np.float16:
+        return checked_type(stored)
+    if wanted is None:
+        raise unsupported("arrays of float16", "Load it with dtype=np.float32.")
+    return np.dtype(np.float32)
+
+
+def read_lazily(runtime: Runtime, source: Any, index: Shape, wanted: Any) -> Cells:
+    """The part of `source` that has `index` on its leading axes. It is for the type `wanted`."""
     if not all(hasattr(source, name) for name in ("shape", "dtype", "__getitem__")):
         raise UsageError(f"{type(source).__name__} has no shape, dtype and slicing to be read by")
-    dtype, shape = dtype_of(source), checked_shape(tuple(source.shape)[len(index) :])
+    dtype, shape = (
+        type_to_read(dtype_of(source), wanted),
+        checked_shape(tuple(source.shape)[len(index) :]),
+    )
     claim = runtime._session.load_in_chunks(
         shape, dtype.itemsize, chunk_for(runtime, source, shape), _Reader(source, index, dtype)
     )
@@ -96,7 +129,8 @@ def record_writing(cells: Cells, target: Any) -> Saving:
 
 
 def is_being_read(source: Any) -> bool:
-    return any(reader.source is source for reader in _readers)
+    place = place_of(source)
+    return any(reader.place == place for reader in _readers)
 
 
 class Slices:
@@ -109,9 +143,10 @@ class Slices:
         chunks: Shape | None,
         read: Callable[[Any], Any] | None = None,
         write: Callable[[Key, Any], None] | None = None,
+        place: object = None,
     ) -> None:
         self.shape, self.dtype, self.chunks = shape, dtype, chunks
-        self._read, self._write = read, write
+        self._read, self._write, self.place = read, write, place
 
     def __getitem__(self, key: Any) -> Any:
         assert self._read is not None

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import dis
+import importlib
 import math
 import operator
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from types import CellType, CodeType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -62,10 +65,13 @@ def map_overlap(
     dtype: DTypeLike | None = None,
     whole_axes: int | Sequence[int] = (),
     temporaries: float = 8,
+    pure: bool = False,
 ) -> Array:
     """`f` gets a copy of each tile with `depth` more cells on every side, and returns an array of
-    that shape or of the tile's own, whose type is `dtype`, or else that of `a`. Beyond the faces,
-    `mode` and `cval` apply as in scipy.ndimage. Tiles span `whole_axes`.
+    that shape or of the tile's own. Without `dtype`, `f` is tried on a small tile to find its type.
+    Beyond the faces, `mode` and `cval` apply as in scipy.ndimage. Tiles span `whole_axes`.
+
+    With `pure`, `f` promises the same result each time, so that a large one need not be kept.
 
     On a GPU the tile is a CuPy array, and the tile's stream is current in CuPy and in PyTorch.
     Tiles are so small that `temporaries` of them fit a quarter of the device budget.
@@ -78,10 +84,11 @@ def map_overlap(
     if not 0 <= min(depths) <= max(depths) <= MOST_DEPTH or not 1 <= temporaries < math.inf:
         raise UsageError(f"a depth is from 0 to {MOST_DEPTH}, and temporaries at least 1")
     edges = [edge_for(each, cval, a.dtype) for each in for_each_axis(mode, a.ndim, "mode")]
-    result = checked_type(a.dtype if dtype is None else dtype)
+    whole = normalize_axis_tuple(whole_axes, a.ndim)
+    f = _as_it_is_now(f)
+    result = checked_type(_try_on_a_tile(f, a, depths, whole) if dtype is None else dtype)
     if a.size == 0:
         return a.astype(result)
-    whole = normalize_axis_tuple(whole_axes, a.ndim)
     cells, runtime, shape, given = store(a._node), a.runtime, a.shape, a.dtype
     cell_bytes = temporaries * max(given.itemsize, result.itemsize)
 
@@ -107,7 +114,62 @@ def map_overlap(
         )
         return claim
 
-    return Array(Node.of(Cells.derive(runtime, result, shape, [cells], make)))
+    if pure:
+        return Array(Node.of(Cells.derive(runtime, result, shape, [cells], make)))
+    return Array(Node.of(Cells(runtime, result, shape, make([cells.claim]))))
+
+
+def _as_it_is_now(f: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A function runs later, so it gets the values that its outer variables have now."""
+    if not isinstance(f, FunctionType):
+        return f
+    codes = [f.__code__]
+    for code in codes:
+        codes += (each for each in code.co_consts if isinstance(each, CodeType))
+    for step in (each for code in codes for each in dis.get_instructions(code)):
+        outer = step.opname == "STORE_DEREF" and step.argval in f.__code__.co_freevars
+        if outer or step.opname == "STORE_GLOBAL":
+            return f  # It assigns to them.
+    names = {name for code in codes for name in code.co_names}
+    scope = {k: v for k, v in f.__globals__.items() if k in names or k.startswith("__")}
+    try:
+        closure = tuple(CellType(cell.cell_contents) for cell in f.__closure__ or ())
+    except ValueError:  # One has no value yet.
+        return f
+    copy = FunctionType(f.__code__, scope, f.__name__, f.__defaults__, closure)
+    copy.__kwdefaults__ = f.__kwdefaults__
+    return copy
+
+
+def _try_on_a_tile(f: Callable[[Any], Any], a: Array, depths: list[int], whole: Shape) -> Any:
+    """A mistake shows here, where it does not end the runtime."""
+    own = tuple(extent if k in whole else min(extent, 4) for k, extent in enumerate(a.shape))
+    with contextlib.ExitStack() as stack:
+        xp = importlib.import_module("cupy" if a.runtime.device == "cuda" else "numpy")
+        if xp is not np:
+            stack.enter_context(xp.cuda.Device(a.runtime._facts.gpu))
+        tile = xp.ones([n + 2 * d for n, d in zip(own, depths, strict=True)], a.dtype)
+        try:
+            return _trimmed(xp, f(tile), own, depths).dtype
+        except Exception as error:
+            error.add_note("map_overlap tried the function on a tile of ones. dtype= spares that.")
+            raise
+
+
+def _trimmed(xp: Any, tile: Any, own: Shape, depths: list[int]) -> Any:
+    """What the function has returned, without the overlap."""
+    if not hasattr(tile, "__dlpack__"):
+        raise UsageError(f"the function returned {type(tile).__name__}, and not an array")
+    tile = xp.asarray(tile) if isinstance(tile, (xp.ndarray, np.ndarray)) else xp.from_dlpack(tile)
+    grown = tuple(n + 2 * d for n, d in zip(own, depths, strict=True))
+    if tile.shape == grown:
+        return tile[tuple(slice(d, d + n) for n, d in zip(own, depths, strict=True))]
+    if tile.shape != own:
+        raise UsageError(
+            f"the function returned the shape {tile.shape}, and not that of its tile with the "
+            f"overlap, {grown}, or without, {own}"
+        )
+    return tile
 
 
 class _Tiles:
@@ -189,22 +251,7 @@ class _Tiles:
             self._cover(source[(*lead, slice(half + rim))], target[(*lead, slice(half))])
             self._cover(source[(*lead, slice(half, None))], target[(*lead, slice(half, None))])
             return
-        tile = self.function(source.copy())
-        if not isinstance(tile, self.xp.ndarray):
-            if not hasattr(tile, "__dlpack__"):
-                raise UsageError(f"the function returned {type(tile).__name__}, and not an array")
-            tile = (
-                self.xp.asarray(tile) if isinstance(tile, np.ndarray) else self.xp.from_dlpack(tile)
-            )
-        if tile.shape == source.shape:
-            tile = tile[
-                tuple(slice(d, n - d) for d, n in zip(self.depths, tile.shape, strict=True))
-            ]
-        if tile.shape != target.shape:
-            raise UsageError(
-                f"the function returned the shape {tile.shape}, and not that of its tile with the "
-                f"overlap, {source.shape}, or without, {target.shape}"
-            )
+        tile = _trimmed(self.xp, self.function(source.copy()), target.shape, self.depths)
         if tile.dtype != target.dtype:
             raise UsageError(
                 f"the function returned {tile.dtype}, and not {target.dtype}. "

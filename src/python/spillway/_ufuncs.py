@@ -105,7 +105,7 @@ EXACT_POWERS: dict[object, np.ufunc] = {
 @functools.cache
 def _loop(
     ufunc: np.ufunc, given: tuple[Any, ...], dtype: DType | None, casting: Any
-) -> tuple[str, tuple[DType, ...], DType]:
+) -> tuple[str, tuple[DType, ...], DType, int]:
     name = ufunc.__name__
     what = f"np.{name}" if getattr(np, name, None) is ufunc else f"the ufunc {name}"
     if what.startswith("the") or not any(name in codes for codes in CODE.values()):
@@ -116,11 +116,11 @@ def _loop(
         checked_type(each, f"{what} with numbers")
     if (code := CODE[inputs[0].kind].get(name)) is None:
         raise unsupported(f"{what} of {inputs[0]}", "Convert the array, or take its real part.")
-    return code.replace("TYPE", C_TYPES[output]), tuple(inputs), output
+    return code.replace("TYPE", C_TYPES[output]), tuple(inputs), output, 10 * (name in COSTLY)
 
 
 def type_of(value: Input) -> Any:
-    return value.dtype if isinstance(value, Node | np.generic) else type(value)
+    return getattr(value, "dtype", type(value))
 
 
 def as_node(value: Input, dtype: DType, runtime: Runtime) -> Node:
@@ -137,14 +137,18 @@ def apply(
     dtype: DType | None = None,
     casting: str = "same_kind",
 ) -> Node:
-    code, types, output = _loop(ufunc, tuple(map(type_of, inputs)), dtype, casting)
+    given = tuple([type_of(each) for each in inputs])
+    code, types, output, weight = _loop(ufunc, given, dtype, casting)
     if ufunc in COMPARISONS and (known := _known_comparison(ufunc, inputs, types)) is not None:
         return known
     if ufunc is np.power and output.kind in "fc" and inputs[1] in EXACT_POWERS:
         return apply(EXACT_POWERS[inputs[1]], [as_node(inputs[0], output, runtime)], runtime)
-    args = [as_node(value, each, runtime) for value, each in zip(inputs, types, strict=True)]
+    args = [
+        value if type(value) is Node and value.dtype is each else as_node(value, each, runtime)
+        for value, each in zip(inputs, types, strict=True)
+    ]
     node = expressions.operation(code, output, args)
-    node.weight += 10 * (ufunc.__name__ in COSTLY)
+    node.weight += weight
     return node
 
 

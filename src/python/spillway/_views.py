@@ -75,7 +75,7 @@ class View(NamedTuple):
 
     def read(self, owner: Node) -> Node:
         frame = self.frame
-        for k, axis in enumerate(self.frame):
+        for k, axis in enumerate(frame):
             if axis.step < 0 and 0 not in self.shape:
                 owner = expressions.flip(owner, k)
                 forward = Axis(axis.follows, owner.shape[k] - 1 - axis.start, -axis.step)

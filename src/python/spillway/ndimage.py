@@ -56,8 +56,8 @@ def _output_type(a: Array, output: Any) -> DType:
 
 
 def _deliver(result: Any, dtype: DType, output: Any) -> Array:
-    if dtype.kind == "b":  # SciPy truncates to a byte.
-        result = result.astype(np.uint8)
+    if dtype.kind == "b" and result.dtype != dtype:
+        raise unsupported("this filter with a result of bools", "Give output= another type.")
     if not isinstance(output, Array):
         return asarray(result.astype(dtype))
     output[...] = result.astype(dtype)
@@ -156,6 +156,8 @@ def _window(
     """The index and the cell of each place that `chosen` marks."""
     if not isinstance(mode, str):
         raise UsageError("only a separable filter takes a mode for each axis")
+    if list(axes) != sorted(axes):
+        raise unsupported("a filter's axes out of order", "Sort them, and transpose the filter.")
     origins = for_each_axis(origin, len(axes), "origin")
     firsts = [_first_offset(size, each) for size, each in zip(chosen.shape, origins, strict=True)]
     at = _neighbours(a, mode, cval)
@@ -315,6 +317,11 @@ def _footprint(a: Array, size: Any, footprint: Any, axes: int) -> np.ndarray[Any
     return chosen
 
 
+def _as_cell(cval: float, a: Array) -> Any:
+    """With a footprint, SciPy converts it before it compares."""
+    return np.array(cval).astype(a.dtype)
+
+
 def _extreme_filter(ufunc: np.ufunc) -> Callable[..., Array]:
     def extreme_filter(
         input: Any,
@@ -335,7 +342,7 @@ def _extreme_filter(ufunc: np.ufunc) -> Callable[..., Array]:
         chosen = _footprint(a, size, footprint, len(_axes(a, axes)))
         if footprint is None or chosen.all():
             return _separable(a, output, axes, on_axis, size=chosen.shape, mode=mode, origin=origin)
-        cells = _window(a, chosen, mode, cval, origin, _axes(a, axes))  # type: ignore[arg-type]
+        cells = _window(a, chosen, mode, _as_cell(cval, a), origin, _axes(a, axes))  # type: ignore[arg-type]
         result = functools.reduce(ufunc, (cell for _, cell in cells))
         return _deliver(result, _output_type(a, output), output)
 
@@ -367,7 +374,7 @@ def median_filter(
             f"a median of over {_MOST_MEDIAN_TAPS} cells",
             "Use sw.map_overlap with the median_filter of cupyx or SciPy.",
         )
-    cells = [cell._node for _, cell in _window(a, chosen, mode, cval, origin, axes)]
+    cells = [cell._node for _, cell in _window(a, chosen, mode, _as_cell(cval, a), origin, axes)]
     median = expressions.operation(_median_code(len(cells)), cells[0].dtype, cells)
     return _deliver(Array(median), dtype, output)
 
