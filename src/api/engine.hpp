@@ -80,6 +80,11 @@ class Engine {
   void make_room_to_load();
   void note_loaded(const std::shared_ptr<Version>& version) { loaded_.push_back(version); }
 
+  /// Null if nothing waits.
+  [[nodiscard]] const Record* last_record() {
+    return backlog_.records().empty() ? nullptr : &backlog_.records().back();
+  }
+
   /// Returns the record's outcome, if it has any.
   std::shared_ptr<Outcome> append(Record record);
 

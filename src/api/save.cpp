@@ -73,11 +73,28 @@ std::shared_ptr<SharedOutput> create_array_output(Engine& engine, const std::fil
   return engine.executor().create_output({path, options, bytes, header});
 }
 
+/// A result that is a guest, such as a halved image, is saved in the pass that computes it. Chunks
+/// that lie in several shares are gathered by those shares, which a guest's pass may not have.
+void join_pass_of(const Record* writer, Record& save) {
+  if (writer == nullptr || writer->kind != Record::Kind::kernel || writer->landing) return;
+  const std::shared_ptr<Version>& version = save.uses[0].input;
+  const auto output = std::ranges::find(writer->uses, version, &Record::Use::output);
+  if (output == writer->uses.end() || !output->guest || output->mapped ||
+      writer->call.box != save.call.box ||
+      (save.sink.chunks && version->family->partition.ranks() > 1)) {
+    return;
+  }
+  save.family = writer->family;
+  save.anchoring = writer->anchoring;
+  save.uses[0].guest = output->guest;
+}
+
 }  // namespace
 
 Promise record_sink(const Handle& array, Sink sink) {
   Record save = make_reading(Record::Kind::save, "save", array.version());
   save.sink = std::move(sink);
+  join_pass_of(array.engine()->last_record(), save);
   return {array.engine(), array.engine()->append(std::move(save))};
 }
 

@@ -92,16 +92,16 @@ void TileTransfers::upload_move(Lane& up, std::int64_t t, const Exchange::Ghosts
 
 void TileTransfers::add_download(Lane& down, std::int64_t t) const {
   const plan::Pass& pass = job_->pass;
-  const auto share_on_tile = [&](int v) { return tiles_->cells(v, job_->share(v).box, t); };
   for (const int v : outputs_) {
-    if (const Box3 box = share_on_tile(v); !box.empty()) {
+    if (const Box3 box = tiles_->cells(v, job_->share(v).box, t); !box.empty()) {
       job_->versions[v]->home.download(down, memory_->cells(v, box));
     }
   }
   for (int j = 0; j < pass.size(); ++j) {
     if (!pass.launch(j).saves || pass.launch(j).saves_later) continue;
     const int v = pass.launches[j].operands[0].input;
-    if (const Box3 box = intersect(share_on_tile(v), pass.launch(j).box); !box.empty()) {
+    const Box3 own = tiles_->cells(v, pass.owned(v, job_->territory), t);
+    if (const Box3 box = intersect(own, job_->record(j).call.box.value_or(own)); !box.empty()) {
       download_to_sink(down, memory_->cells(v, box), job_->record(j).sink,
                        job_->versions[v]->extent);
     }

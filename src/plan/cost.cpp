@@ -195,8 +195,8 @@ Flows flows_of(const Pass& pass) {
   }
   for (int j = 0; j < pass.size(); ++j) {
     if (!pass.launch(j).saves) continue;
-    flows.to_files +=
-        part_of(pass, j) * real(pass.version(pass.launches[j].operands[0].input).cell_bytes);
+    const int v = pass.launches[j].operands[0].input;
+    flows.to_files += (pass.versions[v].guest == none ? part_of(pass, j) : 1) * pass.bytes_of(v);
   }
   return flows;
 }

@@ -231,5 +231,6 @@ def test_from_file_to_file_nothing_is_kept_although_variables_hold_it():
             cells.nbytes,
             cells.nbytes / 8,
         )
+        assert traffic.passes == 1
         assert_same(np.load("half.npy"), theirs[::2, ::2, ::2])
         assert_same(smooth, theirs)

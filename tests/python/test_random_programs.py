@@ -132,11 +132,11 @@ def draw_step(draw, pool):
     phases=[Phase.generate],  # To shrink would compile thousands of kernels.
 )
 @given(st.data())
-def test_a_random_program_gives_numpys_bits(data):
+def test_a_random_program_gives_numpys_bits(tmp_path, data):
     draw = data.draw
     shape = tuple(draw(st.lists(st.sampled_from([12, 7, 40, 3, 1, 70]), min_size=1, max_size=3)))
     machine = draw(st.sampled_from(MACHINES))
-    with sw.Runtime(device_memory="512MiB", threads=2, **machine), np.errstate(all="ignore"):
+    with sw.Runtime(device_memory="512MiB", threads=2, **machine) as runtime, np.errstate(all="ignore"):
         starts = [numbers(shape[k:], draw(st.sampled_from(TYPES)), k) for k in range(len(shape))]
         pool = [[sw.asarray(a), a] for a in starts[::-1]]
         for _ in range(7):
@@ -153,5 +153,10 @@ def test_a_random_program_gives_numpys_bits(data):
                 assert_same(*result)
             else:
                 pool.append(result)
-        for pair in pool[::-1]:
-            assert_same(*pair)
+        for array, expected in pool[::-1]:
+            if draw(st.booleans()):
+                path = runtime._from_first(lambda: str(tmp_path / "saved.npy"))
+                sw.save(array, path, overwrite=True)
+                assert_same(np.load(path), expected)
+            else:
+                assert_same(array, expected)

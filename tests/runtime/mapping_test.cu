@@ -240,6 +240,33 @@ TEST(Copy, GivesAnArrayOfItsOwnInTheLayoutAskedFor) {
   EXPECT_EQ(cells_of(columns), cells_of(kept));
 }
 
+TEST(Copy, IsSparedIfOnlyAnUpdateWantsTheOriginal) {
+  for (const bool held : {false, true}) {
+    Runtime runtime(MPI_COMM_WORLD, quiet());
+    Grid a = numbered(runtime, {600, 600});
+    Grid same = numbered(runtime, {600, 600});
+    runtime.wait();
+    const std::uint64_t before = runtime.statistics().peak_device_bytes;
+    Grid b = copy(a);
+    for_each("swap", Box<2>{{0, 0}, {1, 2}}, update(b), update(same), Swap{});
+    if (!held) a = {};
+    EXPECT_EQ(cells_of(b), cells_of(same));
+    EXPECT_EQ(runtime.statistics().peak_device_bytes > before * 5 / 4, held);
+  }
+}
+
+TEST(Mapping, AHalvedArrayIsSavedInThePassThatMakesIt) {
+  Runtime runtime(MPI_COMM_WORLD, streaming(6));
+  const auto path = shared_folder() / "half.raw";
+  const Future<void> saved = save_async(
+      map("halve", read(numbered(runtime, {61, 8}), every<2>, box<1>, clamp), Centre{}), path);
+  saved.get();
+  EXPECT_EQ(runtime.statistics().passes, 1);
+  const std::vector<int> cells = cells_in<int>(path);
+  EXPECT_EQ(cells.size(), 31 * 4);
+  for (std::size_t k = 0; k < cells.size(); ++k) EXPECT_EQ(cells[k], 20 * (k / 4) + 2 * (k % 4));
+}
+
 TEST(WholeLines, EveryTileSpansThePromisedAxis) {
   for (const Options& options : {quiet(), streaming(6)}) {
     Runtime runtime(MPI_COMM_WORLD, options);
