@@ -31,9 +31,7 @@ Course<Axis, true, State> backward(const State& start) {
   return {start};
 }
 
-namespace detail {
-
-inline namespace SPILLWAY_COMPILED_AS {
+namespace detail::inline SPILLWAY_COMPILED_AS {
 
 template <int N, bool Assigns, int Axis, bool Backward, class State, class Operands, class Kernel>
 void record_sweep(Call call, const Course<Axis, Backward, State>& course, const Operands& operands,
@@ -45,8 +43,7 @@ void record_sweep(Call call, const Course<Axis, Backward, State>& course, const 
   record(std::move(call));
 }
 
-}  // namespace SPILLWAY_COMPILED_AS
-}  // namespace detail
+}  // namespace detail::inline SPILLWAY_COMPILED_AS
 
 inline namespace SPILLWAY_COMPILED_AS {
 

@@ -136,7 +136,10 @@ def test_a_random_program_gives_numpys_bits(tmp_path, data):
     draw = data.draw
     shape = tuple(draw(st.lists(st.sampled_from([12, 7, 40, 3, 1, 70]), min_size=1, max_size=3)))
     machine = draw(st.sampled_from(MACHINES))
-    with sw.Runtime(device_memory="512MiB", threads=2, **machine) as runtime, np.errstate(all="ignore"):
+    with (
+        sw.Runtime(device_memory="512MiB", threads=2, **machine) as runtime,
+        np.errstate(all="ignore"),
+    ):
         starts = [numbers(shape[k:], draw(st.sampled_from(TYPES)), k) for k in range(len(shape))]
         pool = [[sw.asarray(a), a] for a in starts[::-1]]
         for _ in range(7):

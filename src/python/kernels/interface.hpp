@@ -22,7 +22,7 @@ class GpuKernel;
 #pragma GCC visibility push(default)
 
 /// A library calls it as it is loaded, with the mangled name of each entry that it may launch.
-GpuKernel& enlist(const char* entry);
+GpuKernel& enlist(const char* entry) noexcept;
 
 void start(GpuKernel& kernel, unsigned columns, unsigned rows, int threads,
            std::size_t shared_bytes, const Processor& processor, void** arguments);

@@ -183,7 +183,7 @@ constexpr T right_shift(T a, T b) {
 
 template <Real T>
 T logaddexp(T a, T b) {
-  if (a == b) return a + static_cast<T>(0.693147180559945309417);
+  if (a == b) return a + log(T{2});
   return maximum(a, b) + log1p(exp(-fabs(a - b)));
 }
 

@@ -34,7 +34,7 @@ Library::Library(const std::string& path, const python::Callback& find_code) {
   attach_ = reinterpret_cast<decltype(attach_)>(attach);
 }
 
-GpuKernel& enlist(const char* entry) {
+GpuKernel& enlist(const char* entry) noexcept {
   static auto* const kernels = new std::deque<GpuKernel>;  // They outlast the interpreter.
   const std::unique_ptr<char, void (*)(void*)> name(
       abi::__cxa_demangle(entry, nullptr, nullptr, nullptr), &std::free);

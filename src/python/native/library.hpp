@@ -10,8 +10,8 @@ namespace spillway::detail::jit {
 
 class GpuKernel {
  public:
-  GpuKernel(std::string entry, const python::Callback& find_code)
-      : entry_(std::move(entry)), find_code_(find_code) {}
+  GpuKernel(std::string entry, python::Callback find_code)
+      : entry_(std::move(entry)), find_code_(std::move(find_code)) {}
 
   /// Its type, as C++ spells it.
   [[nodiscard]] const std::string& entry() const { return entry_; }

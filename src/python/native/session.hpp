@@ -86,7 +86,7 @@ class Callback {
 
   /// An exception becomes an Error with its traceback, which can travel to other ranks.
   template <class Result = void, class... Arguments>
-  Result call(const Arguments&... arguments) const {
+  Result call(const Arguments&... arguments) const {  // NOLINT(modernize-use-nodiscard)
     const nb::gil_scoped_acquire gil;
     try {
       const nb::object result = (*function_)(arguments...);
