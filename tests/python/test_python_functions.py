@@ -165,6 +165,39 @@ def test_a_call_has_numpys_bits(name):
     like_numpy(CALLS[name], numbers((6, 7, 90)))
 
 
+def walls_and_a_source(u, old):
+    inner = (slice(1, -1),) * u.ndim
+    u[inner] = 0.5 * u[inner] + 0.2 * (u[(slice(2, None), *inner[1:])] + u[(*inner[1:], slice(-2))])
+    u[..., -1], u[:2], u[(70,) * u.ndim] = 1, 2, 3
+    return u, old
+
+
+def a_border_deeper_than_the_reach(u, old):
+    old[2:-1] = 2 * u[2:-1] - old[2:-1] + 0.1 * (u[1:-2] - u[3:])
+    return old, u
+
+
+def a_wall_on_a_periodic_axis(u, old):
+    u = 0.3 * (np.roll(u, 1, -1) + np.roll(u, -1, 0) + np.roll(u, 2, 0))
+    u[..., 0] = 1
+    return u, old
+
+
+@pytest.mark.parametrize("shape", [(300, 100, 200), (700, 600), (5000,)])
+@pytest.mark.parametrize(
+    "step", [walls_and_a_source, a_border_deeper_than_the_reach, a_wall_on_a_periodic_axis]
+)
+def test_fused_steps_keep_their_borders_in_blocks_at_faces_and_away_from_them(shape, step):
+    def loop(u, old):
+        for _ in range(19):
+            u, old = step(u, old)
+        return u
+
+    for machine in ({}, {"tile_planes": 90}):
+        with sw.Runtime(device_memory="512MiB", fuse="on", **machine):
+            like_numpy(loop, numbers(shape), numbers(shape, seed=1))
+
+
 @pytest.mark.parametrize("shape", [(256, 256, 512), (2**23, 4), (2**25,)])
 @pytest.mark.parametrize(
     "call",
