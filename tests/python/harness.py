@@ -18,15 +18,20 @@ def compile_quickly():
     if "SPILLWAY_CXXFLAGS" in os.environ:
         return
     folder = _compiler.cache_folder() / _compiler._headers_digest().hex()[:8]
-    (folder / "python/kernels").mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        flags = ["-std=c++20", "-fPIC", "-fvisibility=hidden", "-w", f"-I{_compiler.INCLUDE}"]
         for name in ("prelude", "complex"):
             header = f"python/kernels/{name}.hpp"
-            if not (folder / f"{header}.gch").exists():
-                flags = ["-std=c++20", "-fPIC", "-fvisibility=hidden", "-w", *_compiler.SAME_BITS]
-                command = ["c++", *flags, f"-I{_compiler.INCLUDE}", f"{_compiler.INCLUDE}/{header}"]
-                subprocess.run([*command, "-o", folder / f"{header}.gch"], check=True)
+            (kept := folder / f"{header}.gch").mkdir(parents=True, exist_ok=True)
+            for device, more in {
+                "cpu": _compiler.SAME_BITS,
+                "gpu": ["-DSPILLWAY_LAUNCHER"],
+            }.items():
+                if not (kept / device).exists():
+                    source = f"{_compiler.INCLUDE}/{header}"
+                    subprocess.run(["c++", *flags, *more, source, "-o", kept / device], check=True)
     os.environ["SPILLWAY_CXXFLAGS"] = f"-O0 -I{folder}"
 
 

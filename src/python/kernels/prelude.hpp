@@ -27,6 +27,8 @@ struct Complex {
   T im;
 };
 
+using ulong = unsigned long;  // NOLINT(google-runtime-int): the host's std::uint64_t.
+
 /// The state of a scan.
 template <class T>
 struct Running {

@@ -39,7 +39,8 @@ constexpr To cast(From a) {
                                    std::int64_t>;
     constexpr Via lowest = std::numeric_limits<Via>::min();
     constexpr From limit = -static_cast<From>(lowest);
-    if (std::is_same_v<To, std::uint64_t> && a >= limit && a < 2 * limit) return static_cast<To>(a);
+    if (sizeof(To) == 8 && std::is_unsigned_v<To> && a >= limit && a < 2 * limit)
+      return static_cast<To>(a);
     return static_cast<To>(a >= -limit && a < limit ? static_cast<Via>(a) : lowest);
   } else {
     return static_cast<To>(a);

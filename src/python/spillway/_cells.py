@@ -26,7 +26,10 @@ C_TYPES = {
         "float64": "double",
         "complex64": "Complex<float>",
         "complex128": "Complex<double>",
-        **{f"{u}int{n}": f"std::{u}int{n}_t" for u in ("", "u") for n in (8, 16, 32, 64)},
+        **{f"{u}int{n}": f"std::{u}int{n}_t" for u in ("", "u") for n in (8, 16, 32)},
+        # NVRTC's std::int64_t is long long, but kernels are named with the host's types.
+        "int64": "long",
+        "uint64": "ulong",
     }.items()
 }
 MOST_AXES = 3

@@ -250,9 +250,9 @@ class Formula:
             return self._index(axis.start)
         self._has_position = True
         if axis.start == 0 and axis.step == 1:
-            return f"at[{axis.follows}]"
+            return f"long(at[{axis.follows}])"
         start, step = self._index(axis.start), self._index(axis.step)
-        return f"({start} + {step} * at[{axis.follows}])"
+        return f"long({start} + {step} * at[{axis.follows}])"
 
     def _inside(self, box: Box, shape: Shape, frame: Frame) -> str:
         tests = []
