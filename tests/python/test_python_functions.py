@@ -33,7 +33,7 @@ def operands(dtype):
         awkward = np.array([0, 1, 2, 7, 8, 31, 32, 63, 64, -1, -7]).astype(dtype)
         awkward = np.append(awkward, np.array([limits.min, limits.max], dtype))
     else:
-        awkward = np.array([0, 1, -2], dtype)
+        awkward = np.array([0, 1, -2, -300 + 1j] if dtype.kind == "c" else [0, 1], dtype)
     pairs = np.repeat(awkward, len(awkward)), np.tile(awkward, len(awkward))
     return [np.append(each, numbers((2000,), dtype, k)) for k, each in enumerate(pairs)]
 

@@ -11,7 +11,9 @@ from spillway import _compiler, _native
 
 PROGRAMS = {
     "stencil": lambda a: (np.pad(a, 1)[2:, 1:-1] + np.roll(a, 1, 1)).compute(),
-    "complex": lambda a: (np.exp(1j * a) / a[0] + np.signbit(a) // np.arctan2(a, 2)).compute(),
+    "complex": lambda a: (
+        np.arccos(np.tan(1j * a)) / a[0] + np.signbit(a) // np.arctan2(a, 2)
+    ).compute(),
     "reduction": lambda a: (a * a).sum(0).compute(),
     "integers": lambda a: (np.maximum(a.astype(int).compute(), 1) + sw.arange(30)).compute(),
     "scan": lambda a: a.cumsum(1).compute(),

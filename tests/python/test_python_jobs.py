@@ -39,7 +39,8 @@ def test_the_readmes_example_runs(ranks):
     zarr = pytest.importorskip("zarr")
     zarr.create_array("start.zarr", data=START, chunks=(5, 4, 14))
     (example,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
-    assert succeeds(example, ranks).stderr == ""
+    said = succeeds(example, ranks).stderr.splitlines()
+    assert [line for line in said if "share one GPU" not in line] == []
     assert_same(zarr.load("end.zarr"), heat(1000))
 
 

@@ -96,6 +96,59 @@ To own(const std::complex<double>& a) {
   return cast<To>(Complex<double>{a.real(), a.imag()});
 }
 
+// The formulas of libcu++ for the next six cancel. These are Kahan's (1987).
+
+template <class T>
+Complex<T> tanh(Complex<T> a) {
+  const double x = a.re;
+  const double y = a.im;
+  if (fabs(x) > 22) {
+    const double rest = np::isfinite(y) ? 4 * sin(y) * cos(y) * exp(-2 * fabs(x)) : 0;
+    return cast<Complex<T>>(Complex<double>{copysign(1.0, x), rest});
+  }
+  const double t = ::tan(y);
+  const double s = sinh(x);
+  const double b = 1 + t * t;
+  const double below = 1 + b * s * s;
+  return cast<Complex<T>>(Complex<double>{b * sqrt(1 + s * s) * s / below, t / below});
+}
+
+template <class T>
+Complex<T> tan(Complex<T> a) {
+  const Complex<T> turned = np::tanh(Complex<T>{-a.im, a.re});
+  return {turned.im, -turned.re};
+}
+
+template <class T>
+Complex<T> asin(Complex<T> a) {
+  if (!np::isfinite(a)) return own<Complex<T>>(std::asin(standard(a)));
+  const auto p = std::sqrt(std::complex<double>(1.0 - a.re, -a.im));
+  const auto q = std::sqrt(std::complex<double>(1.0 + a.re, a.im));
+  return own<Complex<T>>({atan2(double{a.re}, p.real() * q.real() - p.imag() * q.imag()),
+                          ::asinh(p.real() * q.imag() - p.imag() * q.real())});
+}
+
+template <class T>
+Complex<T> asinh(Complex<T> a) {
+  const Complex<T> turned = np::asin(Complex<T>{-a.im, a.re});
+  return {turned.im, -turned.re};
+}
+
+template <class T>
+Complex<T> acosh(Complex<T> a) {
+  if (!np::isfinite(a)) return own<Complex<T>>(std::acosh(standard(a)));
+  const auto p = std::sqrt(std::complex<double>(a.re - 1.0, a.im));
+  const auto q = std::sqrt(std::complex<double>(a.re + 1.0, a.im));
+  return own<Complex<T>>(
+      {::asinh(p.real() * q.real() + p.imag() * q.imag()), 2 * atan2(p.imag(), q.real())});
+}
+
+template <class T>
+Complex<T> acos(Complex<T> a) {
+  const Complex<T> turned = np::acosh(a);
+  return {fabs(turned.im), copysign(turned.re, -a.im)};
+}
+
 template <class T>
 Complex<T> power(Complex<T> a, Complex<T> b) {
   if (b.re == 0 && b.im == 0) return {1, 0};

@@ -80,6 +80,7 @@ CODE = {
             name: f"np::own<TYPE>({call.format('np::standard({0})')})"
             for name, call in _calls("std", 1, ELEMENTARY).items()
         },
+        **_calls("np", 1, "tan tanh arcsin arcsinh arccos arccosh"),
         "conjugate": "{{{0}.re, -{0}.im}}",
         "reciprocal": "np::divide(TYPE{{1, 0}}, {0})",
         "rint": "{{::rint({0}.re), ::rint({0}.im)}}",
