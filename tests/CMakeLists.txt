@@ -90,14 +90,14 @@ if(SPILLWAY_PYTHON_PACKAGE)
     set_tests_properties(python-${name} PROPERTIES TIMEOUT 3600
                          SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
   endfunction()
-  foreach(name arrays files filters functions gpu_code jobs tiles)
+  foreach(name arrays bench files filters functions gpu_code jobs tiles)
     add_package_test(${name} python_${name})
   endforeach()
   foreach(ranks 1 2 3)
     add_package_test(random-${ranks}-ranks random_programs ${MPIEXEC_EXECUTABLE} -n ${ranks})
   endforeach()
-  set_tests_properties(python-filters python-functions python-random-1-ranks python-random-2-ranks
-                       PROPERTIES LABELS slow)
+  set_tests_properties(python-bench python-filters python-functions python-random-1-ranks
+                       python-random-2-ranks PROPERTIES LABELS slow)
 endif()
 
 if(SPILLWAY_APPS)
