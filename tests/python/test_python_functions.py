@@ -193,8 +193,8 @@ def test_fused_steps_keep_their_borders_in_blocks_at_faces_and_away_from_them(sh
             u, old = step(u, old)
         return u
 
-    for machine in ({}, {"tile_planes": 90}):
-        with sw.Runtime(device_memory="512MiB", fuse="on", **machine):
+    for planes in (None, 90):
+        with sw.Runtime(device_memory="512MiB", fuse="on", tile_planes=planes):
             like_numpy(loop, numbers(shape), numbers(shape, seed=1))
 
 
