@@ -35,7 +35,9 @@ Library::Library(const std::string& path, const python::Callback& find_code) {
 }
 
 GpuKernel& enlist(const char* entry) noexcept {
-  static auto* const kernels = new std::deque<GpuKernel>;  // They outlast the interpreter.
+  // They outlast the interpreter. Nothing can be thrown through dlopen.
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
+  static auto* const kernels = new std::deque<GpuKernel>;
   const std::unique_ptr<char, void (*)(void*)> name(
       abi::__cxa_demangle(entry, nullptr, nullptr, nullptr), &std::free);
   loading_entries->emplace_back(name ? name.get() : entry);
