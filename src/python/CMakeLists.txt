@@ -7,7 +7,7 @@ find_package(fmt REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/spillway)
 nanobind_add_module(spillway_python NB_SUPPRESS_WARNINGS
-  native/files.cpp native/launches.cpp native/library.cpp native/module.cpp native/session.cpp)
+  native/bridge.cpp native/files.cpp native/launches.cpp native/library.cpp native/module.cpp)
 target_include_directories(spillway_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(spillway_python PRIVATE spillway::spillway fmt::fmt ${CMAKE_DL_LIBS})
 # Compiled kernels link against the module, and find it among the loaded ones by this name.

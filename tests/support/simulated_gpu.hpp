@@ -15,27 +15,9 @@
 #include <thread>
 #include <vector>
 
+#include "python/kernels/cuda_keywords.hpp"
+
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the names are CUDA's.
-#define __host__
-#define __device__
-#define __global__
-#define __shared__
-#define __grid_constant__
-#define __forceinline__ inline
-#define __align__(bytes)
-#define __launch_bounds__(...)
-
-struct dim3 {
-  unsigned x = 1;
-  unsigned y = 1;
-};
-struct alignas(8) uint2 {
-  unsigned x, y;
-};
-struct alignas(16) uint4 {
-  unsigned x, y, z, w;
-};
-
 inline thread_local dim3 threadIdx;
 inline thread_local dim3 blockIdx;
 inline dim3 blockDim;

@@ -6,27 +6,10 @@
 #include <cstdint>
 #include <typeinfo>
 
+#include "python/kernels/cuda_keywords.hpp"
+
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the names are CUDA's.
 #define SPILLWAY_CUDA_SOURCE 1
-#define __host__
-#define __device__
-#define __global__
-#define __shared__
-#define __grid_constant__
-#define __forceinline__ inline
-#define __align__(bytes)
-#define __launch_bounds__(...)
-
-struct dim3 {
-  unsigned x = 1;
-  unsigned y = 1;
-};
-struct alignas(8) uint2 {
-  unsigned x, y;
-};
-struct alignas(16) uint4 {
-  unsigned x, y, z, w;
-};
 
 // Device code is parsed and never called, so these need no definitions.
 extern dim3 threadIdx, blockIdx, blockDim, gridDim;

@@ -11,7 +11,7 @@
 
 #include "api/engine.hpp"
 #include "io/checkpoint_file.hpp"
-#include "python/native/session.hpp"
+#include "python/native/bridge.hpp"
 #include "spillway/checkpoint.hpp"
 #include "spillway/fetch.hpp"
 #include "spillway/local.hpp"
@@ -30,23 +30,23 @@ std::function<void(const Box3&, std::byte*)> codec_of(nb::callable callback, int
   };
 }
 
-Claim load_file(Session& session, const Path& path, const std::string& dataset, const Type& type,
+Claim load_file(Bridge& bridge, const Path& path, const std::string& dataset, const Type& type,
                 int axes, const Numbers3& index, std::optional<bool> unpack) {
   const Element element = element_for(type);
-  return session.use([&](Runtime& runtime) {
-    return session.claim(load(runtime, path, element, {element}, axes,
-                              {.dataset = dataset, .unpack = unpack, .index = index}));
+  return bridge.use([&](Runtime& runtime) {
+    return bridge.claim(load(runtime, path, element, {element}, axes,
+                             {.dataset = dataset, .unpack = unpack, .index = index}));
   });
 }
 
-Claim load_in_chunks(Session& session, const Numbers3& shape, std::size_t cell_bytes,
+Claim load_in_chunks(Bridge& bridge, const Numbers3& shape, std::size_t cell_bytes,
                      const Numbers3& chunk, nb::callable reader) {
   const auto axes = static_cast<int>(shape.size());
   auto codec = codec_of(std::move(reader), axes);
-  return session.use([&](Runtime& runtime) {
+  return bridge.use([&](Runtime& runtime) {
     runtime.engine()->make_room_to_load();
-    return session.claim(load_chunks(runtime, cell_bytes, axes, index_of(shape, 1),
-                                     std::move(codec), index_of(chunk, 1), {}));
+    return bridge.claim(load_chunks(runtime, cell_bytes, axes, index_of(shape, 1), std::move(codec),
+                                    index_of(chunk, 1), {}));
   });
 }
 
@@ -55,19 +55,19 @@ struct Saving {
   Promise promise;
 };
 
-Saving save_file(Session& session, const Claim& array, const Type& type, const Path& path,
+Saving save_file(Bridge& bridge, const Claim& array, const Type& type, const Path& path,
                  const std::string& dataset, bool replace) {
   const Element element = element_for(type);
-  return {session.use([&](Runtime& /*runtime*/) {
+  return {bridge.use([&](Runtime& /*runtime*/) {
     return record_save(*array.handle, element, {element}, path,
                        {.dataset = dataset, .replace = replace});
   })};
 }
 
-Saving save_in_chunks(Session& session, const Claim& array, const Numbers3& chunk,
+Saving save_in_chunks(Bridge& bridge, const Claim& array, const Numbers3& chunk,
                       nb::callable writer) {
   auto codec = codec_of(std::move(writer), static_cast<int>(chunk.size()));
-  return {session.use([&](Runtime& /*runtime*/) {
+  return {bridge.use([&](Runtime& /*runtime*/) {
     return record_save_with(*array.handle, std::move(codec), index_of(chunk, 1));
   })};
 }
@@ -80,22 +80,22 @@ LocalCells all_of(const nb::ndarray<Traits...>& cells, const Handle& array) {
 }
 
 /// Every rank has all the cells, and gives those that it owns.
-void import_all(Session& session, const Claim& array,
+void import_all(Bridge& bridge, const Claim& array,
                 const nb::ndarray<nb::ro, nb::c_contig>& cells) {
-  session.use([&](Runtime& /*runtime*/) {
+  bridge.use([&](Runtime& /*runtime*/) {
     LocalCells local = all_of(cells, *array.handle);
     local.box = array.handle->owned();
     import_cells(*array.handle, local);
   });
 }
 
-void export_all(Session& session, const Claim& array, const nb::ndarray<nb::c_contig>& cells) {
-  session.use(
+void export_all(Bridge& bridge, const Claim& array, const nb::ndarray<nb::c_contig>& cells) {
+  bridge.use(
       [&](Runtime& /*runtime*/) { export_cells(*array.handle, all_of(cells, *array.handle)); });
 }
 
-nb::bytes fetch_cell(Session& session, const Claim& array, const Numbers3& index) {
-  const auto words = session.use([&](Runtime& /*runtime*/) {
+nb::bytes fetch_cell(Bridge& bridge, const Claim& array, const Numbers3& index) {
+  const auto words = bridge.use([&](Runtime& /*runtime*/) {
     const Index3 cell = index_of(index, 0);
     const Box3 box{cell, {cell[0] + 1, cell[1] + 1, cell[2] + 1}};
     const Promise promise = record_fetch(*array.handle, box, {1, 1, 1});
@@ -104,7 +104,7 @@ nb::bytes fetch_cell(Session& session, const Claim& array, const Numbers3& index
   return nb::bytes(words.data(), words.size() * sizeof(Word));
 }
 
-void bind_checkpoints(nb::module_& module, nb::class_<Session>& session) {
+void bind_checkpoints(nb::module_& module, nb::class_<Bridge>& bridge) {
   const nb::class_<Checkpoints> folder(module, "Checkpoints");
   nb::class_<Checkpoint>(module, "Checkpoint")
       .def_prop_ro("step", &Checkpoint::step)
@@ -116,24 +116,24 @@ void bind_checkpoints(nb::module_& module, nb::class_<Session>& session) {
         for (const auto& entry : it.header().arrays) arrays[entry.name] = {entry.type, entry.shape};
         return arrays;
       });
-  session
+  bridge
       .def("checkpoints",
-           [](Session& self, const Path& path, const std::string& description) {
+           [](Bridge& self, const Path& path, const std::string& description) {
              return self.use(
                  [&](Runtime& runtime) { return Checkpoints(runtime, path, description); });
            })
       .def("resume",
-           [](Session& self, Checkpoints& all) {
+           [](Bridge& self, Checkpoints& all) {
              return self.use([&](Runtime& /*runtime*/) { return all.resume(); });
            })
       .def("restore",
-           [](Session& self, const Checkpoint& from, const std::string& name, const Type& type,
+           [](Bridge& self, const Checkpoint& from, const std::string& name, const Type& type,
               int axes) {
              return self.use([&](Runtime& /*runtime*/) {
                return self.claim(from.load_cells(name, element_for(type), axes, {}));
              });
            })
-      .def("write_checkpoint", [](Session& self, Checkpoints& all, std::int64_t step,
+      .def("write_checkpoint", [](Bridge& self, Checkpoints& all, std::int64_t step,
                                   const std::vector<std::tuple<std::string, Type, Claim>>& arrays,
                                   const std::string& state) {
         std::vector<NamedArray> named;
@@ -147,11 +147,11 @@ void bind_checkpoints(nb::module_& module, nb::class_<Session>& session) {
 
 }  // namespace
 
-void bind_files(nb::module_& module, nb::class_<Session>& session) {
+void bind_files(nb::module_& module, nb::class_<Bridge>& bridge) {
   const nb::class_<Saving> saving(module, "Saving");
-  session
+  bridge
       .def("inspect",
-           [](Session& self, const Path& path, const std::string& dataset) {
+           [](Bridge& self, const Path& path, const std::string& dataset) {
              const FileInfo info =
                  self.use([&](Runtime& runtime) { return inspect(runtime, path, dataset); });
              return std::pair(info.element.name(), info.shape);
@@ -162,14 +162,14 @@ void bind_files(nb::module_& module, nb::class_<Session>& session) {
       .def("save", &save_file)
       .def("save_in_chunks", &save_in_chunks)
       .def("finish",
-           [](Session& self, Saving& it) {
+           [](Bridge& self, Saving& it) {
              const Promise promise = std::move(it.promise);
              self.use([&](Runtime& /*runtime*/) { std::ignore = promise.await(); });
            })
       .def("import_all", &import_all, nb::arg(), nb::arg().noconvert())
       .def("export_all", &export_all, nb::arg(), nb::arg().noconvert())
       .def("fetch_cell", &fetch_cell);
-  bind_checkpoints(module, session);
+  bind_checkpoints(module, bridge);
 }
 
 }  // namespace spillway::detail::python

@@ -74,27 +74,27 @@ struct Pending {
   AxisReduction reduction;
 };
 
-nb::object launch(Session& session, const jit::Library& library, std::string name,
-                  const Numbers3& lo, const Numbers3& hi, const std::vector<AccessTuple>& accesses,
+nb::object launch(Bridge& bridge, const jit::Library& library, std::string name, const Numbers3& lo,
+                  const Numbers3& hi, const std::vector<AccessTuple>& accesses,
                   const nb::bytes& scalars, const nb::bytes& table) {
   Call call = call_of(std::move(name), lo, hi, accesses);
   if (table.size() > 0) call.tables.emplace_back(span_of(table).begin(), span_of(table).end());
-  session.note_numbers({scalars.c_str(), scalars.size()});
+  bridge.note_numbers({scalars.c_str(), scalars.size()});
   jit::Attachment attachment{call, span_of(scalars)};
   library.attach(attachment);
   const AxisReduction& reduction = attachment.reduction;
   if (reduction.axes != 0) {
-    return nb::cast(session.use([&](Runtime& /*runtime*/) {
-      return session.claim(record_reduction_over(std::move(call), reduction));
+    return nb::cast(bridge.use([&](Runtime& /*runtime*/) {
+      return bridge.claim(record_reduction_over(std::move(call), reduction));
     }));
   }
-  Promise promise = session.use([&](Runtime& /*runtime*/) { return record(std::move(call)); });
+  Promise promise = bridge.use([&](Runtime& /*runtime*/) { return record(std::move(call)); });
   return promise.outcome ? nb::cast(Pending{std::move(promise), reduction}) : nb::none();
 }
 
-nb::bytes result_of(Session& session, Pending& pending) {
+nb::bytes result_of(Bridge& bridge, Pending& pending) {
   const Promise promise = std::move(pending.promise);
-  const auto words = session.use([&](Runtime& /*runtime*/) { return promise.await(); });
+  const auto words = bridge.use([&](Runtime& /*runtime*/) { return promise.await(); });
   if (pending.reduction.finish == nullptr)
     return nb::bytes(words.data(), words.size() * sizeof(Word));
   std::vector<std::byte> cell(pending.reduction.cell_bytes);
@@ -104,7 +104,7 @@ nb::bytes result_of(Session& session, Pending& pending) {
 
 /// `callback` gets a tile's shape, strides, the address of its first cell in each array, and its
 /// stream.
-void for_each_tile(Session& session, std::string name, const Numbers3& shape,
+void for_each_tile(Bridge& bridge, std::string name, const Numbers3& shape,
                    const std::vector<AccessTuple>& accesses, unsigned whole_axes, std::size_t lent,
                    nb::callable callback) {
   Call call = call_of(std::move(name), {}, shape, accesses);
@@ -122,31 +122,31 @@ void for_each_tile(Session& session, std::string name, const Numbers3& shape,
                   numbers_in(piece.geometry.stride, axes), addresses,
                   reinterpret_cast<std::uintptr_t>(processor.stream));
   };
-  session.use([&](Runtime& /*runtime*/) { record(std::move(call)); });
+  bridge.use([&](Runtime& /*runtime*/) { record(std::move(call)); });
 }
 
-Claim blank(Session& session, const Numbers3& shape, std::size_t cell_bytes,
+Claim blank(Bridge& bridge, const Numbers3& shape, std::size_t cell_bytes,
             const std::optional<Claim>& like) {
-  return session.use([&](Runtime& runtime) {
+  return bridge.use([&](Runtime& runtime) {
     const Index3 extent = index_of(shape, 1);
-    return session.claim(like ? like->handle->sibling(extent, cell_bytes)
-                              : Handle::blank(runtime.engine(), static_cast<int>(shape.size()),
-                                              extent, cell_bytes, {}));
+    return bridge.claim(like ? like->handle->sibling(extent, cell_bytes)
+                             : Handle::blank(runtime.engine(), static_cast<int>(shape.size()),
+                                             extent, cell_bytes, {}));
   });
 }
 
-Claim transpose(Session& session, const Claim& from, Numbers3 order) {
+Claim transpose(Bridge& bridge, const Claim& from, Numbers3 order) {
   while (order.size() < 3) order.push_back(std::ssize(order));
   const Index3 all = index_of(order, 0);
   const Layout any;
-  return session.use([&](Runtime& /*runtime*/) {
-    return session.claim(record_copy(*from.handle, all, all == Index3{0, 1, 2} ? nullptr : &any));
+  return bridge.use([&](Runtime& /*runtime*/) {
+    return bridge.claim(record_copy(*from.handle, all, all == Index3{0, 1, 2} ? nullptr : &any));
   });
 }
 
 }  // namespace
 
-void bind_launches(nb::module_& module, nb::class_<Session>& session) {
+void bind_launches(nb::module_& module, nb::class_<Bridge>& bridge) {
   nb::class_<Claim>(module, "Claim").def_prop_ro("family", [](const Claim& claim) {
     return reinterpret_cast<std::uintptr_t>(claim.handle->version()->family.get());
   });
@@ -157,7 +157,7 @@ void bind_launches(nb::module_& module, nb::class_<Session>& session) {
              new (library) jit::Library(path, Callback(std::move(find_code)));
            })
       .def_prop_ro("entries", &jit::Library::entries);
-  session.def("blank", &blank, nb::arg(), nb::arg(), nb::arg().none())
+  bridge.def("blank", &blank, nb::arg(), nb::arg(), nb::arg().none())
       .def("transpose", &transpose)
       .def("launch", &launch)
       .def("result", &result_of)

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "python/kernels/interface.hpp"
-#include "python/native/session.hpp"
+#include "python/native/bridge.hpp"
 
 namespace spillway::detail::jit {
 

@@ -7,7 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "api/engine.hpp"
-#include "python/native/session.hpp"
+#include "python/native/bridge.hpp"
 #include "spillway/start.hpp"
 
 #ifdef SPILLWAY_HAS_CUDA
@@ -121,23 +121,23 @@ void bind_records(nb::module_& module) {
       .def_ro("force", &Facts::force);
 }
 
-auto statistics_of(Session& session) {
-  const Statistics it = session.use([](Runtime& runtime) { return runtime.statistics(); });
+auto statistics_of(Bridge& bridge) {
+  const Statistics it = bridge.use([](Runtime& runtime) { return runtime.statistics(); });
   return nb::make_tuple(it.seconds, it.passes, it.bytes_to_device, it.bytes_from_device,
                         it.bytes_to_scratch, it.bytes_between_ranks, it.peak_device_bytes,
                         it.peak_host_bytes);
 }
 
-auto forecast_of(Session& session) {
-  const Forecast it = session.use([](Runtime& runtime) { return runtime.forecast(); });
+auto forecast_of(Bridge& bridge) {
+  const Forecast it = bridge.use([](Runtime& runtime) { return runtime.forecast(); });
   return nb::make_tuple(it.seconds, it.partition, it.device_bytes, it.host_bytes, it.scratch_bytes,
                         it.passes, it.bytes_to_device, it.bytes_from_device,
                         it.bytes_to_other_ranks, it.bytes_of_files, it.fused_steps);
 }
 
-void make_session(Session* session, std::optional<int> communicator,
-                  const std::map<std::string, std::string>& flags,
-                  const std::optional<std::pair<int, std::string>>& dry_run) {
+void make_bridge(Bridge* bridge, std::optional<int> communicator,
+                 const std::map<std::string, std::string>& flags,
+                 const std::optional<std::pair<int, std::string>>& dry_run) {
   Options options;
   for (const auto& [name, value] : flags) options.set(name, value);
 #ifndef SPILLWAY_HAS_CUDA
@@ -146,9 +146,9 @@ void make_session(Session* session, std::optional<int> communicator,
   }
   options.device = DeviceKind::cpu;
 #endif
-  new (session)
-      Session(communicator, options,
-              dry_run ? std::optional(DryRun{dry_run->first, dry_run->second}) : std::nullopt);
+  new (bridge)
+      Bridge(communicator, options,
+             dry_run ? std::optional(DryRun{dry_run->first, dry_run->second}) : std::nullopt);
 }
 
 void bind(nb::module_& module) {
@@ -163,20 +163,20 @@ void bind(nb::module_& module) {
   });
   bind_mpi(module);
   bind_records(module);
-  nb::class_<Session> session(module, "Session");
-  session.def("__init__", &make_session, nb::arg().none(), nb::arg(), nb::arg().none())
-      .def_prop_ro("ended", &Session::ended)
-      .def("facts", [](Session& self) { return self.use(&facts_of); })
-      .def("close", &Session::close, nb::arg().none())
-      .def("listen", &Session::listen)
-      .def("wait", [](Session& self) { self.use([](Runtime& runtime) { runtime.wait(); }); })
+  nb::class_<Bridge> bridge(module, "Bridge");
+  bridge.def("__init__", &make_bridge, nb::arg().none(), nb::arg(), nb::arg().none())
+      .def_prop_ro("ended", &Bridge::ended)
+      .def("facts", [](Bridge& self) { return self.use(&facts_of); })
+      .def("close", &Bridge::close, nb::arg().none())
+      .def("listen", &Bridge::listen)
+      .def("wait", [](Bridge& self) { self.use([](Runtime& runtime) { runtime.wait(); }); })
       .def("statistics", &statistics_of)
       .def("forecast", &forecast_of)
-      .def("gather", [](Session& self, const std::string& text) {
+      .def("gather", [](Bridge& self, const std::string& text) {
         return self.use([&](Runtime& runtime) { return runtime.gather(text); });
       });
-  bind_launches(module, session);
-  bind_files(module, session);
+  bind_launches(module, bridge);
+  bind_files(module, bridge);
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ class Checkpoints:
 
     def __init__(self, folder: str | os.PathLike[str], description: str = "") -> None:
         self._runtime = runtime()
-        self._folder = self._runtime._session.checkpoints(Path(folder).absolute(), description)
+        self._folder = self._runtime._bridge.checkpoints(Path(folder).absolute(), description)
 
     def write(self, step: int, arrays: Mapping[str, Any], state: Any = None) -> Path:
         """Returns once the file is complete. `state` is anything that JSON can hold."""
@@ -38,19 +38,19 @@ class Checkpoints:
         stored = {name: store(array_in(home, a)._node) for name, a in arrays.items()}
         named = [(name, type_code(each.dtype), each.claim) for name, each in stored.items()]
         home._before_running(keep=True)
-        return home._session.write_checkpoint(self._folder, step, named, text)
+        return home._bridge.write_checkpoint(self._folder, step, named, text)
 
     def resume(self) -> Checkpoint | None:
         """The newest that is whole, on any number of ranks. None if there is none."""
         home = self._runtime
-        if (found := home._session.resume(self._folder)) is None:
+        if (found := home._bridge.resume(self._folder)) is None:
             return None
         arrays = {}
         for name, (kind, shape) in found.arrays.items():
             if kind.startswith("void"):
                 raise FileError(f'the checkpoint holds "{name}" as records, and not as numbers')
             dtype = checked_type(kind)
-            claim = home._session.restore(found, name, type_code(dtype), len(shape))
+            claim = home._bridge.restore(found, name, type_code(dtype), len(shape))
             arrays[name] = Array(Node.of(Cells(home, dtype, tuple(shape), claim)))
         try:
             state = json.loads(found.state)

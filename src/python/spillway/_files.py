@@ -112,7 +112,7 @@ def _open(path: Path, dataset: str) -> Any:
 def _load_natively(
     home: Runtime, path: Path, dataset: str, dtype: DTypeLike | None, unpack: bool | None
 ) -> Array | Stack:
-    name, extents = home._session.inspect(path, dataset)
+    name, extents = home._bridge.inspect(path, dataset)
     if name.startswith("void"):
         raise FileError(f'"{path}" holds records or text, and not numbers')
     read = stores.type_to_read(
@@ -123,7 +123,7 @@ def _load_natively(
 
     def part(index: Shape) -> Array:
         shape = checked_shape(extents[len(index) :])
-        claim = home._session.load(path, dataset, type_code(read), len(shape), index, unpack)
+        claim = home._bridge.load(path, dataset, type_code(read), len(shape), index, unpack)
         return array_in(home, Array(Node.of(Cells(home, read, shape, claim, in_file=True))), dtype)
 
     return _whole_or_stack(tuple(extents), read if dtype is None else checked_type(dtype), part)
@@ -162,11 +162,11 @@ def save(
     elif ending in NATIVE_ENDINGS:
         if dataset and overwrite and home._from_first(Path(target).exists):
             try:
-                home._session.inspect(target, dataset)
+                home._bridge.inspect(target, dataset)
             except FileError as error:
                 raise FileError(f"{error}\nTo replace the file would lose what it has.") from None
         code, dataset = type_code(a.dtype), dataset or "data"
-        _finish(home, home._session.save(store(a._node).claim, code, target, dataset, overwrite))
+        _finish(home, home._bridge.save(store(a._node).claim, code, target, dataset, overwrite))
     elif ending in (".zarr", *formats.TIFF_ENDINGS):
         _save_by_library(a, Path(target), overwrite, chunks=chunks, **zarr_options)
     else:
@@ -178,7 +178,7 @@ def save(
 
 def _finish(home: Runtime, saving: Saving, *, keep: bool = False) -> None:
     home._before_running(keep=keep)
-    home._session.finish(saving)
+    home._bridge.finish(saving)
 
 
 def _check_object(home: Runtime, target: Any) -> None:
@@ -186,7 +186,7 @@ def _check_object(home: Runtime, target: Any) -> None:
         raise UsageError(f"{type(target).__name__} is no path, and has no shape, dtype and slicing")
 
     def is_being_read() -> bool:
-        return "True" in home._session.gather(str(stores.is_being_read(target)))
+        return "True" in home._bridge.gather(str(stores.is_being_read(target)))
 
     if is_being_read():
         home.wait()  # That drops the arrays that the program has let go of.

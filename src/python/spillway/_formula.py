@@ -205,9 +205,9 @@ class Formula:
             **fields,
         )
         kernel = _compiler.kernel(kind, source, self.runtime._facts.capability)
-        session, box = self.runtime._session, self.box
+        bridge, box = self.runtime._bridge, self.box
         listed = b"" if table is None else table.tobytes()
-        return lambda claims, scalars: session.launch(
+        return lambda claims, scalars: bridge.launch(
             kernel.used(), kernel.name, *box, bind(claims, accesses), scalars, listed
         )
 

@@ -25,9 +25,9 @@ def at_address(address: int, shape: Shape, dtype: DType, strides: Shape | None =
 
 def from_memory(runtime: Runtime, cells: Any, dtype: DType, shape: Shape) -> Cells:
     """Copies at once. `cells` is in C order on the host or on the runtime's GPU."""
-    claim = runtime._session.blank(checked_shape(shape), dtype.itemsize, None)
+    claim = runtime._bridge.blank(checked_shape(shape), dtype.itemsize, None)
     if not runtime._dry and 0 not in shape:
-        runtime._session.import_all(claim, cells)
+        runtime._bridge.import_all(claim, cells)
     return Cells(runtime, dtype, shape, claim)
 
 
@@ -36,7 +36,7 @@ def from_host(runtime: Runtime, array: HostArray) -> Cells:
     array = np.ascontiguousarray(array, checked_type(array.dtype))
     if array.dtype.kind == "b":  # A view of bytes may hold others than 0 and 1.
         array = array.view(np.uint8) != 0
-    if runtime.ranks > 1 and len(set(runtime._session.gather(str(zlib.crc32(array.data))))) > 1:
+    if runtime.ranks > 1 and len(set(runtime._bridge.gather(str(zlib.crc32(array.data))))) > 1:
         raise UsageError(
             f"a NumPy array of shape {array.shape} differs between the ranks, but each must give "
             "the whole of the same array. Seed random numbers alike, or broadcast it."
@@ -49,7 +49,7 @@ def to_memory(cells: Cells, memory: Any) -> None:
     cells.keep()
     cells.runtime._before_running()
     if 0 not in cells.shape:
-        cells.runtime._session.export_all(claim, memory)
+        cells.runtime._bridge.export_all(claim, memory)
 
 
 def require_room(shape: Shape, dtype: DType) -> None:
@@ -65,7 +65,7 @@ def one_cell(cells: Cells, index: Shape) -> np.generic:
     claim = cells.claim
     cells.keep()
     cells.runtime._before_running()
-    value: np.generic = np.frombuffer(cells.runtime._session.fetch_cell(claim, index), cells.dtype)[
+    value: np.generic = np.frombuffer(cells.runtime._bridge.fetch_cell(claim, index), cells.dtype)[
         0
     ]
     return value

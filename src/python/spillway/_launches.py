@@ -34,9 +34,9 @@ def whole(shape: Shape) -> Box:
 
 
 def blank(runtime: Runtime, dtype: DType, shape: Shape) -> Cells:
-    session = runtime._session
+    bridge = runtime._bridge
     return Cells.derive(
-        runtime, dtype, shape, [], lambda _: session.blank(shape, dtype.itemsize, None)
+        runtime, dtype, shape, [], lambda _: bridge.blank(shape, dtype.itemsize, None)
     )
 
 
@@ -63,14 +63,14 @@ class Step(NamedTuple):
     sibling: int | None = None  # Or else the result joins the family of this input.
 
     def record(self, like: Node | Cells, inputs: list[Cells], scalars: bytes) -> Cells:
-        session, shape, size = like.runtime._session, like.shape, like.dtype.itemsize
+        bridge, shape, size = like.runtime._bridge, like.shape, like.dtype.itemsize
         launch, updates, sibling = self
 
         def make(claims: list[Claim]) -> Claim:
             if updates:
-                result, claims = session.transpose(claims[0], []), claims[1:]
+                result, claims = bridge.transpose(claims[0], []), claims[1:]
             else:
-                result = session.blank(shape, size, None if sibling is None else claims[sibling])
+                result = bridge.blank(shape, size, None if sibling is None else claims[sibling])
             launch([result, *claims], scalars)
             return result
 
@@ -201,11 +201,9 @@ def _rearrange(cells: Cells, frame: Frame, box: Box) -> tuple[Cells, Frame]:
     if (part, shape) != (SAME[len(cells.shape)], cells.shape):
         cells = _part(cells, part, shape)
     if order != sorted(order):
-        session, turn = runtime._session, [order.index(each) for each in sorted(order)]
+        bridge, turn = runtime._bridge, [order.index(each) for each in sorted(order)]
         shape = tuple(shape[axis] for axis in turn)
-        cells = Cells.derive(
-            runtime, dtype, shape, [cells], lambda a: session.transpose(a[0], turn)
-        )
+        cells = Cells.derive(runtime, dtype, shape, [cells], lambda a: bridge.transpose(a[0], turn))
     return cells, tuple(Axis(follows, -lo[follows]) for follows in sorted(order))
 
 
@@ -245,7 +243,7 @@ def _awaited(formula: Formula, launch: Launch, dtype: DType) -> Callable[[], np.
 
     def wait() -> np.ndarray[Any, Any]:
         runtime._before_running()
-        return np.frombuffer(runtime._session.result(pending), dtype).copy()
+        return np.frombuffer(runtime._bridge.result(pending), dtype).copy()
 
     return wait
 

@@ -44,7 +44,7 @@ class Library:
     entries: list[str]
     def __init__(self, path: str, find_code: Callable[[str], str], /) -> None: ...
 
-class Session:
+class Bridge:
     ended: bool
     def __init__(
         self, communicator: int | None, flags: dict[str, str], dry_run: tuple[int, str] | None, /

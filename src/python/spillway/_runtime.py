@@ -77,18 +77,18 @@ class Runtime:
         if progress:
             from tqdm.auto import tqdm
         _process.start()
-        self._session = _native.Session(
+        self._bridge = _native.Bridge(
             None if comm is None else comm.py2f(),
             flags,
             None if dry_run is None else (dry_run, gpu),
         )
-        self._facts = self._session.facts()
+        self._facts = self._bridge.facts()
         self._dry = dry_run is not None
         self._planned_ranks = dry_run or self.ranks
         self._fresh: list[weakref.ref[Cells]] = []
         self._plans: dict[object, Plan] = {}
         self._bar = tqdm(unit=" launches") if progress and self.rank == 0 else None
-        self._session.listen(self._show_progress)
+        self._bridge.listen(self._show_progress)
         _process.open.append(self)
 
     @property
@@ -112,14 +112,14 @@ class Runtime:
     def wait(self) -> None:
         """Runs all that is recorded. `Array.compute` also records what an array still needs."""
         self._before_running(keep=True)
-        self._session.wait()
+        self._bridge.wait()
 
     def statistics(self) -> Statistics:
-        return Statistics(*self._session.statistics())
+        return Statistics(*self._bridge.statistics())
 
     def forecast(self) -> Forecast:
         """Of a dry run, for what has been saved, reduced or computed."""
-        return Forecast(*self._session.forecast())
+        return Forecast(*self._bridge.forecast())
 
     def close(self) -> None:
         """Writes the trace and the report, and frees the memory. Its arrays end with it."""
@@ -148,7 +148,7 @@ class Runtime:
         if error is not None and self.ranks == _native.world_size():
             _process.known_to_all = error
         _process.open.remove(self)
-        self._session.close(None if error is None else describe(error))
+        self._bridge.close(None if error is None else describe(error))
         if self._bar is not None:
             self._bar.update(0 if error else (self._bar.total or 0) - self._bar.n)
             self._bar.close()
@@ -178,7 +178,7 @@ class Runtime:
         mine = failure and (
             [type(failure).__name__, str(failure)] if known else ["Error", describe(failure)]
         )
-        reports = [json.loads(each) for each in self._session.gather(json.dumps(mine))]
+        reports = [json.loads(each) for each in self._bridge.gather(json.dumps(mine))]
         if failure is not None:
             raise failure
         for report in filter(None, reports):
@@ -188,7 +188,7 @@ class Runtime:
     def _from_first(self, work: Callable[[], T]) -> T:
         """Calls `work` on rank 0, and gives all ranks its result, which JSON must hold."""
         text = self._together(lambda: json.dumps(work()) if self.rank == 0 else "")
-        result: T = json.loads(self._session.gather(text)[0])
+        result: T = json.loads(self._bridge.gather(text)[0])
         return result
 
 
@@ -255,7 +255,7 @@ _process = _Process()
 def runtime() -> Runtime:
     """The newest runtime that is open, or else a default one from the SPILLWAY_* variables."""
     default = _process.default
-    if default is not None and default.ranks == 1 and default._session.ended:
+    if default is not None and default.ranks == 1 and default._bridge.ended:
         default.close()  # After Ctrl-C or an error, a notebook goes on with a new one.
     if not _process.open:
         _process.default = Runtime()

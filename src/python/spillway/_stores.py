@@ -107,7 +107,7 @@ def read_lazily(runtime: Runtime, source: Any, index: Shape, wanted: Any) -> Cel
         type_to_read(dtype_of(source), wanted),
         checked_shape(tuple(source.shape)[len(index) :]),
     )
-    claim = runtime._session.load_in_chunks(
+    claim = runtime._bridge.load_in_chunks(
         shape, dtype.itemsize, chunk_for(runtime, source, shape), _Reader(source, index, dtype)
     )
     return Cells(runtime, dtype, shape, claim, in_file=True)
@@ -125,7 +125,7 @@ def record_writing(cells: Cells, target: Any) -> Saving:
         target[tuple(map(slice, lo, hi))] = part
 
     chunk = chunk_for(runtime, target, shape, writing=True)
-    return runtime._session.save_in_chunks(cells.claim, chunk, write)
+    return runtime._bridge.save_in_chunks(cells.claim, chunk, write)
 
 
 def is_being_read(source: Any) -> bool:

@@ -102,9 +102,9 @@ def map_overlap(
     stencil = (sides, True, constants.ljust(6 * given.itemsize, b"\0")) if any(depths) else None
 
     def make(claims: list[Claim]) -> Claim:
-        claim = runtime._session.blank(shape, result.itemsize, claims[0])
+        claim = runtime._bridge.blank(shape, result.itemsize, claims[0])
         tiles = _Tiles(runtime, f, depths, (given, result), whole, room_for, lent)
-        runtime._session.for_each_tile(
+        runtime._bridge.for_each_tile(
             getattr(f, "__name__", "map_overlap"),
             shape,
             [(claims[0], READ, stencil, None), (claim, WRITE, None, None)],

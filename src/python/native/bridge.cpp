@@ -1,4 +1,4 @@
-#include "python/native/session.hpp"
+#include "python/native/bridge.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -10,8 +10,8 @@
 
 namespace spillway::detail::python {
 
-Session::Session(std::optional<int> fortran_communicator, const Options& options,
-                 const std::optional<DryRun>& dry_run) {
+Bridge::Bridge(std::optional<int> fortran_communicator, const Options& options,
+               const std::optional<DryRun>& dry_run) {
   const nb::gil_scoped_release others_may_run;
   if (dry_run) {
     runtime_ = std::make_unique<Runtime>(*dry_run, options);
@@ -24,28 +24,28 @@ Session::Session(std::optional<int> fortran_communicator, const Options& options
 }
 
 // Ending a runtime is collective, so the collector must not do it.
-Session::~Session() { std::ignore = runtime_.release(); }
+Bridge::~Bridge() { std::ignore = runtime_.release(); }
 
-Session::Turn::Turn(Session& session) : session_(&session) {
-  if (!session.runtime_) {
+Bridge::Turn::Turn(Bridge& bridge) : bridge_(&bridge) {
+  if (!bridge.runtime_) {
     throw UsageError(
         "an array is used after its Runtime has ended. Save it, or bring it to the host with "
         "np.asarray, before the end.");
   }
-  if (session.in_use_.exchange(true)) {
+  if (bridge.in_use_.exchange(true)) {
     throw UsageError(
         "the runtime is called from one of its own callbacks, or from two threads at once.\n"
         "Make the call before or after, and give the callback the result.");
   }
 }
 
-Claim Session::claim(Handle handle) {
+Claim Bridge::claim(Handle handle) {
   return {handles_.emplace_back(std::make_shared<Handle>(std::move(handle)))};
 }
 
-bool Session::ended() const { return !runtime_ || runtime_->engine()->ended(); }
+bool Bridge::ended() const { return !runtime_ || runtime_->engine()->ended(); }
 
-void Session::settle() {
+void Bridge::settle() {
   std::vector<Word> wanted(handles_.size());
   std::ranges::transform(handles_, wanted.begin(),
                          [](const auto& handle) { return handle.use_count() > 1 ? 1 : 0; });
@@ -64,7 +64,7 @@ void Session::settle() {
   std::erase(handles_, nullptr);
 }
 
-void Session::close(const std::optional<std::string>& error) {
+void Bridge::close(const std::optional<std::string>& error) {
   if (!runtime_) return;
   use([&](Runtime& runtime) {
     for (const auto& handle : std::exchange(handles_, {})) *handle = {};
@@ -75,7 +75,7 @@ void Session::close(const std::optional<std::string>& error) {
   });
 }
 
-void Session::listen(nb::callable listener) {
+void Bridge::listen(nb::callable listener) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::milliseconds pause(100);
   Engine& engine = *runtime_->engine();

@@ -25,13 +25,13 @@ struct Claim {
 };
 
 /// A runtime whose arrays are dropped only where all ranks have let go of them.
-class Session {
+class Bridge {
  public:
-  Session(std::optional<int> fortran_communicator, const Options& options,
-          const std::optional<DryRun>& dry_run);
-  ~Session();
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
+  Bridge(std::optional<int> fortran_communicator, const Options& options,
+         const std::optional<DryRun>& dry_run);
+  ~Bridge();
+  Bridge(const Bridge&) = delete;
+  Bridge& operator=(const Bridge&) = delete;
 
   /// Calls `work(runtime)` without the GIL.
   template <class Work>
@@ -58,13 +58,13 @@ class Session {
  private:
   class Turn {
    public:
-    explicit Turn(Session& session);
-    ~Turn() { session_->in_use_ = false; }
+    explicit Turn(Bridge& bridge);
+    ~Turn() { bridge_->in_use_ = false; }
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
 
    private:
-    Session* session_;
+    Bridge* bridge_;
   };
 
   void settle();
@@ -113,7 +113,7 @@ using Type = std::pair<char, std::size_t>;
 
 [[nodiscard]] Element element_for(const Type& type);
 
-void bind_launches(nb::module_& module, nb::class_<Session>& session);
-void bind_files(nb::module_& module, nb::class_<Session>& session);
+void bind_launches(nb::module_& module, nb::class_<Bridge>& bridge);
+void bind_files(nb::module_& module, nb::class_<Bridge>& bridge);
 
 }  // namespace spillway::detail::python
