@@ -47,6 +47,8 @@ Anchor choose_anchor(const Call& call, const Box3& box) {
   for (const Access& access : call.arrays) {
     if (!access.map) plain_extent = larger(plain_extent, access.array->extent());
   }
+  const bool only_reads =
+      std::ranges::all_of(call.arrays, [](auto& access) { return access.mode == Mode::read; });
   Anchor best;
   std::pair<std::int64_t, bool> most{-1, false};
   for (const Access& access : call.arrays) {
@@ -57,17 +59,19 @@ Anchor choose_anchor(const Call& call, const Box3& box) {
                         plan::inverse(map)};
     const Box3 touched = plan::image_of(map, box);
     const bool written = access.mode != Mode::read;
-    const std::pair weight{
-        (written || version.pending ? Box3{{}, version.extent} : touched).volume(), written};
+    const std::int64_t all = Box3{{}, version.extent}.volume();
+    const std::int64_t held = written || version.pending ? all : touched.volume();
+    // A pass moves all of its anchor, but of a guest only the part that it touches.
+    const bool cropped = access.map && held < all / 4;
+    if (cropped && only_reads) continue;
+    const std::pair weight{cropped ? 0 : held, written};
     if (weight > most && covers({{}, anchor.extent}, touched) && holds_outputs(anchor, call)) {
       most = weight;
       best = anchor;
     }
   }
   if (best.family) return best;
-  if (std::ranges::all_of(call.arrays, [](auto& access) { return access.mode == Mode::read; })) {
-    return own_anchor(call, box, 0);
-  }
+  if (only_reads) return own_anchor(call, box, 0);
   throw UsageError(fmt::format(
       "\"{}\" writes arrays of which none covers all the others, where their mappings put them.\n"
       "Write them in separate launches.",
