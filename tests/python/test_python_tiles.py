@@ -1,5 +1,7 @@
 """sw.map_overlap, with SciPy on the CPU and with cupyx on a GPU."""
 
+import functools
+
 import numpy as np
 import pytest
 from harness import assert_same, numbers
@@ -78,12 +80,39 @@ def test_a_trial_finds_the_type_and_a_mistake_ends_nothing():
         assert_same(sw.map_overlap(lambda tile: tile > 3, a, 1), np.arange(9) > 3)
 
 
-def test_a_function_sees_its_variables_as_they_were():
-    with sw.Runtime(device_memory="64MiB"):
-        a = sw.asarray(np.ones(9))
+FACTOR = 1
+
+
+def scale(tile, again=1):
+    return scale(tile, again - 1) if again else tile * FACTOR
+
+
+def test_a_function_and_its_helpers_see_their_variables_as_they_were(monkeypatch):
+    def inner(tile):
+        return tile * factor
+
+    with sw.Runtime(device_memory="64MiB") as runtime:
+        results = []
         for factor in (2, 3):
-            a = sw.map_overlap(lambda tile: tile * factor, a, 0)  # noqa: B023
-        assert_same(a, np.full(9, 6.0))
+            monkeypatch.setitem(globals(), "FACTOR", factor)
+            for f in (inner, lambda t: inner(t), lambda t: scale(t), functools.partial(scale)):
+                results.append((sw.map_overlap(f, np.ones(9), 0), factor))
+        assert runtime.statistics().passes == 0
+        for ours, theirs in results:
+            assert_same(ours, np.full(9, float(theirs)))
+
+
+def test_a_function_that_assigns_to_an_outer_variable_runs_at_once():
+    cells = 0
+
+    def note(tile):
+        nonlocal cells
+        cells += tile.size
+        return tile
+
+    with sw.Runtime(device_memory="64MiB"):
+        sw.map_overlap(lambda tile: note(tile), np.ones(9), 0, dtype=float)
+        assert cells == 9
 
 
 @pytest.mark.parametrize("pure", [False, True])

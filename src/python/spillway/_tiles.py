@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import dis
 import importlib
 import math
 import operator
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from types import CellType, CodeType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -18,6 +16,7 @@ from numpy.typing import DTypeLike
 
 from ._array import Array
 from ._cells import Cells, DType, Shape, checked_type
+from ._closures import as_it_is_now
 from ._creation import asarray
 from ._errors import UsageError
 from ._host import at_address
@@ -85,7 +84,8 @@ def map_overlap(
         raise UsageError(f"a depth is from 0 to {MOST_DEPTH}, and temporaries at least 1")
     edges = [edge_for(each, cval, a.dtype) for each in for_each_axis(mode, a.ndim, "mode")]
     whole = normalize_axis_tuple(whole_axes, a.ndim)
-    f = _as_it_is_now(f)
+    copy = as_it_is_now(f, sys._getframe(1).f_globals)
+    f = f if copy is None else copy
     result = checked_type(_try_on_a_tile(f, a, depths, whole) if dtype is None else dtype)
     if a.size == 0:
         return a.astype(result)
@@ -114,31 +114,10 @@ def map_overlap(
         )
         return claim
 
-    if pure:
+    if pure and copy is not None:
         return Array(Node.of(Cells.derive(runtime, result, shape, [cells], make)))
-    return Array(Node.of(Cells(runtime, result, shape, make([cells.claim]))))
-
-
-def _as_it_is_now(f: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """A function runs later, so it gets the values that its outer variables have now."""
-    if not isinstance(f, FunctionType):
-        return f
-    codes = [f.__code__]
-    for code in codes:
-        codes += (each for each in code.co_consts if isinstance(each, CodeType))
-    for step in (each for code in codes for each in dis.get_instructions(code)):
-        outer = step.opname == "STORE_DEREF" and step.argval in f.__code__.co_freevars
-        if outer or step.opname == "STORE_GLOBAL":
-            return f  # It assigns to them.
-    names = {name for code in codes for name in code.co_names}
-    scope = {k: v for k, v in f.__globals__.items() if k in names or k.startswith("__")}
-    try:
-        closure = tuple(CellType(cell.cell_contents) for cell in f.__closure__ or ())
-    except ValueError:  # One has no value yet.
-        return f
-    copy = FunctionType(f.__code__, scope, f.__name__, f.__defaults__, closure)
-    copy.__kwdefaults__ = f.__kwdefaults__
-    return copy
+    mapped = Array(Node.of(Cells(runtime, result, shape, make([cells.claim]))))
+    return mapped.compute() if copy is None else mapped
 
 
 def _try_on_a_tile(f: Callable[[Any], Any], a: Array, depths: list[int], whole: Shape) -> Any:
