@@ -161,7 +161,7 @@ Handle load(Runtime& runtime, const std::filesystem::path& path, const Element& 
   const Conversion conversion = conversion_for(array, wanted.element, unpack).times(wanted.count);
   if (!options.unpack && !array.packing.causes.empty() && runtime.rank() == 0) {
     engine.log().warning(fmt::format(
-        "{} is read as it is stored, without regard to its {}. LoadOptions::unpack applies them.",
+        "{} is read as it is stored, without regard to its {}. The option unpack applies them.",
         array.file.label(), array.packing.causes));
   }
   if (array.is_hdf5) {

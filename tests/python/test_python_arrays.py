@@ -104,6 +104,18 @@ def test_an_overlapping_assignment_reads_the_old_cells():
     like_numpy(program, numbers((200,), np.int32))
 
 
+def test_a_loop_copies_a_numpy_operand_once(runtime):
+    def program(u):
+        for step in range(200):
+            u = u * host
+            u[0] = host[step // 100]
+        return u
+
+    host = np.sign(numbers((8, 8)))
+    like_numpy(program, numbers((8, 8)))
+    assert runtime.statistics().peak_host_bytes < 64 << 20
+
+
 def test_a_numpy_operand_is_read_at_once():
     host = np.ones(5)
     a = sw.zeros(5) + host

@@ -91,16 +91,55 @@ def test_more_axes_are_indexed(name):
         stack[:, 0]
 
 
-def test_tensorstore_is_read_and_written():
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"run3.{k}" for k in range(1, 13)],
+        [f"tilt_{k}" for k in range(-30, 30, 5)],
+        [f"tilt{k / 2:g}" for k in range(-5, 5)],
+        [f"2024-03-15 scan-{k}" for k in range(12)],
+    ],
+)
+def test_a_folder_is_in_the_order_of_its_numbers(names):
+    for k, name in enumerate(names):
+        tifffile.imwrite(f"{name}.tif", np.full((2, 2), k))
+    assert np.asarray(sw.load("."))[:, 0, 0].tolist() == list(range(len(names)))
+
+
+@pytest.mark.parametrize("names", [["z1.2", "z1.5", "z1.25"], ["z1", "z2", "dark"], ["z01", "z1"]])
+def test_files_with_no_clear_order_are_loaded_as_a_list(names):
+    paths = [f"{name}.tif" for name in names]
+    for path, page in zip(paths, CELLS, strict=False):
+        tifffile.imwrite(path, page)
+    with pytest.raises(sw.FileError, match="Pass a list"):
+        sw.load(".")
+    assert_same(sw.load(paths), CELLS[: len(names)])
+
+
+def test_parts_of_tensorstores_are_read_and_written():
     tensorstore = pytest.importorskip("tensorstore", reason="tensorstore is not installed")
 
     def opened(path):
-        return tensorstore.open(
-            {"driver": "zarr3", "kvstore": f"file://{Path(path).absolute()}/"}
-        ).result()
+        place = {"driver": "file", "path": path}
+        return tensorstore.open({"driver": "zarr3", "kvstore": place}).result()
 
-    sw.save(sw.asarray(opened(write_zarr(CELLS))), opened(write_zarr(CELLS * 0, "out.zarr")))
-    assert_same(zarr.load("out.zarr"), CELLS)
+    part = sw.load(opened(write_zarr(FIVE_AXES))[:, 1:, :, 2:])[1, 1]
+    sw.save(part, opened(write_zarr(FIVE_AXES[0] * 0, "out.zarr"))[1:, :, 2:], index=1)
+    theirs = FIVE_AXES[0] * 0
+    theirs[2, :, 2:] = FIVE_AXES[1, 2, :, 2:]
+    assert_same(zarr.load("out.zarr"), theirs)
+
+
+def test_a_frame_is_saved_by_its_index_and_not_into_a_copy():
+    movie = np.zeros((3, *CELLS.shape), CELLS.dtype)
+    with h5py.File(write_hdf5(movie), "a") as file:
+        for target in (zarr.open_array(write_zarr(movie), mode="r+"), file["group/cells"]):
+            with pytest.raises(sw.UsageError, match="index=k"):
+                sw.save(CELLS, target[1])
+            sw.save(CELLS, target, index=-2)
+            assert_same(target[:], np.stack([movie[0], CELLS, movie[0]]))
+    sw.save(CELLS, movie[1])
+    assert_same(movie[1], CELLS)
 
 
 @pytest.mark.parametrize("kind", ["u2", "c8"])
@@ -193,6 +232,23 @@ def test_netcdfs_packing_is_applied_if_asked():
     assert_same(sw.load("in.h5", unpack=True), CELLS * np.float32(0.5))
 
 
+def test_zarrs_packing_is_not_ignored_in_silence():
+    write_zarr(CELLS, attributes={"scale_factor": 0.5})
+    with pytest.warns(UserWarning, match="without regard to its scale_factor") as caught:
+        sw.load("in.zarr")
+    assert caught[0].filename == __file__
+
+
+def test_a_look_at_a_large_array_moves_little_of_it():
+    cells = numbers((160, 256, 256), "f4")
+    with sw.Runtime(device_memory="64MiB") as runtime:
+        a = sw.load(write_npy(cells))
+        for key in np.s_[3, ::-1], np.s_[-1:-5:-1, 90:7:-2, ::-1], np.s_[5, 6, 7]:
+            assert_same((a * 2)[key], (cells * 2)[key])
+        assert a[-5:, ::2].max() == cells[-5:, ::2].max()
+        assert runtime.statistics().bytes_to_device < cells.nbytes / 10
+
+
 def test_bad_files_name_their_cause():
     group = zarr.open_group("two.zarr")
     group["a"], group["b/c"] = CELLS, CELLS + 1
@@ -200,12 +256,18 @@ def test_bad_files_name_their_cause():
     Path("empty").mkdir()
     Path("cut.tif").write_bytes(Path(write_tiff(CELLS)).read_bytes()[:3000])
     np.save("text.npy", np.array(["a"]))
+    np.savez("both.npz", u=CELLS, v=CELLS)
+    Path("old.nc").write_bytes(b"CDF\1" + bytes(28))
     for words, call in [
         ("a, b/c", lambda: sw.load("two.zarr")),
         ("no TIFF files", lambda: sw.load("empty")),
         ("missing.npy", lambda: sw.load("missing.npy")),
         ("cut.tif", lambda: sw.load("cut.tif")),
         ("text.npy", lambda: sw.load("text.npy")),
+        ("one of: u, v", lambda: sw.load(np.load("both.npz"))),
+        ("NetCDF-3", lambda: sw.load("old.nc")),
+        ("np.stack", lambda: sw.load(["text.npy", "text.npy"])),
+        ("index= is for", lambda: sw.save(CELLS, "out.zarr", index=0)),
         ("what format", lambda: sw.save(CELLS, "out.png")),
         ("array first", lambda: sw.save("out.npy", CELLS)),
         ("does not exist", lambda: sw.save(CELLS, "nowhere/out.zarr")),

@@ -133,7 +133,7 @@ CALLS = {
     "units": lambda a: np.expand_dims(a[:, 1:2].squeeze(), 0).reshape(6, 90, 1),
     "one cell": lambda a: a + a[1:2, 2:3, 3:4],
     "a line": lambda a: a[:, 3, 4] * a[2, :6, 0],
-    "broadcast": lambda a: tuple(np.broadcast_arrays(a[0, 0], a[:, :, :1])),
+    "broadcast": lambda a: tuple(np.broadcast_arrays(a[0, 0], 2, a[:, :, :1])),
     "long stride": lambda a: a[..., 3::80] + a[..., ::-70],
     "stack": lambda a: np.stack(np.unstack(a), 2),
     "hstack": lambda a: (np.hstack([a[0], np.ones((7, 2), "f4")]), np.vstack([a[0, 0], a[1, 1]])),

@@ -101,6 +101,48 @@ def test_ranks_that_differ_are_told(program, words):
     assert words in done.stderr
 
 
+def test_ranks_that_differ_in_a_file_or_a_constant_are_told():
+    zarr = pytest.importorskip("zarr")
+    for rank in range(2):
+        zarr.create_array(f"{rank}.zarr", data=np.ones((2, 3, 4, 5)))
+    done = succeeds(
+        """
+        import zarr
+        rank = sw.runtime().rank
+        for call in [
+            lambda a: sw.load(f"{rank}.zarr"),
+            lambda a: sw.load(zarr.open(f"{rank}.zarr"))[0],
+            lambda a: sw.load("0.zarr")[rank],
+            lambda a: sw.save(a, f"{rank}.tif"),
+            lambda a: sw.save(a[0], zarr.open("0.zarr"), index=(0, rank)),
+            lambda a: np.pad(a, 1, constant_values=rank).sum(),
+            lambda a: np.histogram(a, [0, 1 + rank]),
+            lambda a: sw.map_overlap(abs, a, 1, "constant", cval=rank).compute(),
+        ]:
+            with sw.Runtime():
+                try:
+                    call(sw.load("start.npy"))
+                except sw.UsageError as error:
+                    if rank == 0:
+                        print("differs between the ranks" in str(error))
+        """,
+        2,
+    )
+    assert done.stdout.split() == ["True"] * 8
+
+
+def test_more_frames_are_held_than_files_may_be_open_at_first():
+    np.save("movie.npy", np.ones((200, 1, 2, 2)))
+    done = succeeds(
+        """
+        from resource import RLIMIT_NOFILE, getrlimit, setrlimit
+        setrlimit(RLIMIT_NOFILE, (128, getrlimit(RLIMIT_NOFILE)[1]))
+        print(np.sum([np.asarray(frame) for frame in list(sw.load("movie.npy"))]))
+        """
+    )
+    assert done.stdout == "800.0\n"
+
+
 def test_ctrl_c_ends_a_pass_and_a_new_default_runtime_goes_on():
     program = """
         import time
@@ -147,7 +189,7 @@ def test_a_checkpoint_resumes_on_other_ranks():
         u = arrays["u"]
         for _ in range(5):
             u = {STEP}
-        folder.write(step + 5, {{"u": u}}, [*state, sw.runtime().ranks])
+        folder.write(step + 5, {{"u": u}}, [*state, np.int64(sw.runtime().ranks)])
         sw.save(u, f"{{step + 5}} after {{state}}.npy")
         """
     succeeds(program, 2)
@@ -181,6 +223,19 @@ def test_a_dry_run_plans_and_writes_nothing():
     )
     assert done.stdout == "64\n"
     assert not Path("end.zarr").exists()
+
+
+def test_a_job_that_looks_at_its_cells_and_has_checkpoints_runs_dry():
+    done = succeeds(
+        """
+        with sw.Runtime(dry_run=2, gpu="h100"):
+            folder, a = sw.Checkpoints("checkpoints"), sw.load("start.npy")
+            folder.write(1, {"a": a})
+            print(folder.resume(), a.max(), np.asarray(a[0, 0, :2]), np.histogram(a, 2)[0])
+        """
+    )
+    assert done.stdout == "None 0.0 [0. 0.] [0 0]\n"
+    assert not Path("checkpoints").exists()
 
 
 def test_ranks_share_a_cold_cache_and_a_warm_one_needs_no_compiler(tmp_path):

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -45,7 +46,9 @@ class Bridge {
   [[nodiscard]] Claim claim(Handle handle);
 
   /// The ranks compare these before anything runs.
-  void note_numbers(std::string_view bytes) { numbers_.add(bytes); }
+  void note_numbers(std::span<const std::byte> bytes) {
+    numbers_.add(std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+  }
 
   [[nodiscard]] bool ended() const;
 

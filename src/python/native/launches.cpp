@@ -55,7 +55,7 @@ Access access_of(const AccessTuple& given, int launch_axes) {
   return access;
 }
 
-Call call_of(std::string name, const Numbers3& lo, const Numbers3& hi,
+Call call_of(Bridge& bridge, std::string name, const Numbers3& lo, const Numbers3& hi,
              const std::vector<AccessTuple>& accesses) {
   Call call;
   call.name = std::move(name);
@@ -64,6 +64,7 @@ Call call_of(std::string name, const Numbers3& lo, const Numbers3& hi,
   for (const AccessTuple& access : accesses) {
     call.arrays.push_back(access_of(access, call.axes));
     call.arrays.back().argument = static_cast<int>(call.arrays.size());
+    bridge.note_numbers(call.arrays.back().constants);
   }
   return call;
 }
@@ -77,9 +78,10 @@ struct Pending {
 nb::object launch(Bridge& bridge, const jit::Library& library, std::string name, const Numbers3& lo,
                   const Numbers3& hi, const std::vector<AccessTuple>& accesses,
                   const nb::bytes& scalars, const nb::bytes& table) {
-  Call call = call_of(std::move(name), lo, hi, accesses);
+  Call call = call_of(bridge, std::move(name), lo, hi, accesses);
   if (table.size() > 0) call.tables.emplace_back(span_of(table).begin(), span_of(table).end());
-  bridge.note_numbers({scalars.c_str(), scalars.size()});
+  bridge.note_numbers(span_of(scalars));
+  bridge.note_numbers(span_of(table));
   jit::Attachment attachment{call, span_of(scalars)};
   library.attach(attachment);
   const AxisReduction& reduction = attachment.reduction;
@@ -107,7 +109,7 @@ nb::bytes result_of(Bridge& bridge, Pending& pending) {
 void for_each_tile(Bridge& bridge, std::string name, const Numbers3& shape,
                    const std::vector<AccessTuple>& accesses, unsigned whole_axes, std::size_t lent,
                    nb::callable callback) {
-  Call call = call_of(std::move(name), {}, shape, accesses);
+  Call call = call_of(bridge, std::move(name), {}, shape, accesses);
   call.fills_edges = call.runs_on_gpu = call.any_axis = call.past_faces = true;
   call.whole_axes = whole_axes;
   call.workspace.lent = lent;

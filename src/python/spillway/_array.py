@@ -212,7 +212,10 @@ class Array(NDArrayOperatorsMixin):
             return self._viewed(view)
         if Ellipsis in (key if isinstance(key, tuple) else ()):
             raise unsupported("views with no axes", "Leave out the ellipsis to get the number.")
-        cell = _host.one_cell(store(self._owner.node), tuple(axis.start for axis in view.frame))
+        node = self._owner.node
+        if node.kind is not STORED and not node.is_stencil and _is_large(node):
+            return np.asarray(self._viewed(view.indexed(None)))[0]
+        cell = _host.one_cell(store(node), tuple(axis.start for axis in view.frame))
         return {"re": cell.real, "im": cell.imag}.get(self._part, cell)
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -232,7 +235,7 @@ class Array(NDArrayOperatorsMixin):
         elif (cells := _dispatch.on_host(value, self.dtype)).ndim == 0:
             node = expressions.scalar(_stored_number(value, self.dtype), self.runtime)
         else:
-            node = Node.of(_host.from_host(self.runtime, cells))
+            node = Node.of(_host.from_host(self.runtime, cells, operand=True))
         if node.shape and not view.shape:
             raise ValueError("setting an array element with a sequence")
         self._write(view, _converted(node, self.dtype))
@@ -259,7 +262,7 @@ class Array(NDArrayOperatorsMixin):
         if copy is False:
             raise ValueError("a spillway.Array cannot become a NumPy array without a copy")
         _host.require_room(self.shape, self.dtype)
-        result = np.empty(self.shape, self.dtype)
+        result = np.zeros(self.shape, self.dtype)
         _host.to_memory(store(self._node), result)
         return result if dtype is None else result.astype(dtype, copy=False)
 
@@ -317,6 +320,10 @@ class Array(NDArrayOperatorsMixin):
             for name, text in self._facts().items()
         )
         return f"<table><caption>spillway.Array</caption>{rows}</table>"
+
+
+def _is_large(node: Node) -> bool:
+    return math.prod(node.shape) * node.dtype.itemsize > node.runtime.device_memory / 2
 
 
 def _stored_number(value: Any, dtype: DType) -> np.generic:

@@ -80,7 +80,7 @@ def as_input(value: Any, runtime: Runtime) -> _ufuncs.Input:
         return value
     array = on_host(value)
     if array.ndim > 0:
-        return Node.of(_host.from_host(runtime, array))
+        return Node.of(_host.from_host(runtime, array, operand=True))
     if array.dtype.kind not in "biufc":
         raise unsupported(f"{value!r} as an operand", "Give a number or an array.")
     return array[()]  # type: ignore[return-value]

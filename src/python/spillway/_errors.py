@@ -62,4 +62,5 @@ def _in_python(text: str) -> str:
     """The runtime gives advice for the flags of programs."""
     text = text.replace("Pass --force", "Pass overwrite=True")
     text = re.sub(r"(?<= )--(device|host)-memory", r"\1_memory", text)
+    text += "\nOpen a new sw.Runtime." * text.startswith("the runtime cannot go on")
     return text + "\nOr pass h5py's dataset to sw.load." * ("h5repack" in text)

@@ -6,7 +6,8 @@ import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -66,17 +67,26 @@ def load(
     """An Array, or a Stack if it has more than three axes. Its cells are read when they are needed.
 
     `source` is the path of a .npy, HDF5 or TIFF file, of a Zarr store or of a folder of TIFF files,
-    or else anything with a shape, a dtype and slicing. `dataset` names an array in an HDF5 file or
-    a Zarr group. `unpack` applies NetCDF's scale_factor, add_offset and missing values.
+    a list of TIFF files, or anything with a shape, a dtype and slicing. `dataset` names an array in
+    an HDF5 file or a Zarr group. `unpack` applies NetCDF's scale_factor, add_offset and missing
+    values.
     """
     home = runtime()
-    if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        source = home._together(lambda: _open(path, dataset))
-        if source is None:
-            return _load_natively(home, path.absolute(), dataset, dtype, unpack)
+    listed = source if isinstance(source, list | tuple) else [source]
+    if listed and all(isinstance(each, str | os.PathLike) for each in listed):
+        paths = [Path(each) for each in listed]
+        stores.require_one_place(home, ([each.absolute() for each in paths], dataset))
+        if listed is source:
+            source = home._together(lambda: _open_list(paths))
+        elif (source := home._together(lambda: _open(paths[0], dataset, unpack))) is None:
+            return _load_natively(home, paths[0].absolute(), dataset, dtype, unpack)
+    elif isinstance(source, Mapping):
+        names = ", ".join(map(str, source))
+        raise UsageError(f"{type(source).__name__} holds several arrays. Load one of: {names}")
     if unpack:
-        raise UsageError("unpack= is for HDF5 and NetCDF files")
+        raise UsageError(
+            "unpack= is for HDF5 and NetCDF files. For others, load xarray's variable."
+        )
     if not hasattr(source, "shape") or len(source.shape) <= MOST_AXES:
         return array_in(home, source, dtype)
     if type(source) is np.ndarray:
@@ -92,21 +102,32 @@ def load(
     )
 
 
-def _open(path: Path, dataset: str) -> Any:
+def _open(path: Path, dataset: str, unpack: bool | None) -> Any:
     """None if it is for the runtime to read. The format is told from the content."""
     try:
         if any((path / mark).exists() for mark in ZARR_MARKS):
-            return formats.open_zarr(path, dataset)
+            return formats.open_zarr(path, dataset, warn=unpack is None)
         if path.is_dir():
-            return formats.open_tiff_folder(path)
-        if path.is_file():
-            with path.open("rb") as file:
-                return formats.open_tiff(path) if file.read(4) in TIFF_MARKS else None
-        return None
+            return formats.open_tiff_files(formats.tiff_files_in(path))
+        start = _start_of(path) if path.is_file() else b""
+        if start[:3] == b"CDF":
+            raise FileError(f'"{path}" is in the format of NetCDF-3. Load xarray\'s variable.')
+        return formats.open_tiff(path) if start in TIFF_MARKS else None
     except (Error, ImportError):
         raise
     except Exception as error:
         raise FileError(f'"{path}" cannot be read: {error}') from error
+
+
+def _open_list(paths: list[Path]) -> Any:
+    if _start_of(paths[0]) not in TIFF_MARKS:
+        raise unsupported("a list of other files than TIFF", "Load each, and use np.stack.")
+    return formats.open_tiff_files([path.absolute() for path in paths])
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4)
 
 
 def _load_natively(
@@ -135,6 +156,7 @@ def save(
     dataset: str = "",
     *,
     overwrite: bool = False,
+    index: int | Sequence[int] = (),
     chunks: Sequence[int] | None = None,
     **zarr_options: Any,
 ) -> None:
@@ -142,6 +164,7 @@ def save(
 
     The ending of `target` chooses the format: .npy, .h5, .zarr or .tif. `chunks` and other
     keywords go to zarr.create_array. `target` may also be an object that takes `target[key] = x`.
+    If that has more axes, `index` gives the numbers on its leading ones.
     """
     if isinstance(a, str | os.PathLike):
         raise UsageError("sw.save takes the array first, and then the path")
@@ -157,8 +180,16 @@ def save(
         )
     overwrite = overwrite or home._facts.force
     if not is_path:
-        _check_object(home, target)
-        _finish(home, stores.record_writing(store(a._node), target))
+        _save_to_object(a, target, np.ravel(index).tolist())
+        # A slice of a Zarr array or of an HDF5 dataset is a copy, which is gone by now.
+        memory, target = _memory_of(target), None
+        if memory and memory() is None:
+            raise UsageError(
+                "the target was a NumPy array that nothing else refers to, so the cells are lost. "
+                "In place of sw.save(a, store[k]), write sw.save(a, store, index=k)."
+            )
+    elif np.size(index):
+        raise UsageError("index= is for an object, such as a Zarr array that you have created")
     elif ending in NATIVE_ENDINGS:
         if dataset and overwrite and home._from_first(Path(target).exists):
             try:
@@ -181,7 +212,14 @@ def _finish(home: Runtime, saving: Saving, *, keep: bool = False) -> None:
     home._bridge.finish(saving)
 
 
-def _check_object(home: Runtime, target: Any) -> None:
+def _memory_of(target: Any) -> weakref.ref[Any] | None:
+    while type(target) is np.ndarray and target.base is not None:
+        target = target.base
+    return weakref.ref(target) if type(target) is np.ndarray else None
+
+
+def _save_to_object(a: Array, target: Any, index: list[Any]) -> None:
+    home = a.runtime
     if not all(hasattr(target, name) for name in ("shape", "dtype", "__setitem__")):
         raise UsageError(f"{type(target).__name__} is no path, and has no shape, dtype and slicing")
 
@@ -198,14 +236,19 @@ def _check_object(home: Runtime, target: Any) -> None:
             f"several ranks cannot write to one object of {library}'s. "
             "Give a path, or use np.asarray."
         )
+    if len(index) > len(target.shape):
+        raise IndexError(f"too many indices for a target of shape {target.shape}")
+    leading = tuple(cell_index(each, k, target.shape[k]) for k, each in enumerate(index))
+    _finish(home, stores.record_writing(store(a._node), target, leading))
 
 
 def _save_by_library(a: Array, named: Path, overwrite: bool, **options: Any) -> None:
     home, shape, dtype = a.runtime, a.shape, a.dtype
     path, is_zarr = named.resolve(), named.suffix.lower() == ".zarr"
     if home._dry:
-        _finish(home, stores.record_writing(store(a._node), stores.Slices(shape, dtype, None)))
+        _finish(home, stores.record_dry_writing(store(a._node)))
         return
+    stores.require_one_place(home, named.absolute())
 
     def check() -> bool:
         if not path.parent.is_dir():

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+import operator
 import os
 import re
 import threading
+import warnings
 import weakref
 from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +33,7 @@ def is_zarr_array(path: Path) -> bool:
         return False
 
 
-def open_zarr(path: Path, dataset: str) -> Slices:
+def open_zarr(path: Path, dataset: str, *, warn: bool) -> Slices:
     import zarr
 
     array: Any = zarr.open(path, mode="r")
@@ -42,6 +46,11 @@ def open_zarr(path: Path, dataset: str) -> Slices:
         array, path = arrays[name], path / name
     elif dataset:
         raise FileError(f'"{path}" is one array, and has no dataset "{dataset}"')
+    if warn and (
+        packing := sorted({"scale_factor", "add_offset", "missing_value"} & {*array.attrs})
+    ):
+        text = f'"{path}" is read as it is stored, without regard to its {", ".join(packing)}.'
+        warnings.warn(f"{text} To apply them, load xarray's variable.", stacklevel=6)
     folder = _Folder(path.absolute())
     array = zarr.open_array(folder.path, mode="r")
 
@@ -137,18 +146,36 @@ def open_tiff(path: Path) -> Any:
     return source
 
 
-def open_tiff_folder(path: Path) -> Slices:
-    """A stack of the folder's images, in the order of the numbers in their names."""
+def tiff_files_in(folder: Path) -> list[Path]:
+    """In the order of the numbers in their names, which must be all that they differ in."""
+    files = [each for each in folder.absolute().iterdir() if each.suffix.lower() in TIFF_ENDINGS]
+    if not (files := sorted(each for each in files if not each.name.startswith("."))):
+        raise FileError(f'the folder "{folder}" is no Zarr store, and has no TIFF files')
+
+    def numbered(number: str) -> dict[tuple[Decimal, ...], Path]:
+        parts = [re.split(f"({number})", file.stem) for file in files]
+        keys = {tuple(map(Decimal, p[1::2])): file for p, file in zip(parts, files, strict=True)}
+        suits = len({tuple(each[::2]) for each in parts}) == 1 and len(keys) == len(files)
+        return dict(sorted(keys.items())) if suits else {}
+
+    # A dash is a sign only if some names lack it. A dot may part two numbers or lie inside one.
+    for sign in ("", "-?"):
+        whole, decimal = numbered(rf"{sign}\d+"), numbered(rf"{sign}\d+(?:\.\d+)?")
+        steps = {tuple(map(operator.sub, *pair)) for pair in itertools.pairwise(decimal)}
+        even = len(files) > 2 and len(steps) == 1  # As in z0.25, z0.5 and z0.75.
+        if whole and decimal and [*whole.values()] != [*decimal.values()] and not even:
+            break
+        if whole or decimal:
+            return list((decimal or whole).values())
+    raise FileError(
+        f'the names in "{folder}", from "{files[0].name}" to "{files[-1].name}", have no clear '
+        "order by numbers. Pass a list of the files, in their order."
+    )
+
+
+def open_tiff_files(files: list[Path]) -> Slices:
     import tifffile
 
-    def by_number(file: Path) -> list[Any]:
-        parts = re.split(r"(\d+(?:\.\d+)?)", file.name)
-        return [float(part) if k % 2 else part for k, part in enumerate(parts)]
-
-    files = [each for each in path.absolute().iterdir() if each.suffix.lower() in TIFF_ENDINGS]
-    files = sorted((each for each in sorted(files) if not each.name.startswith(".")), key=by_number)
-    if not files:
-        raise FileError(f'the folder "{path}" is no Zarr store, and has no TIFF files')
     with tifffile.TiffFile(files[0], is_ome=False, is_mmstack=False) as first:
         page, dtype = first.series[0].shape, first.series[0].dtype
 

@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from ._cells import Cells, DType, Shape, checked_shape, checked_type
-from ._errors import BudgetError, UsageError
+from ._errors import BudgetError
 from ._runtime import Runtime, describe_bytes
 
 HostArray = np.ndarray[Any, Any]
+MOST_KEPT_OPERANDS = 16
+MOST_KEPT_BYTES = 1 << 20
 
 
 def at_address(address: int, shape: Shape, dtype: DType, strides: Shape | None = None) -> HostArray:
@@ -31,24 +33,33 @@ def from_memory(runtime: Runtime, cells: Any, dtype: DType, shape: Shape) -> Cel
     return Cells(runtime, dtype, shape, claim)
 
 
-def from_host(runtime: Runtime, array: HostArray) -> Cells:
+def from_host(runtime: Runtime, array: HostArray, *, operand: bool = False) -> Cells:
+    """A small operand is copied only once, however many steps of a loop it takes part in."""
     checked_shape(array.shape)
     array = np.ascontiguousarray(array, checked_type(array.dtype))
     if array.dtype.kind == "b":  # A view of bytes may hold others than 0 and 1.
         array = array.view(np.uint8) != 0
-    if runtime.ranks > 1 and len(set(runtime._bridge.gather(str(zlib.crc32(array.data))))) > 1:
-        raise UsageError(
-            f"a NumPy array of shape {array.shape} differs between the ranks, but each must give "
-            "the whole of the same array. Seed random numbers alike, or broadcast it."
-        )
-    return from_memory(runtime, array, array.dtype, array.shape)
+    if runtime.ranks > 1:
+        what = f"a NumPy array of shape {array.shape}"
+        advice = "Seed random numbers alike, or broadcast it."
+        runtime._require_alike((array.shape, zlib.crc32(array.data)), what, advice)
+    if not operand or array.nbytes > MOST_KEPT_BYTES:
+        return from_memory(runtime, array, array.dtype, array.shape)
+    kept, key = runtime._operands, (array.shape, array.dtype, array.tobytes())
+    known = kept.pop(key, None)
+    kept[key] = known or from_memory(runtime, array, array.dtype, array.shape)
+    if len(kept) > MOST_KEPT_OPERANDS:
+        del kept[next(iter(kept))]
+    return kept[key]
 
 
 def to_memory(cells: Cells, memory: Any) -> None:
     claim = cells.claim
     cells.keep()
     cells.runtime._before_running()
-    if 0 not in cells.shape:
+    if cells.runtime._dry:
+        cells.runtime._bridge.wait()
+    elif 0 not in cells.shape:
         cells.runtime._bridge.export_all(claim, memory)
 
 

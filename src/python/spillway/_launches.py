@@ -243,7 +243,8 @@ def _awaited(formula: Formula, launch: Launch, dtype: DType) -> Callable[[], np.
 
     def wait() -> np.ndarray[Any, Any]:
         runtime._before_running()
-        return np.frombuffer(runtime._bridge.result(pending), dtype).copy()
+        result = np.frombuffer(runtime._bridge.result(pending), dtype)
+        return np.zeros_like(result) if runtime._dry else result.copy()
 
     return wait
 

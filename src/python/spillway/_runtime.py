@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import json
 import os
+import resource
 import sys
 import weakref
 from collections.abc import Callable
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from ._launches import Plan
 
 T = TypeVar("T")
+MOST_OPEN_FILES = 65536
 
 
 class Statistics(NamedTuple):
@@ -87,6 +89,7 @@ class Runtime:
         self._planned_ranks = dry_run or self.ranks
         self._fresh: list[weakref.ref[Cells]] = []
         self._plans: dict[object, Plan] = {}
+        self._operands: dict[object, Cells] = {}
         self._bar = tqdm(unit=" launches") if progress and self.rank == 0 else None
         self._bridge.listen(self._show_progress)
         _process.open.append(self)
@@ -185,6 +188,12 @@ class Runtime:
             raise KINDS[report[0]](report[1])
         return result
 
+    def _require_alike(self, value: object, what: str, advice: str) -> None:
+        if self.ranks > 1 and len(set(self._bridge.gather(ascii(value)))) > 1:
+            raise UsageError(
+                f"{what} differs between the ranks, but together they work on one array. {advice}"
+            )
+
     def _from_first(self, work: Callable[[], T]) -> T:
         """Calls `work` on rank 0, and gives all ranks its result, which JSON must hold."""
         text = self._together(lambda: json.dumps(work()) if self.rank == 0 else "")
@@ -228,6 +237,11 @@ class _Process:
             self.owns_mpi = _native.start_mpi()
             self.pid = os.getpid()
             atexit.register(self.end)
+            # Each array that is still in a file keeps that open, and a movie has thousands.
+            soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (max(soft, min(hard, MOST_OPEN_FILES)), hard)
+            )
 
     def end(self) -> None:
         if os.getpid() != self.pid:

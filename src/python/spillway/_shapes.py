@@ -158,7 +158,7 @@ def broadcast_to(array: Array, shape: Any) -> Array:
 
 @implements(np.broadcast_arrays)
 def broadcast_arrays(*args: Any) -> tuple[Array, ...]:
-    arrays = arrays_of(args)
+    arrays = arrays_of([each if np.ndim(each) else np.ravel(each) for each in args])
     shape = np.broadcast_shapes(*(a.shape for a in arrays))
     return tuple(broadcast_to(a, shape) for a in arrays)
 

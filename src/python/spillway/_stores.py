@@ -27,17 +27,31 @@ def dtype_of(source: Any) -> DType:
 
 
 def place_of(source: Any) -> object:
-    """Alike for two objects that stand for the same stored cells."""
+    """Alike for two objects that stand for the same stored cells. It is a number for memory."""
     if isinstance(source, Slices):
         return source.place
     if path := getattr(source, "filename", None):  # A memory map
         return os.path.realpath(path)
     if path := getattr(getattr(source, "file", None), "filename", None):  # h5py
         return os.path.realpath(path), source.name
-    url = getattr(source, "store_path", None) or getattr(
-        getattr(source, "kvstore", None), "url", ""
+    url = str(  # Zarr, and then tensorstore
+        getattr(source, "store_path", "") or getattr(getattr(source, "kvstore", None), "path", "")
     )
-    return os.path.realpath(str(url).removeprefix("file://")) if url else id(source)
+    if not url or url.startswith("memory:"):
+        return hash(url or id(source))
+    return os.path.realpath(url.removeprefix("file://"))
+
+
+def require_one_place(runtime: Runtime, place: object) -> None:
+    advice = "Give all the same one, or give each a Runtime of its own, on MPI.COMM_SELF."
+    runtime._require_alike(place, "a file or its index", advice)
+
+
+def _shared(runtime: Runtime, source: Any, index: Shape) -> Any:
+    """`source` as all ranks index it. A slice of a tensorstore keeps the numbers of its cells."""
+    place = None if isinstance(source, Slices) else place_of(source)
+    require_one_place(runtime, (None if isinstance(place, int) else place, index))
+    return source.translate_to[0] if hasattr(source, "translate_to") else source
 
 
 def _own_chunk(source: Any, writing: bool) -> Shape | None:
@@ -82,7 +96,12 @@ class _Reader:
             raise FileError(
                 f"a slice of the source has the shape {cells.shape}, not {target.shape}"
             )
-        np.copyto(target, cells, casting="safe")
+        if not np.can_cast(cells.dtype, self.dtype):
+            raise FileError(
+                f"the source has the type {self.dtype}, but gives {cells.dtype}. "
+                "If it unpacks its cells, turn that off, or use xarray."
+            )
+        target[...] = cells
         checksum = zlib.crc32(target.data)
         if self.checksums.setdefault(tuple(lo), checksum) != checksum:
             raise FileError("the source of an array has changed since it was first read")
@@ -107,25 +126,29 @@ def read_lazily(runtime: Runtime, source: Any, index: Shape, wanted: Any) -> Cel
         type_to_read(dtype_of(source), wanted),
         checked_shape(tuple(source.shape)[len(index) :]),
     )
+    source = _shared(runtime, source, index)
     claim = runtime._bridge.load_in_chunks(
         shape, dtype.itemsize, chunk_for(runtime, source, shape), _Reader(source, index, dtype)
     )
     return Cells(runtime, dtype, shape, claim, in_file=True)
 
 
-def record_writing(cells: Cells, target: Any) -> Saving:
+def record_writing(cells: Cells, target: Any, index: Shape = ()) -> Saving:
     shape, dtype, runtime = cells.shape, cells.dtype, cells.runtime
-    if (tuple(target.shape), dtype_of(target)) != (shape, dtype):
-        raise UsageError(
-            f"the target is {tuple(target.shape)} {dtype_of(target)}, but the array {shape} {dtype}"
-        )
+    target, room = _shared(runtime, target, index), tuple(target.shape)[len(index) :]
+    if (room, dtype_of(target)) != (shape, dtype):
+        raise UsageError(f"the target is {room} {dtype_of(target)}, but the array {shape} {dtype}")
 
     def write(lo: list[int], hi: list[int], address: int) -> None:
         part = at_address(address, tuple(np.subtract(hi, lo).tolist()), dtype)
-        target[tuple(map(slice, lo, hi))] = part
+        target[(*index, *map(slice, lo, hi))] = part
 
     chunk = chunk_for(runtime, target, shape, writing=True)
     return runtime._bridge.save_in_chunks(cells.claim, chunk, write)
+
+
+def record_dry_writing(cells: Cells) -> Saving:
+    return record_writing(cells, Slices(cells.shape, cells.dtype, None))
 
 
 def is_being_read(source: Any) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -74,13 +75,22 @@ class View(NamedTuple):
         return self.through(frame, tuple(self.shape[axis] for axis in order))
 
     def read(self, owner: Node) -> Node:
-        frame = self.frame
-        for k, axis in enumerate(frame):
-            if axis.step < 0 and 0 not in self.shape:
-                owner = expressions.flip(owner, k)
-                forward = Axis(axis.follows, owner.shape[k] - 1 - axis.start, -axis.step)
-                frame = (*frame[:k], forward, *frame[k + 1 :])
-        return expressions.read(owner, frame, self.shape)
+        frame, shape = self.frame, self.shape
+        backward = [k for k, axis in enumerate(frame) if axis.step < 0 and 0 not in shape]
+        if not backward:
+            return expressions.read(owner, frame, shape)
+        axes = list(frame)
+        if 2 * math.prod(shape) <= math.prod(owner.shape):  # Only the part is reversed.
+            for k in backward:
+                follows, start, step, _ = frame[k]
+                axes[k] = Axis(follows, start + step * (shape[follows] - 1), -step)
+            part = expressions.read(owner, tuple(axes), shape)
+            return functools.reduce(expressions.flip, (frame[k].follows for k in backward), part)
+        for k in backward:
+            follows, start, step, _ = frame[k]
+            owner = expressions.flip(owner, k)
+            axes[k] = Axis(follows, owner.shape[k] - 1 - start, -step)
+        return expressions.read(owner, tuple(axes), shape)
 
     def write(self, owner: Node, value: Node) -> Node:
         """The owner's new node."""
