@@ -63,6 +63,10 @@ target_compile_definitions(spillway-trace PRIVATE
 add_library(timed-flows STATIC bench/figures.cpp bench/flow_run.cpp)
 target_link_libraries(timed-flows PUBLIC weno-kernels app-common nlohmann_json::nlohmann_json)
 spillway_warnings(timed-flows)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS weno/cases/channel.yaml)
+file(READ weno/cases/channel.yaml channel)
+file(CONFIGURE OUTPUT cases/channel.yaml.inc CONTENT [[R"yaml(@channel@)yaml"]] @ONLY)
+target_include_directories(timed-flows PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/cases)
 
 add_program(check check/main.cpp check/trials.cpp)
 target_link_libraries(spillway-check PRIVATE heat-kernels timed-flows)

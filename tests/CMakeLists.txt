@@ -175,6 +175,7 @@ if(SPILLWAY_APPS)
                              package/examples package/layers package/misuse package/package
                              package/released_programs apps/weno/weno_forces apps/weno/weno_memory
                              apps/weno/weno_order apps/weno/weno_plane_shocks
+                             apps/weno/weno_measurements apps/weno/weno_open_faces apps/weno/weno_stretch
                              apps/weno/weno_published apps/weno/weno_shocks apps/weno/weno_walls)
   endif()
   foreach(path ${python_tests})

@@ -30,7 +30,7 @@ void measure_flow_in_core(Bench& bench) {
            unit,
            "",
            {},
-           bench.target(viscous ? 2.2 : 3),
+           bench.target(full == 512 ? (viscous ? 3.5 : 4.5) : (viscous ? 2.2 : 3)),
            peak > 0 ? "the time of " + rounded(peak / run.rate) + " FP64 instructions at peak"
                     : ""});
       if (full == 256 && viscous) {
@@ -43,6 +43,47 @@ void measure_flow_in_core(Bench& bench) {
       }
     }
   }
+}
+
+void measure_turbulence(Bench& bench) {
+  if (bench.sized(24 * GiB) > bench.machine.device_budget)
+    throw Skip("it needs 24 GiB of device memory");
+  const std::int64_t side = side_of(bench, 512);
+  const auto measure = [&](const std::string& name, const FlowSetup& setup, double target) {
+    bench.figures.add({name + ' ' + cube(side),
+                       run_flow(bench.options, setup).rate,
+                       unit,
+                       "",
+                       {},
+                       bench.target(target)});
+  };
+  const std::int64_t steps = 16 / bench.shrink + 3;
+  measure("WENO5 FP32 Euler", {side, false, steps, {"scheme.precision=float32"}}, 7.5);
+  FlowSetup eddies{.side = side,
+                   .viscous = true,
+                   .steps = steps,
+                   .overrides = {"scheme.flux=hybrid"},
+                   .scene = Scene::eddies};
+  measure("hybrid Navier-Stokes", eddies, 5.5);
+  eddies.overrides.emplace_back("grid.stretch.y=s + 0.08 * sin(2*pi*s)");
+  measure("hybrid Navier-Stokes, stretched,", eddies, 5.5);
+
+  // Twenty steps are timed, which hold two samples.
+  FlowSetup channel{.side = side, .viscous = true, .steps = 28, .scene = Scene::channel};
+  const std::string name = "channel " + cube(side);
+  const double plain = run_flow(bench.options, channel).rate;
+  bench.figures.add({name, plain, unit, "", {}, bench.target(5.5)});
+  channel.overrides = {"output.statistics={every: 10, over: [x, z]}"};
+  const double in_core = run_flow(bench.options, channel).rate;
+  bench.figures.add({name + ", statistics every 10 steps", in_core, unit, "without them", plain,
+                     bench.target(1 / 1.03)});
+  if (bench.shrink > 1) return;  // A small grid is not much larger than one window.
+  Options options = bench.options;
+  options.device_memory = static_cast<std::uint64_t>(state_bytes) * side * side * side / 4;
+  const FlowRun run = run_flow(options, channel);
+  bench.figures.add({name + ", the same under " + format_bytes(options.device_memory->bytes_of(0)),
+                     run.rate, unit, "in core", in_core, bench.target(0.85),
+                     rounded(run.steps_a_pass) + " steps a pass"});
 }
 
 void measure_flow_orders(Bench& bench) {

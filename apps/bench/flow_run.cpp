@@ -18,6 +18,19 @@ initial:
 boundary: periodic
 )yaml";
 
+constexpr const char* channel =
+#include "channel.yaml.inc"
+    ;
+
+std::string eddies_of(const std::string& one, const std::string& two) {
+  std::string sum = "0";
+  for (const char* k : {"1", "2", "4", "8", "16"}) {
+    sum += " + " + one + '(' + k + "*x) * " + two + '(' + k + "*y) * cos(" + k + "*z) / " + k +
+           "^(1/3)";
+  }
+  return sum;
+}
+
 /// Notes when each pass ends. The first steps warm up, and the last pass keeps no state, so neither
 /// is timed.
 class Stopwatch final : public weno::Observer {
@@ -26,18 +39,19 @@ class Stopwatch final : public weno::Observer {
     std::chrono::steady_clock::time_point at;
     Statistics statistics;
     weno::Moment moment;
-    weno::Totals means;
+    weno::Means means;
   };
 
   explicit Stopwatch(Runtime& runtime) : runtime_(&runtime) {}
 
-  void add_row(const weno::Moment& moment, double /*dt*/, const weno::Totals& means) override {
+  void add_row(const weno::Moment& moment, double /*dt*/, const weno::Means& means,
+               double /*drive*/) override {
     const Statistics statistics = runtime_->statistics();
     if (!laps.empty() && laps.back().statistics.passes == statistics.passes) laps.pop_back();
     laps.push_back({std::chrono::steady_clock::now(), statistics, moment, means});
   }
 
-  std::function<void()> begin_snapshot(const weno::Flow& /*flow*/, const weno::Moment& /*moment*/,
+  std::function<void()> begin_snapshot(const weno::Occasion& /*now*/,
                                        std::optional<std::int64_t> /*number*/) override {
     return [] {};
   }
@@ -48,17 +62,20 @@ class Stopwatch final : public weno::Observer {
   Runtime* runtime_;
 };
 
-void check_decay(const weno::Case& flow, const Stopwatch& watch) {
-  const auto& [mass, energy, kinetic, enstrophy] = watch.laps.back().means;
+void check_decay(const weno::Case& flow, Scene scene, const Stopwatch& watch) {
+  const auto& [mass, energy, kinetic, enstrophy, momentum] = watch.laps.back().means;
   const double time = watch.laps.back().moment.time;
   const double rounding = flow.physics.scheme.single_precision ? 1e-6 : 1e-14;
   // The scheme's own dissipation falls at least as the cube of a cell's width.
   const double slack = time * (5e-5 + 2 * std::pow(flow.physics.grid.width[0], 3)) + rounding;
-  if (std::abs(mass - watch.laps[0].means[0]) <= rounding &&
-      std::abs(energy / watch.laps[0].means[1] - 1) <= rounding &&
-      std::abs(kinetic - (0.125 - 0.75 * flow.physics.gas.viscosity * time)) <= slack) {
+  const bool kept = scene == Scene::channel
+                        ? std::abs(momentum - 0.9884) < 0.03
+                        : std::abs(energy / watch.laps[0].means.energy - 1) <= rounding;
+  const bool decays =
+      std::abs(kinetic - (0.125 - 0.75 * flow.physics.gas.viscosity * time)) <= slack;
+  if (std::abs(mass - watch.laps[0].means.mass) <= rounding && kept &&
+      (decays || scene != Scene::vortex))
     return;
-  }
   throw Error("WENO on " + cube(flow.physics.grid.cells[0]) +
               " has not kept its mass and energy, or its " + "kinetic energy is off by " +
               rounded(kinetic - 0.125) + " at time " + rounded(time));
@@ -71,9 +88,18 @@ weno::Case case_of(FlowSetup setup) {
     const std::string at = '[' + std::to_string(axis) + "]=";
     setup.overrides.push_back("grid.cells" + at +
                               std::to_string(setup.side * setup.vortices[axis]));
+    if (setup.scene == Scene::channel) continue;
     setup.overrides.push_back("grid.upper" + at + "2*pi*" + std::to_string(setup.vortices[axis]));
   }
   setup.overrides.push_back("time.steps=" + std::to_string(setup.steps));
+  if (setup.scene == Scene::channel) {
+    setup.overrides.insert(setup.overrides.begin(), "output={history: 4}");
+    return weno::parse_case(channel, "channel", setup.overrides);
+  }
+  if (setup.scene == Scene::eddies) {
+    setup.overrides.push_back("initial.velocity[0]=" + eddies_of("sin", "cos"));
+    setup.overrides.push_back("initial.velocity[1]=-(" + eddies_of("cos", "sin") + ')');
+  }
   if (setup.viscous) setup.overrides.emplace_back("gas.viscosity=1/1600");
   return weno::parse_case(taylor_green, "taylor-green", setup.overrides);
 }
@@ -92,7 +118,7 @@ FlowRun run_flow(const Options& options, const FlowSetup& setup, MPI_Comm ranks)
   Runtime runtime(ranks, options);
   Stopwatch watch(runtime);
   weno::simulate(runtime, flow, {}, watch);
-  check_decay(flow, watch);
+  check_decay(flow, setup.scene, watch);
 
   const std::size_t laps = watch.laps.size();
   if (laps < 3) throw Skip("all its steps fit one pass");

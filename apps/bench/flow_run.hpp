@@ -1,7 +1,8 @@
 #pragma once
 
 // spillway-weno's own time loop on a Taylor-Green vortex, with the limiter on and every step's
-// history and time-step limit. Each run is checked against the vortex's early decay.
+// history and time-step limit. Each run is checked against the vortex's early decay, or else
+// against what its flow conserves.
 
 #include <array>
 #include <cstdint>
@@ -13,6 +14,12 @@
 
 namespace spillway::bench {
 
+enum class Scene : std::uint8_t {
+  vortex,
+  eddies,   ///< With smaller vortices in it, down to a sixteenth of its size.
+  channel,  ///< The shipped case, with a row of the history when the time step is chosen.
+};
+
 struct FlowSetup {
   std::int64_t side;
   bool viscous;
@@ -20,6 +27,7 @@ struct FlowSetup {
   std::vector<std::string> overrides{};
   std::array<int, 3> vortices{1, 1, 1};  ///< Along x, y and z, each of `side` cells.
   std::int64_t untimed_steps = 1;
+  Scene scene = Scene::vortex;
 };
 
 struct FlowRun {

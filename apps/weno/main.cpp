@@ -50,14 +50,20 @@ std::string digests_of_start(Runtime& runtime, const Initial& initial) {
   const auto add = [&](const auto& array) {
     text += "digest of an array of the start: " + apps::digest_of(array) + '\n';
   };
-  if (const std::optional<InputFile>& snapshot = initial.snapshot) {
+  if (const std::optional<CaseFile>& snapshot = initial.snapshot) {
     for (const char* dataset : {density_dataset, pressure_dataset})
       add(load<double, N>(runtime, snapshot->path, {.dataset = dataset, .unpack = true}));
     add(load<std::array<double, 3>, N>(runtime, snapshot->path,
                                        {.dataset = velocity_dataset, .unpack = true}));
   } else {
-    for (const InputFile& file : files_of(initial))
-      add(load<double, N>(runtime, file.path, {.dataset = file.dataset, .unpack = true}));
+    for (const CaseFile& file : files_of(initial)) {
+      const LoadOptions options{.dataset = file.dataset, .unpack = true};
+      if (initial.vectors && file.origin == initial.vectors->origin) {
+        add(load<std::array<double, 3>, N>(runtime, file.path, options));
+      } else {
+        add(load<double, N>(runtime, file.path, options));
+      }
+    }
   }
   return text;
 }
@@ -70,8 +76,8 @@ std::string description_of(Runtime& runtime, const Case& flow) {
 }
 
 void dry_run(const apps::Program& program, const DryRun& ranks, const Request& request) {
-  const Case flow = read_case(request.case_file, request.overrides);
   const auto inspector = apps::make_inspector();
+  const Case flow = read_case(request.case_file, request.overrides, inspector.get());
   const auto steps = estimate_steps(*inspector, flow, check_start(*inspector, flow));
   apps::print_prediction(
       std::cout,
@@ -94,14 +100,13 @@ void solve(const apps::Program& program, Runtime& runtime, const Case& flow, con
   const Moment outset = resumed != nullptr ? check_resume(flow, *resumed) : start;
   Results results(runtime, flow, request.output, description, outset, keeper,
                   program.options().force.value_or(false));
-  for (const InputFile& file : files_of(flow.initial)) {
+  for (const CaseFile& file : files_of(flow.initial)) {
     if (request.checkpoints.folder.empty() || !results.may_replace(file.path)) continue;
     program.warn('"' + file.path.string() +
                  "\" is the start, and the run cannot be resumed once it has replaced that. Start "
                  "from a copy to be safe.");
   }
-  keeper.begin(flow.physics.grid.size() * (flow.physics.grid.axes + 2) *
-               (flow.physics.scheme.single_precision ? sizeof(float) : sizeof(double)));
+  keeper.begin(footprint_of(flow, 1, runtime.info().device).state);
   const Course course{.start = start,
                       .resumed = resumed,
                       .progress = program.meter("weno"),
@@ -138,10 +143,9 @@ void solve(const apps::Program& program, Runtime& runtime, const Case& flow, con
 void run(const apps::Program& program, Runtime& runtime, const Request& request) {
   if (request.output.empty() && !request.check) throw UsageError("give --output DIR, or --check");
   request.checkpoints.check();
-  Case flow;
-  runtime.agree([&] { flow = read_case(request.case_file, request.overrides); });
+  const Case flow = read_case(request.case_file, request.overrides, &runtime);
   const Moment start = check_start(runtime, flow);
-  const Footprint need = footprint_of(flow.physics, runtime.ranks(), runtime.info().device);
+  const Footprint need = footprint_of(flow, runtime.ranks(), runtime.info().device);
   if (request.check) {
     if (runtime.rank() == 0)
       std::cout << flow.resolved << memory_need(runtime, flow.physics.grid, need);

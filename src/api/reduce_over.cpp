@@ -30,7 +30,7 @@ bool streams(const Call& call, const Engine& engine, int ranks) {
 /// A reduction of no cells.
 Handle identities(const Handle& result, const AxisReduction& reduction) {
   std::vector<std::byte> cell(reduction.cell_bytes);
-  reduction.finish(std::vector<Word>(reduction.words).data(), cell.data());
+  if (reduction.words > 0) reduction.finish(std::vector<Word>(reduction.words).data(), cell.data());
   return read_from(result.engine(), result.version()->axes(), result.extent(), cell.size(),
                    [cell](const Box3& box, std::byte* to) {
                      for (std::int64_t i = 0; i < box.volume(); ++i)
@@ -42,6 +42,7 @@ Handle identities(const Handle& result, const AxisReduction& reduction) {
 
 /// A small result has accumulators for all its cells, which the ranks combine. A large one has
 /// none: each of its cells is finished by one launch on one rank, which so needs whole lines.
+/// The same holds for a reduction with no words, which is the program's own.
 Handle record_reduction_over(Call call, const AxisReduction& reduction) {
   const std::shared_ptr<Engine> engine = call.arrays.front().array->engine();
   engine->make_room_to_record();
@@ -64,6 +65,7 @@ Handle record_reduction_over(Call call, const AxisReduction& reduction) {
   const Box3 cells{{}, extent};
   const std::uint64_t bytes = cells.volume() * reduction.words * sizeof(Word);
   const bool fits =
+      reduction.words > 0 &&
       bytes <= std::min(engine->weakest().device_bytes / accumulators_part, most_accumulator_bytes);
   const int ranks = anchor.family->partition.ranks();
   const bool lines_cost = moves || ((reduction.axes & 1U) != 0 && streams(call, *engine, ranks));

@@ -6,14 +6,13 @@
 
 #include "weno/case/boundary.hpp"
 #include "weno/case/names.hpp"
-#include "weno/case/values.hpp"
+#include "weno/case/stretch.hpp"
 
 namespace spillway::weno {
 namespace {
 
 constexpr std::int64_t max_cells_along = std::int64_t{1} << 30;
 constexpr double max_cells = 0x1p44;
-constexpr std::int64_t max_steps = 1'000'000'000'000;
 
 /// A number in its shortest form, and other text as it is.
 std::string normalised(const std::string& text) {
@@ -31,9 +30,10 @@ std::string identity_of(const Node& root) {
     const auto [path, node] = open.back();
     open.pop_back();
     if (path == "output" || path == "time.end" || path == "time.steps") continue;
+    if (path == "scheme.flux" && node->text == "weno") continue;
     // A file is known by its contents, so that a run can be moved.
     const bool file =
-        path.starts_with("initial.") && (node->key == "file" || node->key == "snapshot");
+        (node->key == "file" && path != "constants.file") || path == "initial.snapshot";
     if (node->kind == Node::Kind::text)
       lines.push_back(path + ": " + (file ? "given" : normalised(node->text)));
     const std::string prefix = path.empty() ? "" : path + '.';
@@ -51,27 +51,37 @@ std::string identity_of(const Node& root) {
 
 class CaseReader {
  public:
-  CaseReader(Node& root, std::filesystem::path folder)
+  CaseReader(Node& root, CaseFiles files)
       : root_(root, {"grid", "gas", "scheme", "initial", "boundary", "time", "force", "output",
-                     "constants"}),
-        gas_(root_.section("gas", {"gamma", "viscosity", "prandtl", "constant", "sutherland"})),
-        calculator_(root_.find("constants"), gas_.with_default("gamma", "1.4")),
-        folder_(std::move(folder)) {}
+                     "constants", "sources", "sponges"}),
+        gas_(root_.section(
+            "gas", {"gamma", "viscosity", "prandtl", "constant", "sutherland", "power-law"})),
+        files_(std::move(files)),
+        calculator_(root_.find("constants"), gas_.with_default("gamma", "1.4"), files_) {}
 
   Case read() && {
-    read_grid({root_.required("grid"), {"cells", "lower", "upper"}});
+    const Section grid(root_.required("grid"), {"cells", "lower", "upper", "stretch"});
+    read_grid(grid);
     read_gas();
-    read_scheme(root_.section("scheme", {"order", "weights", "cfl", "precision", "positivity"}));
+    read_scheme(root_.section(
+        "scheme", {"order", "weights", "cfl", "precision", "positivity", "flux", "sensor"}));
     read_initial({root_.required("initial"),
-                  {"density", "velocity", "pressure", "temperature", "snapshot"}});
+                  {"density", "velocity", "pressure", "temperature", "snapshot", "interpolate"}});
     read_boundary(root_.required("boundary"), calculator_, case_.physics);
     case_.boundary_origin = root_.required("boundary").origin();
+    if (Node* stretch = grid.find("stretch"))
+      read_stretch(*stretch, calculator_, files_, case_.physics);
     read_time({root_.required("time"), {"end", "dt", "steps", "start", "refresh"}});
     if (Node* force = root_.find("force")) case_.physics.force = calculator_.vector(*force, axes());
-    read_output(root_.section("output", {"times", "interval", "picture", "history"}));
+    if (Node* sources = root_.find("sources"))
+      read_sources({*sources, {"mass", "momentum", "heat", "mass-flow"}});
+    if (Node* sponges = root_.find("sponges")) read_sponges(*sponges);
+    case_.output = read_output(root_, calculator_, case_.physics);
     case_.physics.code = calculator_.code();
     case_.resolved = to_yaml(root_.node());
     case_.identity = identity_of(root_.node());
+    if (!files_.contents().empty())
+      case_.identity += "digest of the profiles and faces: " + digest_of(files_.contents()) + '\n';
     return std::move(case_);
   }
 
@@ -117,23 +127,46 @@ class CaseReader {
     gas.viscosity = calculator_.at_least(0, gas_.with_default("viscosity", "0"));
     gas.prandtl = calculator_.above(0, gas_.with_default("prandtl", "0.71"));
     gas.constant = calculator_.above(0, gas_.with_default("constant", "1"));
-    if (Node* node = gas_.find("sutherland")) {
-      const Section law(*node, {"reference", "constant"});
+    for (const bool power : {false, true}) {
+      Node* node = gas_.find(power ? "power-law" : "sutherland");
+      if (node == nullptr) continue;
+      if (gas.reference_temperature != 0) throw node->error("give this or sutherland, not both");
+      const Section law(*node, {"reference", power ? "exponent" : "constant"});
       gas.reference_temperature = calculator_.above(0, law.required("reference"));
-      gas.sutherland_temperature = calculator_.at_least(0, law.required("constant"));
+      if (power) gas.exponent = calculator_.above(0, law.required("exponent"));
+      if (!power) gas.sutherland_temperature = calculator_.at_least(0, law.required("constant"));
       if (gas.viscosity == 0)
         throw node->error("give gas.viscosity too: its value at the reference temperature");
     }
   }
 
-  void read_scheme(const Section& section) {
+  void read_order(const Section& section) {
     Scheme& scheme = case_.physics.scheme;
-    const Node& order = section.with_default("order", "5");
+    const Node& order = section.with_default("order", scheme.flux == Flux::weno ? "5" : "6");
     const double given = calculator_.number(order);
-    if (given != 3 && given != 5 && given != 7 && given != 9) {
-      throw order.error("it must be 3, 5, 7 or 9, but is " + text_of(given));
+    const bool odd = given == 3 || given == 5 || given == 7 || given == 9;
+    const bool even = given == 4 || given == 6 || given == 8;
+    if (!(odd && scheme.flux != Flux::central) && !(even && scheme.flux != Flux::weno)) {
+      constexpr std::array allowed{"3, 5, 7 or 9", "4, 6 or 8 for the central flux", "from 3 to 9"};
+      throw order.error(std::string("it must be ") + allowed.at(static_cast<int>(scheme.flux)) +
+                        ", but is " + text_of(given));
     }
     scheme.order = static_cast<int>(given);
+  }
+
+  void read_scheme(const Section& section) {
+    Scheme& scheme = case_.physics.scheme;
+    scheme.flux = static_cast<Flux>(
+        choice_in(section.with_default("flux", "weno"), {"weno", "central", "hybrid"}));
+    read_order(section);
+    if (scheme.flux == Flux::hybrid || section.find("sensor") != nullptr) {
+      const Section sensor = section.section("sensor", {"ducros", "compression", "jump"});
+      for (const auto& [key, value] : {std::pair{"ducros", &scheme.sensor.ducros},
+                                       {"compression", &scheme.sensor.compression},
+                                       {"jump", &scheme.sensor.jump}}) {
+        *value = calculator_.at_least(0, sensor.with_default(key, text_of(*value)));
+      }
+    }
     scheme.weights =
         static_cast<Weights>(choice_in(section.with_default("weights", "z"), {"z", "js"}));
     scheme.cfl = calculator_.above(0, section.with_default("cfl", "0.5"));
@@ -142,25 +175,13 @@ class CaseReader {
     scheme.positivity = switch_in(section.with_default("positivity", "true"));
   }
 
-  /// A file's name starts at the case's folder, and on the command line at the current one.
-  [[nodiscard]] InputFile file_in(Node& node) const {
-    const std::filesystem::path name = text_in(node, "a file's name");
-    if (name.empty()) throw node.error("the file's name is empty");
-    const std::filesystem::path path = node.is_override() ? name : folder_ / name;
-    node.text = std::filesystem::absolute(path).string();
-    return {path, "", node.origin()};
-  }
-
   InitialField field_in(Node& node, bool positive) {
-    if (node.kind != Node::Kind::map) {
-      if (node.text.ends_with(".npy"))
-        throw node.error("write a file as {file: " + in_quotes(node.text) + '}');
-      return {positive ? calculator_.positive(node) : calculator_.expression(node)};
-    }
-    const Section source(node, {"file", "dataset"});
-    InputFile file = file_in(source.required("file"));
-    if (const Node* dataset = source.find("dataset")) file.dataset = text_in(*dataset, "a name");
-    return {{}, file};
+    if (node.kind == Node::Kind::map && node.find("column") == nullptr &&
+        node.find("at") == nullptr)
+      return {{}, files_.named(Section(node, {"file", "dataset", "column", "at"}))};
+    if (node.text.ends_with(".npy"))
+      throw node.error("write a file as {file: " + in_quotes(node.text) + '}');
+    return {positive ? calculator_.positive(node) : calculator_.expression(node)};
   }
 
   void read_initial(const Section& section) {
@@ -171,16 +192,25 @@ class CaseReader {
       snapshot_overrides_ = snapshot->is_override();
       section.node().items.remove_if(
           [&](const Node& other) { return snapshot_overrides_ && !other.is_override(); });
-      if (section.node().items.size() > 1)
+      const Node* interpolate = section.find("interpolate");
+      initial.interpolates = interpolate != nullptr && switch_in(*interpolate);
+      if (section.node().items.size() > (interpolate != nullptr ? 2 : 1))
         throw snapshot->error("a snapshot is the whole start; give nothing beside it");
-      initial.snapshot = file_in(*snapshot);
+      initial.snapshot = files_.named(*snapshot);
       return;
     }
+    if (const Node* interpolate = section.find("interpolate"))
+      throw interpolate->error("only a snapshot can be interpolated");
     const GivenPair given = pair_in(section);
     initial.pair = given.pair;
     initial.first = field_in(*given.first, true);
     initial.second = field_in(*given.second, true);
-    const auto velocity = by_axis(section.with_zeros("velocity", axes()));
+    Node& vectors = section.with_zeros("velocity", axes());
+    if (vectors.kind == Node::Kind::map) {
+      initial.vectors = files_.named(Section(vectors, {"file", "dataset"}));
+      return;
+    }
+    const auto velocity = by_axis(vectors);
     for (int axis = 0; axis < axes(); ++axis)
       initial.velocity[axis] = field_in(*velocity[axis], false);
   }
@@ -204,87 +234,73 @@ class CaseReader {
     time.refresh = calculator_.whole(section.with_default("refresh", "1"), 1, max_steps);
   }
 
-  void read_output(const Section& section) {
-    Output& output = case_.output;
-    if (Node* times = section.find("times")) {
-      for (const Node* time : items_in(*times, "a list of times, as in [0.1, 0.2]")) {
-        output.times.push_back(
-            calculator_.above(output.times.empty() ? -HUGE_VAL : output.times.back(), *time));
-      }
+  void read_sources(const Section& section) {
+    Sources& sources = case_.physics.sources;
+    if (Node* node = section.find("mass"))
+      sources.mass = calculator_.expression(*node, Sees::state);
+    if (Node* node = section.find("heat"))
+      sources.heat = calculator_.expression(*node, Sees::state);
+    if (Node* node = section.find("momentum"))
+      sources.momentum = calculator_.vector(*node, axes(), Sees::state);
+    if (Node* node = section.find("mass-flow")) {
+      const Section along(*node, axis_names(case_.physics.grid));
+      if (node->items.size() != 1) throw node->error("name one axis, as in {x: 1}");
+      const Node& mean = node->items.front();
+      const int axis = mean.key[0] - 'x';
+      if (!case_.physics.grid.periodic[axis])
+        throw mean.error("a mass flow is held only along a periodic axis. Use an inlet otherwise.");
+      case_.physics.mass_flow = {axis, calculator_.number(mean)};
     }
-    if (const Node* interval = section.find("interval")) {
-      if (section.find("times") != nullptr)
-        throw interval->error("give times or an interval, not both");
-      output.interval = calculator_.above(0, *interval);
-    }
-    output.history = calculator_.whole(section.with_default("history", "1"), 1, max_steps);
-    if (Node* picture = section.find("picture")) output.picture = picture_in(*picture);
   }
 
-  Picture picture_in(Node& node) {
-    const Names fields(Picture::names.begin(), Picture::names.end());
-    if (node.kind == Node::Kind::text) {
-      node.add("field", Node::Kind::text, fields[choice_in(node, fields)]);
-      node.kind = Node::Kind::map;
+  void read_sponges(Node& list) {
+    Sources& sources = case_.physics.sources;
+    for (Node* node : items_in(list, "a list of sponges, as in [{rate: ..., density: ...}]")) {
+      if (sources.sponge_count == Sources::most_sponges)
+        throw node->error("the sponges are past the limit of 6");
+      const Section section(*node, {"rate", "density", "velocity", "pressure", "temperature"});
+      Node& rate = section.required("rate");
+      Sponge& sponge = sources.sponges.at(sources.sponge_count++);
+      sponge = {calculator_.expression(rate), state_in(section, calculator_, axes())};
+      if (sponge.rate.count == 0) std::ignore = calculator_.at_least(0, rate);
     }
-    const Section section(node,
-                          axes() == 3 ? Names{"field", "range", "slice"} : Names{"field", "range"});
-    const Grid& grid = case_.physics.grid;
-    Picture picture{.index = grid.cells[2] / 2};
-    picture.field =
-        static_cast<Picture::Field>(choice_in(section.with_default("field", "density"), fields));
-    if (picture.field == Picture::Field::vorticity && axes() == 1)
-      throw node.error("a flow along one axis has no vorticity");
-    if (Node* range = section.find("range")) {
-      const auto ends = items_in(*range, "a pair [low, high]", 2);
-      const double low = calculator_.number(*ends[0]);
-      picture.range = {low, calculator_.above(low, *ends[1])};
-    }
-    if (Node* slice = section.find("slice")) {
-      const Section plane(*slice, axis_names(grid));
-      if (slice->items.size() != 1) throw slice->error("name one plane, as in {z: 0.5}");
-      const Node& position = slice->items.front();
-      picture.axis = position.key[0] - 'x';
-      const auto cells = static_cast<double>(grid.cells[picture.axis]);
-      const double index =
-          (calculator_.number(position) - grid.lower[picture.axis]) / grid.width[picture.axis];
-      if (index < 0 || index > cells * (1 + 1e-12))
-        throw position.error("this plane is outside the grid");
-      picture.index = static_cast<std::int64_t>(std::min(index, cells - 1));
-    }
-    return picture;
   }
 
   Section root_;
   Section gas_;
+  CaseFiles files_;
   Calculator calculator_;
-  std::filesystem::path folder_;
   Case case_;
   bool snapshot_overrides_ = false;
 };
 
 }  // namespace
 
-std::vector<InputFile> files_of(const Initial& initial) {
+std::vector<CaseFile> files_of(const Initial& initial) {
   if (initial.snapshot) return {*initial.snapshot};
-  std::vector<InputFile> files;
+  std::vector<CaseFile> files;
   const auto& [u, v, w] = initial.velocity;
   for (const InitialField* field : {&initial.first, &initial.second, &u, &v, &w}) {
     if (field->file) files.push_back(*field->file);
   }
+  if (initial.vectors) files.push_back(*initial.vectors);
   return files;
 }
 
 Case parse_case(const std::string& text, const std::filesystem::path& path,
-                const std::vector<std::string>& overrides) {
+                const std::vector<std::string>& overrides, Runtime* runtime) {
   Node root = parse_document(text, path.string());
   if (root.kind == Node::Kind::nothing && overrides.empty()) throw root.error("the case is empty");
   for (const std::string& assignment : overrides) apply_override(root, assignment);
-  return CaseReader(root, path.parent_path()).read();
+  return CaseReader(root, {path.parent_path(), runtime}).read();
 }
 
-Case read_case(const std::filesystem::path& path, const std::vector<std::string>& overrides) {
-  return parse_case(read_text(path), path, overrides);
+Case read_case(const std::filesystem::path& path, const std::vector<std::string>& overrides,
+               Runtime* runtime) {
+  std::string text;
+  const auto work = [&] { text = read_text(path); };
+  runtime != nullptr ? runtime->agree(work) : work();
+  return parse_case(text, path, overrides, runtime);
 }
 
 }  // namespace spillway::weno

@@ -256,13 +256,15 @@ Node& Node::add(const std::string& name, Kind its_kind, const std::string& its_t
   return items.emplace_back(Node{its_kind, name, its_text, {}, place, path + step});
 }
 
-std::string read_text(const std::filesystem::path& path) {
+std::string read_text(const std::filesystem::path& path, std::size_t most_bytes) {
   const std::string label = '"' + path.string() + '"';
   std::ifstream file(path, std::ios::binary);
-  std::string text(max_case_bytes + 1, '\0');
+  std::string text(most_bytes + 1, '\0');
   if (file) file.read(text.data(), std::ssize(text));
   if (!file && !file.eof()) throw FileError("cannot read " + label + ": " + std::strerror(errno));
-  if (!file.eof()) throw FileError(label + " is past the limit of 1 MiB for a case file");
+  if (!file.eof())
+    throw FileError(label + " is past the limit of " + std::to_string(most_bytes >> 20U) +
+                    " MiB for such a file");
   text.resize(file.gcount());
   return text;
 }

@@ -40,7 +40,8 @@ struct Node {  // NOLINT(misc-no-recursion): trees are of bounded depth.
 };
 
 /// Throws FileError.
-[[nodiscard]] std::string read_text(const std::filesystem::path& path);
+[[nodiscard]] std::string read_text(const std::filesystem::path& path,
+                                    std::size_t most_bytes = max_case_bytes);
 
 /// Throws UsageError. `name` stands for the file in messages.
 [[nodiscard]] Node parse_document(const std::string& text, const std::string& name);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <cstdint>
 
 namespace spillway::weno {
 namespace {
@@ -64,6 +65,12 @@ std::string unknown(std::string_view kind, std::string_view given, const Names& 
   for (const std::string& name : valid)
     text += (&name == valid.data() ? "\nValid here: " : ", ") + name;
   return text + '.';
+}
+
+std::string digest_of(std::string_view bytes) {
+  std::uint64_t digest = 0xCBF29CE484222325U;
+  for (const unsigned char byte : bytes) digest = (digest ^ byte) * 0x100000001B3U;
+  return std::to_string(digest);
 }
 
 std::string text_of(double value) {

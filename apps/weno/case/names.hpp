@@ -18,6 +18,9 @@ using Names = std::vector<std::string>;
 [[nodiscard]] std::string unknown(std::string_view kind, std::string_view given,
                                   const Names& valid);
 
+/// A number that tells `bytes` from others (FNV-1a).
+[[nodiscard]] std::string digest_of(std::string_view bytes);
+
 /// The shortest text that reads back as `value`.
 [[nodiscard]] std::string text_of(double value);
 

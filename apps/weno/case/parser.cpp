@@ -40,13 +40,26 @@ constexpr std::array<std::span<const Symbol>, 5> levels{alternatives, conditions
 
 constexpr std::array<std::string_view, 5> built_in{"x", "y", "z", "t", "pi"};
 
+/// The other `Variables`, and their places. Three have a second name.
+constexpr auto variables = std::to_array<std::pair<std::string_view, int>>({{"density", 4},
+                                                                            {"u", 5},
+                                                                            {"v", 6},
+                                                                            {"w", 7},
+                                                                            {"pressure", 8},
+                                                                            {"temperature", 9},
+                                                                            {"s", 10},
+                                                                            {"rho", 4},
+                                                                            {"p", 8},
+                                                                            {"T", 9}});
+
 bool is_digit(unsigned char c) { return c >= '0' && c <= '9'; }
 bool is_name_part(unsigned char c) { return c < 128 && (std::isalnum(c) != 0 || c == '_'); }
 
 // NOLINTBEGIN(misc-no-recursion): `nested` bounds the depth.
 class Parser {
  public:
-  Parser(std::string_view text, const Scope& scope) : text_(text), scope_(&scope) {}
+  Parser(std::string_view text, const Scope& scope, Sees kind)
+      : text_(text), scope_(&scope), kind_(kind) {}
 
   Code run() && {
     choice();
@@ -98,7 +111,8 @@ class Parser {
     const int count = operands_of(instruction.op);
     stack_ += 1 - count;
     const auto operands = std::span(code_).last(count);
-    if (count > 0 && std::ranges::count(operands, Op::number, &Instruction::op) == count) {
+    if (count > 0 && instruction.op != Op::look_up &&
+        std::ranges::count(operands, Op::number, &Instruction::op) == count) {
       instruction = {Op::number, 0,
                      apply(instruction.op, operands[0].number,
                            operands[std::min(1, count - 1)].number, operands.back().number)};
@@ -172,8 +186,31 @@ class Parser {
       if (name == "pi") return emit({Op::number, 0, std::numbers::pi});
       return emit({Op::variable, static_cast<int>(known - built_in.begin())});
     }
-    if (std::ranges::count(scope_->names, name) == 0) throw unknown_name(name, start);
-    for (const Instruction& instruction : scope_->code_of(name)) emit(instruction);
+    if (std::ranges::count(scope_->names, name) > 0) {
+      for (const Instruction& instruction : scope_->code_of(name)) emit(instruction);
+      return;
+    }
+    if (name == "noise") return noise();
+    for (const auto& [text, variable] : variables) {
+      if (name == text && sees(kind_, variable)) return emit({Op::variable, variable});
+    }
+    throw unknown_name(name, start);
+  }
+
+  /// Of a seed and more values, or else of the seed, the place and the time.
+  void noise() {
+    expect("(");
+    nested(&Parser::choice);
+    bool keyed = false;
+    for (; take(","); keyed = true) {
+      nested(&Parser::choice);
+      emit({Op::scramble});
+    }
+    for (int variable = 0; !keyed && variable < 4; ++variable) {
+      emit({Op::variable, variable});
+      emit({Op::scramble});
+    }
+    expect(")");
   }
 
   [[nodiscard]] BadExpression unknown_name(const std::string& name, std::size_t start) {
@@ -182,8 +219,12 @@ class Parser {
     Names valid = called ? Names{} : scope_->names;
     if (called) {
       for (const Symbol& function : functions) valid.emplace_back(function.text);
+      valid.emplace_back("noise");
     } else {
       valid.insert(valid.end(), built_in.begin(), built_in.end());
+      for (const auto& [text, variable] : variables) {
+        if (sees(kind_, variable)) valid.emplace_back(text);
+      }
     }
     return error(unknown(called ? "function" : "name", name, valid));
   }
@@ -215,6 +256,7 @@ class Parser {
 
   std::string_view text_;
   const Scope* scope_;
+  Sees kind_;
   std::size_t at_ = 0;
   int depth_ = 0;
   int stack_ = 0;
@@ -224,7 +266,19 @@ class Parser {
 
 }  // namespace
 
-Code compile(std::string_view text, const Scope& scope) { return Parser(text, scope).run(); }
+bool sees(Sees kind, int variable) {
+  if (kind == Sees::all) return true;
+  if (kind == Sees::s) return variable == 10;
+  return variable < (kind == Sees::place ? 4 : 10);
+}
+
+std::string variable_name(int variable) {
+  return std::string(variable < 4 ? built_in[variable] : variables[variable - 4].first);
+}
+
+Code compile(std::string_view text, const Scope& scope, Sees kind) {
+  return Parser(text, scope, kind).run();
+}
 
 bool is_free_name(std::string_view name) {
   return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_name_part) &&

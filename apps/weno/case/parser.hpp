@@ -24,14 +24,21 @@ class BadExpression : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The named constants. `code_of` is called only with one of `names`.
+/// The variables that an expression may use.
+enum class Sees : std::uint8_t { place, state, s, all };
+
+[[nodiscard]] bool sees(Sees kind, int variable);
+[[nodiscard]] std::string variable_name(int variable);
+
+/// The named constants, which win over all names but those that `is_free_name` refuses. `code_of`
+/// is called only with one of `names`.
 struct Scope {
   Names names{};
   std::function<const Code&(const std::string&)> code_of{};
 };
 
 /// What does not depend on x, y, z or t is worked out now, so a constant is one instruction.
-[[nodiscard]] Code compile(std::string_view text, const Scope& scope = {});
+[[nodiscard]] Code compile(std::string_view text, const Scope& scope = {}, Sees kind = Sees::place);
 
 /// True for a name that a constant may have: letters, digits and `_`, and not taken.
 [[nodiscard]] bool is_free_name(std::string_view name);

@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "weno/case/columns.hpp"
+
 namespace spillway::weno {
 namespace {
 
 constexpr std::size_t max_constants = 256;
 constexpr std::size_t max_case_instructions = 65'536;
+constexpr std::size_t max_profile_rows = 65'536;
 
 UsageError wrong_type(const Node& node, const std::string& wanted) {
   std::string found = "nothing";
@@ -84,12 +87,12 @@ bool switch_in(const Node& node) {
   return choice_in(node, {"true", "false", "yes", "no", "on", "off"}) % 2 == 0;
 }
 
-Calculator::Calculator(Node* constants, const Node& gamma) {
+Calculator::Calculator(Node* constants, Node& gamma, CaseFiles& files) : files_(&files) {
   if (constants != nullptr && constants->kind != Node::Kind::nothing) {
     if (constants->kind != Node::Kind::map || constants->items.size() > max_constants) {
       throw wrong_type(*constants, "a map of up to 256 names, as in {mach: 0.1}");
     }
-    for (const Node& entry : constants->items) {
+    for (Node& entry : constants->items) {
       if (!is_free_name(entry.key)) {
         throw entry.error(
             "a constant's name has letters, digits and _, starts with no digit, and "
@@ -104,9 +107,9 @@ Calculator::Calculator(Node* constants, const Node& gamma) {
   for (const std::string& name : scope_.names) code_of(name);
 }
 
-Code Calculator::compile_node(const Node& node, const std::string& wanted) {
+Code Calculator::compile_text(const Node& node, const std::string& wanted, Sees kind) {
   try {
-    Code code = compile(text_in(node, wanted), scope_);
+    Code code = compile(text_in(node, wanted), scope_, kind);
     if (code.back().op == Op::number && !std::isfinite(code.back().number)) {
       throw node.error(in_quotes(node.text) + " is not a finite number");
     }
@@ -114,6 +117,46 @@ Code Calculator::compile_node(const Node& node, const std::string& wanted) {
   } catch (const BadExpression& error) {
     throw node.error("expected " + wanted + ", but " + error.what());
   }
+}
+
+Code Calculator::compile_node(Node& node, Sees kind) {
+  if (node.kind == Node::Kind::map && node.find("file") != nullptr)
+    return compile_profile(node, kind);
+  return compile_text(node, "a number or an expression", kind);
+}
+
+Code Calculator::compile_profile(Node& node, Sees kind) {
+  const Section section(node, {"file", "dataset", "column", "at"});
+  auto [headings, columns] = files_->read(files_->named(section));
+  if (columns.size() < 2 || columns[0].size() < 2)
+    throw node.error("a profile needs two rows or more, with its places in the first column");
+  if (!headings.empty() && headings[0].size() == 1 &&
+      std::string_view("xyzt").find(headings[0]) < 4)
+    std::ignore = section.with_default("at", headings[0]);
+  if (columns.size() == 2) std::ignore = section.with_default("column", "2");
+  const Node& column = section.required("column");
+  const std::string& name = text_in(column, "a heading or a number");
+  auto chosen = std::ranges::find(headings, name) - headings.begin();
+  if (chosen == std::ssize(headings)) {
+    if (!headings.empty() && name.find_first_not_of("0123456789") != std::string::npos)
+      throw column.error(unknown("column", name, headings));
+    chosen = whole(column, 1, std::ssize(columns)) - 1;
+  }
+  Code code = compile_text(section.required("at"), "an expression", kind);
+
+  if (columns[0][0] > columns[0][1]) std::ranges::for_each(columns, std::ranges::reverse);
+  const std::vector<double>& places = columns[0];
+  if (const auto stop = std::ranges::adjacent_find(places, std::greater_equal());
+      stop != places.end())
+    throw node.error("a profile's first column must rise or fall throughout, but does not after " +
+                     text_of(*stop));
+  if ((code_.size() - operations_) / 2 + places.size() > max_profile_rows)
+    throw node.error("the case's profiles are past the limit of 65,536 rows in all");
+  code.push_back({Op::look_up, static_cast<int>(code_.size()), static_cast<double>(places.size())});
+  for (std::size_t row = 0; row < places.size(); ++row)
+    code_.insert(code_.end(),
+                 {{Op::number, 0, places[row]}, {Op::number, 0, columns[chosen][row]}});
+  return code;
 }
 
 const Code& Calculator::code_of(const std::string& name) {
@@ -125,13 +168,13 @@ const Code& Calculator::code_of(const std::string& name) {
                                std::to_string(max_nesting) + " levels");
   }
   constant.begun = true;
-  constant.code = compile_node(*constant.node, "a number or an expression");
+  constant.code = compile_node(*constant.node, Sees::all);
   --depth_;
   return constant.code;
 }
 
 double Calculator::number(const Node& node) {
-  const Code code = compile_node(node, "a number");
+  const Code code = compile_text(node, "a number", Sees::place);
   if (code.back().op != Op::number) throw node.error("this number cannot depend on x, y, z or t");
   return code.back().number;
 }
@@ -158,26 +201,32 @@ std::int64_t Calculator::whole(const Node& node, std::int64_t least, std::int64_
   return static_cast<std::int64_t>(value);
 }
 
-Expression Calculator::expression(const Node& node) {
-  const Code code = compile_node(node, "a number or an expression");
+Expression Calculator::expression(Node& node, Sees kind) {
+  const Code code = compile_node(node, kind);
   if (code.back().op == Op::number) return {code.back().number};
-  if (code_.size() + code.size() > max_case_instructions) {
+  for (const Instruction& each : code) {
+    if (each.op != Op::variable || sees(kind, each.variable)) continue;
+    throw node.error("it depends on " + variable_name(each.variable) + ", but may use only " +
+                     (kind == Sees::s ? "s" : "x, y, z and t") +
+                     (kind == Sees::state ? ", and the state" : ""));
+  }
+  if ((operations_ += code.size()) > max_case_instructions) {
     throw node.error("the case's expressions are past the limit of 65,536 operations");
   }
   code_.insert(code_.end(), code.begin(), code.end());
   return {0, static_cast<int>(code_.size() - code.size()), static_cast<int>(code.size())};
 }
 
-Expression Calculator::positive(const Node& node) {
+Expression Calculator::positive(Node& node) {
   const Expression value = expression(node);
   return value.count > 0 ? value : Expression{above(0, node)};
 }
 
-std::array<Expression, 3> Calculator::vector(Node& node, int axes) {
+std::array<Expression, 3> Calculator::vector(Node& node, int axes, Sees kind) {
   std::array<Expression, 3> components{};
   const auto items =
       items_in(node, "a list of " + std::to_string(axes) + ", one for each axis", axes);
-  for (int axis = 0; axis < axes; ++axis) components[axis] = expression(*items[axis]);
+  for (int axis = 0; axis < axes; ++axis) components[axis] = expression(*items[axis], kind);
   return components;
 }
 

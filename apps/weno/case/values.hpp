@@ -42,11 +42,14 @@ const std::string& text_in(const Node& node, const std::string& wanted);
 [[nodiscard]] int choice_in(const Node& node, const Names& names);
 [[nodiscard]] bool switch_in(const Node& node);
 
-/// Numbers and expressions, over the case's named constants.
+class CaseFiles;
+
+/// Numbers and expressions, over the case's named constants. An expression may also be a profile
+/// from a file: `{file: ..., column: ..., at: ...}`.
 class Calculator {
  public:
   /// Constants may use each other in any order. `gamma` stands for that node, unless it is one.
-  Calculator(Node* constants, const Node& gamma);
+  Calculator(Node* constants, Node& gamma, CaseFiles& files);
   Calculator(const Calculator&) = delete;
   Calculator& operator=(const Calculator&) = delete;
 
@@ -55,29 +58,33 @@ class Calculator {
   [[nodiscard]] double at_least(double bound, const Node& node);
   [[nodiscard]] std::int64_t whole(const Node& node, std::int64_t least, std::int64_t most);
 
-  [[nodiscard]] Expression expression(const Node& node);
+  [[nodiscard]] Expression expression(Node& node, Sees kind = Sees::place);
   /// The same, but a constant must be above zero.
-  [[nodiscard]] Expression positive(const Node& node);
+  [[nodiscard]] Expression positive(Node& node);
   /// A list of one expression for each axis.
-  [[nodiscard]] std::array<Expression, 3> vector(Node& node, int axes);
+  [[nodiscard]] std::array<Expression, 3> vector(Node& node, int axes, Sees kind = Sees::place);
 
   /// What the expressions so far refer to.
   [[nodiscard]] const Code& code() const { return code_; }
 
  private:
   struct Constant {
-    const Node* node;
+    Node* node;
     Code code{};
     bool begun = false;
   };
 
-  Code compile_node(const Node& node, const std::string& wanted);
+  Code compile_text(const Node& node, const std::string& wanted, Sees kind);
+  Code compile_node(Node& node, Sees kind);
+  Code compile_profile(Node& node, Sees kind);
   const Code& code_of(const std::string& name);
 
   std::map<std::string, Constant> constants_;
+  CaseFiles* files_;
   Scope scope_;
   int depth_ = 0;
   Code code_;
+  std::size_t operations_ = 0;  ///< The rest of the code is the profiles' numbers.
 };
 
 }  // namespace spillway::weno

@@ -1,5 +1,9 @@
 #include "weno/cpu/kernels.hpp"
 
+#include <algorithm>
+#include <memory>
+#include <mutex>
+
 namespace spillway::weno::cpu {
 
 Vectors widest_vectors() {
@@ -25,6 +29,48 @@ Loops<T> loops_of(Vectors vectors) {
 
 template Loops<float> loops_of(Vectors);
 template Loops<double> loops_of(Vectors);
+
+template <class T>
+void Kernels::survey(const Survey<T>& survey) const {
+  const Block<T>& block = survey.block;
+  std::mutex lock;
+  for_parts(block.size, {largest_part[0], 16, 8}, [&](const Cell& first, const Cell& size) {
+    Cell rim{};
+    std::fill_n(rim.begin(), block.axes, survey.reach());
+    const Cell room = shifted(size, shifted(rim, rim));
+    const Cell stride = {1, room[0], room[0] * room[1]};
+    const auto each_cell = [&](const Cell& margin, const auto& work) {
+      for (std::int64_t z = -margin[2]; z < size[2] + margin[2]; ++z) {
+        for (std::int64_t y = -margin[1]; y < size[1] + margin[1]; ++y) {
+          for (std::int64_t x = -margin[0]; x < size[0] + margin[0]; ++x)
+            work(shifted(first, {x, y, z}),
+                 x + rim[0] + (y + rim[1]) * stride[1] + (z + rim[2]) * stride[2]);
+        }
+      }
+    };
+    const auto fields = std::make_unique_for_overwrite<State<T>[]>(stride[2] * room[2]);
+    each_cell(rim, [&](const Cell& cell, std::int64_t i) {
+      fields[i] = Pace<T>::fields_of(block.state(block.offset(cell)));
+    });
+    Tally tally;
+    std::array<Word, Tally::words> words{};
+    each_cell({}, [&](const Cell& cell, std::int64_t i) {
+      const std::int64_t at = block.offset(cell);
+      survey.template visit<true>(
+          cell, at, [&](int /*which*/) { return block.state(at); },
+          [&](int axis, int by) -> const State<T>& { return fields[i + by * stride[axis]]; }, tally,
+          words.data());
+    });
+    tally.health.publish(survey.health);
+    for (int k = 0; k < Tally::count; ++k) tally.sums[k].deposit(&words[k * ExactSum::words]);
+    const std::scoped_lock held(lock);
+    for (std::size_t i = 0; i < words.size(); ++i)
+      ExactSum::publish(survey.sums + i - i % ExactSum::words, i % ExactSum::words, words[i]);
+  });
+}
+
+template void Kernels::survey(const Survey<float>&) const;
+template void Kernels::survey(const Survey<double>&) const;
 
 void Kernels::for_parts(const Cell& size, const Cell& most,
                         const std::function<void(const Cell&, const Cell&)>& work) const {

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "weno/cpu/loops.hpp"
-#include "weno/numerics/grid.hpp"
+#include "weno/numerics/survey.hpp"
 
 namespace spillway::weno::cpu {
 
@@ -24,13 +24,19 @@ class Kernels {
   explicit Kernels(ParallelFor parallel_for) : parallel_for_(std::move(parallel_for)) {}
 
   template <class T>
-  void sweep(int order, const Sweep<T>& sweep) const {
+  void sweep(int reach, const Sweep<T>& sweep) const {
     const auto loop = loops_of<T>(widest_vectors()).sweep;
     // Only cuts across the sweep's own axis repeat work.
     Cell most = largest_part;
     most[sweep.axis == 2 ? 1 : 2] = 1;
     for_parts(sweep.block.size, most,
-              [&](const Cell& first, const Cell& size) { loop(order, sweep, first, size); });
+              [&](const Cell& first, const Cell& size) { loop(reach, sweep, first, size); });
+  }
+
+  /// The CPU leaves the central flux to the sweeps.
+  template <class T>
+  [[nodiscard]] static bool central(int /*reach*/, const CentralStage<T>& /*stage*/) {
+    return false;
   }
 
   template <class T>
@@ -39,6 +45,9 @@ class Kernels {
     for_parts(diffusion.block.size, largest_diffusion,
               [&](const Cell& first, const Cell& size) { loop(diffusion, first, size); });
   }
+
+  template <class T>
+  void survey(const Survey<T>& survey) const;
 
   /// Calls `task(0)` to `task(task.items() - 1)`.
   template <class Task>

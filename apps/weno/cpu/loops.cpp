@@ -2,6 +2,7 @@
 
 #include "weno/cpu/loops.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "weno/cpu/pack.hpp"
@@ -26,14 +27,18 @@ WENO_INLINE State<Pack<T>> load_state(const Block<T>& block, std::int64_t at, in
 template <int R, class T>
 class Sweeper {
  public:
-  explicit Sweeper(const Sweep<T>& sweep) : sweep_(sweep) {}
+  /// For the cells from `first` along the sweep's axis.
+  Sweeper(const Sweep<T>& sweep, std::int64_t first) : sweep_(sweep), first_(first) {
+    for (int x = 0; sweep.axis == 0 && x < pitch; ++x)
+      squeezes_[x] = sweep.block.squeeze(0, smaller(first + x, sweep.block.size[0] - 1));
+  }
 
   void along_row(std::int64_t at, int cells) {
     bring_in(at - R, cells + 2 * R, rows_[0]);
     const T* stencil[2 * R];
     for (int s = 0; s < 2 * R; ++s) stencil[s] = &rows_[0][0][s];
     find_fluxes(stencil, cells + 1, fluxes_[0]);
-    finish(at, cells, fluxes_[0][0], fluxes_[0][0] + 1, stencil[R]);
+    finish(at, cells, fluxes_[0][0], fluxes_[0][0] + 1, stencil[R], T(1));
   }
 
   void across_rows(std::int64_t at, int cells, int rows) {
@@ -46,21 +51,25 @@ class Sweeper {
       find_fluxes(stencil, cells, fluxes_[turn % 2]);
       if (turn < 2 * R) continue;
       finish(at + (turn - 2 * R) * stride, cells, fluxes_[1 - turn % 2][0], fluxes_[turn % 2][0],
-             stencil[R - 1]);
+             stencil[R - 1], sweep_.block.squeeze(sweep_.axis, first_ + turn - 2 * R));
     }
   }
 
  private:
   using V = Pack<T>;
   static constexpr int pitch = longest_row + 32;  // With ghosts, in whole packs.
+  static constexpr int rough = sweep_fields;      // One more field, which is 0 or 1.
 
-  WENO_LOOP void bring_in(std::int64_t at, int cells, T (&row)[sweep_fields][pitch]) {
+  WENO_LOOP void bring_in(std::int64_t at, int cells, T (&row)[sweep_fields + 1][pitch]) {
     for (int x = 0; x < cells; x += V::width) {
       const auto fields =
           sweep_fields_of(load_state(sweep_.block, at + x, cells - x), V(sweep_.flux.gamma));
       WENO_UNROLL
       for (int field = 0; field < sweep_fields; ++field) fields[field].store(&row[field][x]);
     }
+    const std::uint8_t* marks = sweep_.block.rough;
+    for (int x = 0; x < cells + V::width; ++x)
+      row[rough][x] = marks != nullptr && x < cells ? marks[at + x] : 0;
     // The last pack of faces looks past the row's end, where a state must not be zeros.
     for (int x = cells; sweep_.axis == 0 && x < cells + V::width; ++x) {
       // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): no part is longer than `longest_row`.
@@ -71,36 +80,48 @@ class Sweeper {
   WENO_LOOP void find_fluxes(const T* const (&stencil)[2 * R], int faces, T (&fluxes)[5][pitch]) {
     for (int x = 0; x < faces; x += V::width) {
       const auto cells = [&](int s, int field) { return V::load(stencil[s] + field * pitch + x); };
-      const State<V> flux = face_flux<R, V>(cells, sweep_.flux);
+      V marks = V(sweep_.flux.central ? 0 : 1);
+      for (int s = 0; sweep_.flux.central && s < 2 * R; ++s) marks = marks + cells(s, rough);
+      State<V> flux{};
+      if (!all(marks < V(1))) flux = face_flux<R, V>(cells, sweep_.flux);
+      if (!all(marks > V(0))) {
+        const State<V> central = central_face_flux<R>(cells, V(sweep_.flux.per_gamma_less_one));
+        for (int k = 0; k < 5; ++k) flux[k] = select(marks > V(0), flux[k], central[k]);
+      }
       WENO_UNROLL
       for (int k = 0; k < 5; ++k) flux[k].store(&fluxes[k][x]);
     }
   }
 
-  WENO_LOOP void finish(std::int64_t at, int cells, const T* inflow, const T* outflow,
-                        const T* q) const {
+  WENO_LOOP void finish(std::int64_t at, int cells, const T* inflow, const T* outflow, const T* q,
+                        T squeeze) const {
     const Block<T>& block = sweep_.block;
     for (int k = 0; k < 5; ++k) {
       if (!has_component(block.axes, k)) continue;
       for (int x = 0; x < cells; x += V::width) {
         T* next = block.next[k] + at + x;
-        const V so_far = sweep_.first() ? V(0) : V::load(next, cells - x);
-        const V base = sweep_.last() ? V::load(block.base[k] + at + x, cells - x) : V(0);
+        const V so_far = sweep_.first ? V(0) : V::load(next, cells - x);
         const int i = k * pitch + x;
-        sweep_.result(V::load(inflow + i), V::load(outflow + i), so_far, V::load(q + i), base)
-            .store(next, cells - x);
+        V result = sweep_.change(sweep_.axis == 0 ? V::load(squeezes_ + x) : V(squeeze),
+                                 V::load(inflow + i), V::load(outflow + i), so_far);
+        if (sweep_.last)
+          result =
+              sweep_.finished(result, V::load(q + i), V::load(block.base[k] + at + x, cells - x));
+        result.store(next, cells - x);
       }
     }
   }
 
   Sweep<T> sweep_;
-  alignas(64) T rows_[2 * R][sweep_fields][pitch];
+  std::int64_t first_;
+  alignas(64) T rows_[2 * R][sweep_fields + 1][pitch];
+  alignas(64) T squeezes_[pitch];
   alignas(64) T fluxes_[2][5][pitch];
 };
 
 template <int R, class T>
 void sweep_with(const Sweep<T>& sweep, const Cell& first, const Cell& size) {
-  Sweeper<R, T> sweeper(sweep);
+  Sweeper<R, T> sweeper(sweep, first[sweep.axis]);
   const auto cells = static_cast<int>(size[0]);
   for (std::int64_t z = 0; z < (sweep.axis == 2 ? 1 : size[2]); ++z) {
     for (std::int64_t y = 0; y < (sweep.axis == 1 ? 1 : size[1]); ++y) {
@@ -115,10 +136,10 @@ void sweep_with(const Sweep<T>& sweep, const Cell& first, const Cell& size) {
 }
 
 template <class T>
-void sweep_part(int order, const Sweep<T>& sweep, const Cell& first, const Cell& size) {
-  if (order == 3) return sweep_with<2>(sweep, first, size);
-  if (order == 5) return sweep_with<3>(sweep, first, size);
-  if (order == 7) return sweep_with<4>(sweep, first, size);
+void sweep_part(int reach, const Sweep<T>& sweep, const Cell& first, const Cell& size) {
+  if (reach == 2) return sweep_with<2>(sweep, first, size);
+  if (reach == 3) return sweep_with<3>(sweep, first, size);
+  if (reach == 4) return sweep_with<4>(sweep, first, size);
   sweep_with<5>(sweep, first, size);
 }
 
@@ -132,7 +153,13 @@ class Diffuser {
 
   void run(const Cell& first, int cells, int rows, int planes) {
     const Block<T>& block = diffusion_.block;
+    first_ = first;
+    for (int x = 0; x < pitch; ++x) {
+      squeezes_[x] = block.squeeze(
+          0, std::clamp<std::int64_t>(first[0] + x - rim_x, -viscous_reach, block.size[0] + 1));
+    }
     for (int z = 0; z < planes + 2 * rim_z; ++z) {
+      middle_ = first[2] + z - 2 * rim_z;
       for (int s = 0; s < depth; ++s) planes_[s] = &window_[(z + 1 + s) % depth][rim_y][0][rim_x];
       for (int y = -rim_y; y < rows + rim_y; ++y) {
         bring_in(block.offset({first[0] - viscous_reach, first[1] + y, first[2] + z - rim_z}),
@@ -167,6 +194,13 @@ class Diffuser {
     return planes_[rim_z + z] + (y * fields + field) * pitch + x;
   }
 
+  [[nodiscard]] auto squeeze(int x, int y) const {
+    return [this, x, y](int axis, int by) {
+      if (axis == 0) return V::load(squeezes_ + rim_x + x + by);
+      return V(diffusion_.block.squeeze(axis, by + (axis == 1 ? first_[1] + y : middle_)));
+    };
+  }
+
   WENO_LOOP void bring_in(std::int64_t at, int cells, T* row) const {
     int x = 0;
     for (; x < cells; x += V::width) {
@@ -186,7 +220,7 @@ class Diffuser {
       const auto around = [&](int k, int dx, int dy, int dz) {
         return V::load(place(k, x + dx, y + dy, z + dz));
       };
-      const Rates<V> stress = mixed_stress<Axes, V>(around, diffusion_, Axis);
+      const Rates<V> stress = mixed_stress<Axes, V>(around, squeeze(x, y), diffusion_, Axis);
       WENO_UNROLL
       for (int k = 0; k < 4; ++k) stress[k].store(place(viscous_fields + 4 * Axis + k, x, y, z));
     }
@@ -201,19 +235,22 @@ class Diffuser {
         return around(viscous_fields + 4 * axis + k, axis == 0 ? by : 0, axis == 1 ? by : 0,
                       axis == 2 ? by : 0);
       };
-      const Rates<V> straight = straight_rates<Axes, V>(around, diffusion_);
+      const Rates<V> straight = straight_rates<Axes, V>(around, squeeze(x, y), diffusion_);
       WENO_UNROLL
       for (int k = 0; k < 4; ++k) {
         if (!has_component(Axes, k + 1)) continue;
         T* next = diffusion_.block.next[k + 1] + at + x;
-        diffused<Axes>(k, V::load(next, cells - x), straight[k], stress, diffusion_)
+        diffused<Axes>(k, V::load(next, cells - x), straight[k], stress, squeeze(x, y), diffusion_)
             .store(next, cells - x);
       }
     }
   }
 
   Diffusion<T> diffusion_;
-  T* planes_[depth] = {};  ///< The first cell of each plane of the ring, the oldest first.
+  Cell first_{};
+  std::int64_t middle_ = 0;  ///< The plane that is being finished.
+  T squeezes_[pitch];        ///< Along x.
+  T* planes_[depth] = {};    ///< The first cell of each plane of the ring, the oldest first.
   alignas(64) T window_[depth][most_rows + 2 * rim_y][fields][pitch];
 };
 

@@ -14,7 +14,7 @@ inline constexpr Cell largest_diffusion = {largest_part[0], 8, largest_part[2]};
 /// The vectorised loops, built for one instruction set. Each does the cells from `first` on.
 template <class T>
 struct Loops {
-  void (*sweep)(int order, const Sweep<T>& sweep, const Cell& first, const Cell& size);
+  void (*sweep)(int reach, const Sweep<T>& sweep, const Cell& first, const Cell& size);
   void (*diffuse)(const Diffusion<T>& diffusion, const Cell& first, const Cell& size);
 };
 

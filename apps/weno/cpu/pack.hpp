@@ -98,6 +98,11 @@ struct Pack {
     return a;
   }
 
+  [[gnu::noinline]] friend Pack power(Pack a, T exponent) {
+    for (int i = 0; i < width; ++i) a.lanes[i] = weno::power<T>(a.lanes[i], exponent);
+    return a;
+  }
+
   WENO_INLINE friend Pack fma(const Pack& a, const Pack& b, const Pack& c) {
     [[maybe_unused]] constexpr bool single = std::is_same_v<T, float>;
 #if defined(__AVX512F__)

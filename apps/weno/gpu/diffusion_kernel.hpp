@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include "weno/gpu/patches.hpp"
 #include "weno/gpu/prefetch.hpp"
 #include "weno/numerics/viscous.hpp"
 
@@ -29,10 +30,13 @@ struct Patch {
   T window[depth][viscous_fields][plane];
   T across_x[4][height][pitch];
   T across_y[4][height + 2 * rim_y][width];
+  T squeeze_x[pitch];
+  T squeeze_y[height + 2 * rim_y];
+  T squeeze_z[depth];
 };
 
 /// One thread of the kernel.
-template <int Axes, class T>
+template <int Axes, class T, bool Stretched>
 class Diffuser {
  public:
   using P = Patch<Axes, T>;
@@ -53,14 +57,24 @@ class Diffuser {
     at_ = block.offset({corner[0] + x_, corner[1] + y_, corner[2]});
     WENO_UNROLL
     for (int z = 0; z < P::depth; ++z) planes_[z] = z;
+    if constexpr (Stretched) {
+      const auto squeeze = [&](int axis, int n, int rim) {
+        return block.squeeze(axis, smaller(corner[axis] + n, block.size[axis] + 2 * rim - 1) - rim);
+      };
+      for (int n = thread_; n < P::pitch; n += P::threads)
+        patch.squeeze_x[n] = squeeze(0, n, P::rim_x);
+      if (thread_ < P::height + 2 * P::rim_y)
+        patch.squeeze_y[thread_] = squeeze(1, thread_, P::rim_y);
+    }
   }
 
-  /// Puts the next plane in place of the oldest.
-  __device__ __forceinline__ void bring_in(bool more) {
+  /// Puts the plane `z` of the block in place of the oldest.
+  __device__ __forceinline__ void bring_in(std::int64_t z, bool more) {
     const int newest = planes_[0];
     WENO_UNROLL
-    for (int z = 0; z < P::depth; ++z) planes_[z] = z + 1 < P::depth ? planes_[z + 1] : newest;
+    for (int n = 0; n < P::depth; ++n) planes_[n] = n + 1 < P::depth ? planes_[n + 1] : newest;
     const Block<T>& block = diffusion_->block;
+    if (Stretched && thread_ == 0) patch_->squeeze_z[newest] = block.squeeze(2, z);
     State<T> fetched[P::loads];
     WENO_UNROLL
     for (int i = 0; i < P::loads; ++i) {
@@ -81,7 +95,8 @@ class Diffuser {
   __device__ __forceinline__ void find_stress_across_z() {
     WENO_UNROLL
     for (int z = 0; z + 1 < P::depth; ++z) across_z_[z] = across_z_[z + 1];
-    across_z_[P::depth - 1] = mixed_stress<Axes, T>(around(x_, y_, P::rim_z), *diffusion_, 2);
+    across_z_[P::depth - 1] =
+        mixed_stress<Axes, T>(around(x_, y_, P::rim_z), squeeze(x_, y_), *diffusion_, 2);
   }
 
   /// Also finds the mixed stresses in the middle plane, for its cells and for those round them.
@@ -95,9 +110,11 @@ class Diffuser {
                      thread_ / (2 * P::rim_x));
       }
     }
-    const Rates<T> straight = straight_rates<Axes, T>(around(x_, y_, 0), *diffusion_);
+    const Rates<T> straight =
+        straight_rates<Axes, T>(around(x_, y_, 0), squeeze(x_, y_), *diffusion_);
     if constexpr (Axes > 1) {
-      const Rates<T> across_y = mixed_stress<Axes, T>(around(x_, y_, 0), *diffusion_, 1);
+      const Rates<T> across_y =
+          mixed_stress<Axes, T>(around(x_, y_, 0), squeeze(x_, y_), *diffusion_, 1);
       share_stress(0, x_, y_);
       store_stress(1, x_, y_, across_y);
     }
@@ -122,7 +139,7 @@ class Diffuser {
     for (int k = 0; k < 4; ++k) {
       if (!inside_ || !has_component(Axes, k + 1)) continue;
       diffusion_->block.next[k + 1][at_] =
-          diffused<Axes>(k, next[k], straight[k], stress, *diffusion_);
+          diffused<Axes>(k, next[k], straight[k], stress, squeeze(x_, y_), *diffusion_);
     }
     at_ += diffusion_->block.stride[2];
   }
@@ -135,6 +152,18 @@ class Diffuser {
     };
   }
 
+  __device__ __forceinline__ auto squeeze([[maybe_unused]] int x, [[maybe_unused]] int y) const {
+    if constexpr (Stretched) {
+      return [this, x, y](int axis, int by) {
+        if (axis == 0) return patch_->squeeze_x[P::rim_x + x + by];
+        if (axis == 1) return patch_->squeeze_y[P::rim_y + y + by];
+        return patch_->squeeze_z[planes_[P::rim_z + by]];
+      };
+    } else {
+      return [](int /*axis*/, int /*by*/) { return T(1); };
+    }
+  }
+
   __device__ __forceinline__ void store_stress(int axis, int x, int y,
                                                const Rates<T>& stress) const {
     WENO_UNROLL
@@ -145,7 +174,8 @@ class Diffuser {
   }
 
   __device__ __forceinline__ void share_stress(int axis, int x, int y) const {
-    store_stress(axis, x, y, mixed_stress<Axes, T>(around(x, y, 0), *diffusion_, axis));
+    store_stress(axis, x, y,
+                 mixed_stress<Axes, T>(around(x, y, 0), squeeze(x, y), *diffusion_, axis));
   }
 
   const Diffusion<T>* diffusion_;
@@ -161,20 +191,18 @@ class Diffuser {
   Rates<T> across_z_[P::depth] = {};
 };
 
-/// `blockIdx.x` counts patches in a plane, `across` to a row; `blockIdx.y` runs of `length` planes.
-template <int Axes, class T>
-__global__ void __launch_bounds__(Patch<Axes, T>::threads, Axes == 3 && sizeof(T) == 8 ? 2 : 4)
-    diffusion_kernel(const __grid_constant__ Diffusion<T> diffusion, unsigned across, int length) {
+template <int Axes, class T, bool Stretched>
+__global__ void __launch_bounds__(Patch<Axes, T>::threads,
+                                  Axes == 3 && sizeof(T) == 8 ? 2 : (Stretched ? 3 : 4))
+    diffusion_kernel(const __grid_constant__ Diffusion<T> diffusion, const Patches patches) {
   using P = Patch<Axes, T>;
   extern __shared__ double shared_memory[];
-  const Cell corner = {std::int64_t{blockIdx.x % across} * P::width,
-                       std::int64_t{blockIdx.x / across} * P::height,
-                       std::int64_t{blockIdx.y} * length};
-  const auto planes = smaller<std::int64_t>(diffusion.block.size[2] - corner[2], length);
+  const Cell corner = patches.corner(P::width, P::height);
+  const auto planes = smaller<std::int64_t>(diffusion.block.size[2] - corner[2], patches.length);
   const int turns = Axes > 2 ? static_cast<int>(planes) + 2 * P::rim_z : 1;
-  Diffuser<Axes, T> thread(diffusion, *reinterpret_cast<P*>(shared_memory), corner);
+  Diffuser<Axes, T, Stretched> thread(diffusion, *reinterpret_cast<P*>(shared_memory), corner);
   for (int turn = 0; turn < turns; ++turn) {
-    thread.bring_in(turn + 1 < turns);
+    thread.bring_in(corner[2] + turn - P::rim_z, turn + 1 < turns);
     __syncthreads();
     if constexpr (Axes > 2) thread.find_stress_across_z();
     if (turn < 2 * P::rim_z) continue;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "spillway/worker.hpp"
+#include "weno/numerics/survey.hpp"
 #include "weno/numerics/sweep.hpp"
 #include "weno/numerics/viscous.hpp"
 
@@ -15,10 +16,17 @@ struct Kernels {
   const Worker* worker;
 
   template <class T>
-  void sweep(int order, const Sweep<T>& sweep) const;
+  void sweep(int reach, const Sweep<T>& sweep) const;
+
+  /// False if it has no kernel for this, and leaves all to the sweeps.
+  template <class T>
+  [[nodiscard]] bool central(int reach, const CentralStage<T>& stage) const;
 
   template <class T>
   void diffuse(const Diffusion<T>& diffusion) const;
+
+  template <class T>
+  void survey(const Survey<T>& survey) const;
 
   /// Calls `task(0)` to `task(task.items() - 1)`.
   template <class Task>

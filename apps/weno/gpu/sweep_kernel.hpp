@@ -2,138 +2,192 @@
 
 // Each warp works alone, through a ring of cells in shared memory, and so never waits for another.
 // At each turn its lanes bring in 32 cells, find the flux through the 32 faces whose stencils those
-// complete, and finish the cells before those faces. Along y and z a lane keeps to its own line.
-// Along x the lanes stand in a row, and the tile's rows, with their ghosts, are taken as one line.
+// complete, and finish the cells before those faces. All that a turn needs from global memory is
+// copied to shared memory while it finds the flux, which hides the wait and takes no registers.
+
+#include <cuda_pipeline_primitives.h>
 
 #include <cstdint>
+#include <type_traits>
 
 #include "spillway/block_log.hpp"
-#include "weno/gpu/prefetch.hpp"
-#include "weno/numerics/sweep.hpp"
+#include "weno/gpu/sweep_runs.hpp"
 
 namespace spillway::weno::gpu {
 
-inline constexpr int lanes = 32;
-inline constexpr int sweep_warps = 2;
-
-/// How a sweep's work is shared among the warps.
-struct Runs {
-  std::int64_t columns;  ///< Groups of 32 lines; 1 along x.
-  std::int64_t count;    ///< Runs in a column.
-  int length;            ///< Cells in a run along y or z, and turns in a run along x.
-};
-
-/// Where a lane is. Its newest cell lies R beyond the one that it finishes.
+/// Which of a lane's last 2 R + 1 cells are rough, with the newest as the highest bit.
 template <int R>
-struct Cursor {
-  std::int64_t at;     ///< The offset of the newest cell.
-  std::int64_t along;  ///< Along x: that cell's place in its row, counting ghosts.
-  int row;             ///< Along x: the row in its plane.
-  int turns;           ///< For which the lane has a cell to bring in.
-
-  template <class T>
-  __device__ Cursor(const Sweep<T>& sweep, const Runs& runs, std::int64_t warp, int lane) {
-    const Block<T>& block = sweep.block;
-    if (sweep.axis == 0) {
-      const std::int64_t width = block.size[0] + 2 * R;
-      const std::int64_t place = warp * (runs.length * lanes - 2 * R) + lane;
-      const std::int64_t line = place / width;
-      const std::int64_t plane = line / block.size[1];
-      const std::int64_t left = width * block.size[1] * block.size[2] - place;
-      along = place - line * width;
-      row = static_cast<int>(line - plane * block.size[1]);
-      at = block.offset({along - R, row, plane});
-      turns = static_cast<int>(smaller<std::int64_t>((left + lanes - 1) / lanes, runs.length));
-      return;
+class Roughness {
+ public:
+  __device__ void add(bool newest, bool in_a_row) {
+    if (in_a_row) {
+      const unsigned now = __ballot_sync(~0U, newest);
+      bits_ = __funnelshift_rc(__funnelshift_l(before_, now, 2 * R), now >> (lanes - 2 * R),
+                               threadIdx.x);
+      before_ = now;
+    } else {
+      bits_ = bits_ >> 1U | (newest ? 1U << 2 * R : 0);
     }
-    const std::int64_t run = warp / runs.columns;
-    const std::int64_t line = (warp - run * runs.columns) * lanes + lane;
-    const std::int64_t other = line / block.size[0];
-    const std::int64_t first = run * runs.length;
-    const bool y = sweep.axis == 1;
-    at = block.offset({line - other * block.size[0], y ? first - R : other, y ? other : first - R});
-    along = row = 0;
-    const auto cells = smaller<std::int64_t>(block.size[sweep.axis] - first, runs.length);
-    turns = other < block.size[3 - sweep.axis] ? static_cast<int>(cells) + 2 * R : 0;
+    bits_ &= (2U << 2 * R) - 1;
   }
 
+  [[nodiscard]] __device__ bool near_face() const { return bits_ > 1; }
+  [[nodiscard]] __device__ bool near_cell() const { return bits_ > 0; }
+
+  /// Whether any lane of the warp is going to meet a rough cell.
   template <class T>
-  __device__ void advance(const Sweep<T>& sweep) {
-    const Block<T>& block = sweep.block;
-    if (sweep.axis != 0) {
-      at += block.stride[sweep.axis];
-      return;
+  __device__ static bool ahead(Cursor<R, std::int64_t> cursor, const Sweep<T>& sweep) {
+    constexpr int batch = 16;  // Loads in flight.
+    unsigned found = 0;
+    for (int turn = 0; turn < cursor.turns && found == 0; turn += batch) {
+      std::uint8_t marks[batch];
+      WENO_UNROLL
+      for (int i = 0; i < batch;
+           ++i, cursor.advance(sweep.block, sweep.axis == 0, sweep.block.stride[sweep.axis]))
+        marks[i] = turn + i < cursor.turns ? sweep.block.rough[cursor.at] : 0;
+      WENO_UNROLL
+      for (const std::uint8_t mark : marks) found |= mark;
     }
-    const std::int64_t width = block.size[0] + 2 * R;
-    at += lanes;
-    for (along += lanes; along >= width; along -= width) {
-      at += block.stride[1] - width;
-      if (++row < block.size[1]) continue;
-      at += block.stride[2] - block.size[1] * block.stride[1];
-      row = 0;
-    }
+    return __any_sync(~0U, found != 0) != 0;
   }
+
+ private:
+  unsigned bits_ = 0;
+  unsigned before_ = 0;
 };
 
+/// What a kernel is compiled for. The flux leaves few registers and few slots to issue other
+/// instructions, so each has only the code that it needs.
+enum class Form : std::uint8_t {
+  rows,     ///< Along x, in three axes, with offsets of 32 bits.
+  columns,  ///< The same along y or z.
+  plain,    ///< Any sweep of the WENO flux.
+  general,  ///< The central flux too, and either weights.
+};
+
+template <int R, class T, Form F>
+struct SweepMemory {
+  /// The ring's last cells are repeated before it, so that a stencil along x is in one piece.
+  static constexpr int lead = F == Form::columns ? 0 : 2 * R;
+  static constexpr int ring = (F == Form::rows ? 2 : 2 * R) * lanes;
+  static constexpr int pitch = lead + ring;
+
+  T fields[sweep_fields][pitch];
+  T newest[5][lanes];
+  T so_far[5][lanes];
+  T base[5][lanes];
+};
+
+#ifndef FAPART
+#define FAPART 1
+#endif
+#ifndef BR
+#define BR 6
+#define BC 6
+#define BF 8
+#endif
 /// Blocks on a multiprocessor: as many as leave the flux enough registers not to spill.
-template <int R, class T>
-inline constexpr int sweep_blocks = sizeof(T) == 4 || R == 2 ? 8 : (R == 3 ? 6 : 4);
+template <int R, class T, Form F>
+inline constexpr int sweep_blocks =
+    F == Form::rows && sizeof(T) == 8      ? BR
+    : F == Form::columns && sizeof(T) == 8 ? BC
+                                           : (sizeof(T) == 4 || R == 2 ? BF : (R == 3 ? 6 : 4)) -
+                                                 (F == Form::general && R < 4 ? 2 : 0);
 
 /// Up to order 5, choosing the weights at run time costs a sixth of the speed, so `W` fixes them.
-/// Even an unused log makes order 5 spill registers, so only a `Logged` kernel has the code for it.
-template <int R, class T, Weights W, bool Logged>
-__global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T>)
+template <int R, class T, Weights W, Form F>
+__global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T, F>)
     sweep_kernel(const __grid_constant__ Sweep<T> sweep, const Runs runs, const BlockLog log) {
-  constexpr int ring = 2 * R * lanes;
-  constexpr bool loads_early = R == 3;  // The others have no registers to spare.
-  __shared__ T rings[sweep_warps][sweep_fields][ring];
+  using Memory = SweepMemory<R, T, F>;
+  using Offset = std::conditional_t<(F < Form::plain), int, std::int64_t>;
+  constexpr bool general = F == Form::general;
+  extern __shared__ double shared_memory[];
+  Memory& memory = reinterpret_cast<Memory*>(shared_memory)[threadIdx.y];
   const Block<T>& block = sweep.block;
   const int lane = static_cast<int>(threadIdx.x);
   const std::int64_t warp = std::int64_t{blockIdx.x} * sweep_warps + threadIdx.y;
-  if constexpr (Logged) log.begin([&] { return warp < runs.columns * runs.count; });
+  log.begin([&] { return warp < runs.columns * runs.count; });
   if (warp >= runs.columns * runs.count) return;
-  const bool in_a_row = sweep.axis == 0;
-  Cursor<R> cursor(sweep, runs, warp, lane);
-  const int turns = __shfl_sync(~0U, cursor.turns, 0);
-  const std::int64_t lag = R * block.stride[sweep.axis];
 
   FluxSettings<T> settings = sweep.flux;
-  if (R <= 3) settings.weights = W;
+  if (R <= 3 && !general) settings.weights = W;
+  if (F < Form::plain) settings.axes = 3;
+  const bool in_a_row = F == Form::rows || (F != Form::columns && sweep.axis == 0);
+  const bool first = F == Form::rows || (F != Form::columns && sweep.first);
+  const bool last = F != Form::rows && sweep.last;
+  const auto stride = static_cast<Offset>(F == Form::rows ? 1 : block.stride[sweep.axis]);
+  Cursor<R, Offset> cursor(block, F == Form::rows ? 0 : sweep.axis, runs, warp, lane);
+  int turns = __shfl_sync(~0U, cursor.turns, 0);
+  if constexpr (general) {
+    if (sweep.mends && !Roughness<R>::ahead(cursor, sweep)) turns = 0;
+  }
 
-  State<T> newest = {1, 0, 0, 0, 1};
-  if (cursor.turns > 0) newest = block.state(cursor.at);
-  State<T> previous = {};
-  int slot = lane;
-  for (int turn = 0; turn < turns; ++turn) {
-    const auto fields = sweep_fields_of(newest, sweep.flux.gamma);
+  const auto fetch = [&](T(&to)[5][lanes], const auto& from, Offset at) {
     WENO_UNROLL
-    for (int field = 0; field < sweep_fields; ++field)
-      rings[threadIdx.y][field][slot] = fields[field];
+    for (int k = 0; k < 5; ++k) {
+      if (has_component(settings.axes, k))
+        __pipeline_memcpy_async(&to[k][lane], from[k] + at, sizeof(T));
+    }
+  };
+  WENO_UNROLL
+  for (int k = 0; k < 5; ++k) memory.newest[k][lane] = k == mass || k == energy ? 1 : 0;
+  if (cursor.turns > 0 && turns > 0) fetch(memory.newest, block.q, cursor.at);
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+
+  State<T> previous = {};
+  Roughness<R> roughness;
+  int slot = Memory::lead + lane;
+#pragma unroll 1
+  for (int turn = 0; turn < turns; ++turn) {
+    State<T> newest;
+    WENO_UNROLL
+    for (int k = 0; k < 5; ++k) newest[k] = memory.newest[k][lane];
+    const auto fields = sweep_fields_of(newest, settings.gamma);
+    WENO_UNROLL
+    for (int field = 0; field < sweep_fields; ++field) memory.fields[field][slot] = fields[field];
+    if (in_a_row && slot >= Memory::ring) {
+      WENO_UNROLL
+      for (int field = 0; field < sweep_fields; ++field)
+        memory.fields[field][slot - Memory::ring] = fields[field];
+    }
     __syncwarp();
 
-    const std::int64_t at = cursor.at - lag;
-    const bool finishes =
+    const Offset at = cursor.at - R * stride;
+    bool finishes =
         turn < cursor.turns &&
         (in_a_row ? cursor.along >= 2 * R && turn * lanes + lane >= 2 * R : turn >= 2 * R);
-    cursor.advance(sweep);
-    const bool goes_on = turn + 1 < cursor.turns;
-    if (goes_on && loads_early) newest = block.state(cursor.at);
-    if (goes_on && !loads_early) prefetch(block.q, block.axes, cursor.at);
-    if (finishes && !sweep.first()) prefetch(block.next, block.axes, at);
-    if (finishes && sweep.last()) prefetch(block.base, block.axes, at);
+    if constexpr (general) {
+      roughness.add(block.rough != nullptr && turn < cursor.turns && block.rough[cursor.at] != 0,
+                    in_a_row);
+      finishes = finishes && (!sweep.mends || roughness.near_cell());
+    }
+    const T squeeze =
+        finishes ? block.squeeze(F == Form::rows ? 0 : sweep.axis, cursor.along - 2 * R) : T(1);
+    cursor.advance(block, in_a_row, stride);
+    if (turn + 1 < cursor.turns) fetch(memory.newest, block.q, cursor.at);
+    if (finishes && !first) fetch(memory.so_far, block.next, at);
+    if (finishes && last) fetch(memory.base, block.base, at);
+    __pipeline_commit();
 
     const T* stencil[2 * R];
     WENO_UNROLL
     for (int s = 0; s < 2 * R; ++s) {
       const int place = slot - (2 * R - 1 - s) * (in_a_row ? 1 : lanes);
-      stencil[s] = &rings[threadIdx.y][0][place < 0 ? place + ring : place];
+      stencil[s] =
+          &memory.fields[0][!in_a_row && place < Memory::lead ? place + Memory::ring : place];
     }
-    const auto cells = [&](int s, int field) { return stencil[s][field * ring]; };
+    const auto cells = [&](int s, int field) { return stencil[s][field * Memory::pitch]; };
     State<T> flux = {};
     // In the first turn of a row some lanes have no stencil yet, and their flux goes unused.
-    if (in_a_row || turn >= 2 * R - 1) flux = face_flux<R, T>(cells, settings);
+    if (in_a_row || turn >= 2 * R - 1) {
+      constexpr Lanes order = sizeof(T) == 4 && R <= 3 && FAPART ? Lanes::apart : Lanes::together;
+      if (!general || __any_sync(~0U, roughness.near_face()) != 0)
+        flux = face_flux<R, T, order>(cells, settings);
+      if (general && !roughness.near_face())
+        flux = central_face_flux<R, T>(cells, settings.per_gamma_less_one);
+    }
 
-    if (goes_on && !loads_early) newest = block.state(cursor.at);
     State<T> inflow = previous;
     if (in_a_row) {
       WENO_UNROLL
@@ -141,50 +195,22 @@ __global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T>)
         inflow[k] = __shfl_sync(~0U, lane == lanes - 1 ? previous[k] : flux[k], lane + lanes - 1);
       }
     }
+    __pipeline_wait_prior(0);
     if (finishes) {
-      State<T> so_far = {};
-      State<T> base = {};
       WENO_UNROLL
       for (int k = 0; k < 5; ++k) {
-        if (has_component(block.axes, k) && !sweep.first()) so_far[k] = block.next[k][at];
-        if (has_component(block.axes, k) && sweep.last()) base[k] = block.base[k][at];
-      }
-      WENO_UNROLL
-      for (int k = 0; k < 5; ++k) {
-        if (!has_component(block.axes, k)) continue;
-        block.next[k][at] = sweep.result(inflow[k], flux[k], so_far[k], cells(R - 1, k), base[k]);
+        if (!has_component(settings.axes, k)) continue;
+        const T change =
+            sweep.change(squeeze, inflow[k], flux[k], first ? T(0) : memory.so_far[k][lane]);
+        block.next[k][at] =
+            last ? sweep.finished(change, cells(R - 1, k), memory.base[k][lane]) : change;
       }
     }
     previous = flux;
-    slot = slot + lanes < ring ? slot + lanes : lane;
+    slot = slot + lanes < Memory::pitch ? slot + lanes : Memory::lead + lane;
     __syncwarp();
   }
-  if constexpr (Logged) log.end();
-}
-
-/// The runs that end soonest, if `resident` warps run at once. Short runs repeat more of their
-/// ends, and long ones leave the GPU half empty at the last.
-template <int R, class T>
-Runs plan_runs(const Sweep<T>& sweep, std::int64_t resident) {
-  constexpr int longest = 128;
-  const auto divide_up = [](std::int64_t a, std::int64_t b) { return (a + b - 1) / b; };
-  const Cell& size = sweep.block.size;
-  const bool in_a_row = sweep.axis == 0;
-  const std::int64_t lines = size[0] * size[1] * size[2] / size[sweep.axis];
-  const std::int64_t cells = in_a_row ? lines * (size[0] + 2 * R) - 2 * R : size[sweep.axis];
-  Runs best{};
-  std::int64_t least = INT64_MAX;
-  for (int length = 1; length <= longest; ++length) {
-    const Runs runs{in_a_row ? 1 : divide_up(lines, lanes),
-                    divide_up(cells, in_a_row ? length * lanes - 2 * R : length), length};
-    const std::int64_t time =
-        divide_up(runs.columns * runs.count, resident) * (length + (in_a_row ? 1 : 2));
-    if (time < least) {
-      least = time;
-      best = runs;
-    }
-  }
-  return best;
+  log.end();
 }
 
 }  // namespace spillway::weno::gpu

@@ -1,6 +1,9 @@
 #include "weno/gpu/kernels.hpp"
-#include "weno/numerics/body_force.hpp"
 #include "weno/numerics/ghosts.hpp"
+#include "weno/numerics/moments.hpp"
+#include "weno/numerics/outer_survey.hpp"
+#include "weno/numerics/picture_field.hpp"
+#include "weno/numerics/sources.hpp"
 #include "weno/numerics/wall_seal.hpp"
 #include "weno/numerics/wall_work.hpp"
 
@@ -25,15 +28,22 @@ void Kernels::each(const Task& task) const {
   task_kernel<<<(items - 1) / task_threads + 1, task_threads, 0, stream>>>(task, items);
 }
 
-#define INSTANCES(T)                                        \
-  template void Kernels::each(const GhostFill<T>&) const;   \
-  template void Kernels::each(const BodyForce<T>&) const;   \
-  template void Kernels::each(const WallSeal<T, 2>&) const; \
-  template void Kernels::each(const WallSeal<T, 3>&) const; \
-  template void Kernels::each(const WallSeal<T, 4>&) const; \
-  template void Kernels::each(const WallSeal<T, 5>&) const; \
+#define INSTANCES(T)                                          \
+  template void Kernels::each(const GhostFill<T>&) const;     \
+  template void Kernels::each(const AddSources<T>&) const;    \
+  template void Kernels::each(const FaceSurvey<T>&) const;    \
+  template void Kernels::each(const SourceSurvey<T>&) const;  \
+  template void Kernels::each(const PictureValues<T>&) const; \
+  template void Kernels::each(const SumLines<T>&) const;      \
+  template void Kernels::each(const WallSeal<T, 2>&) const;   \
+  template void Kernels::each(const WallSeal<T, 3>&) const;   \
+  template void Kernels::each(const WallSeal<T, 4>&) const;   \
+  template void Kernels::each(const WallSeal<T, 5>&) const;   \
   template void Kernels::each(const WallWork<T>&) const;
 INSTANCES(float)
 INSTANCES(double)
+template void Kernels::each(const AddSums&) const;
+template void Kernels::each(const TakeMean&) const;
+template void Kernels::each(const Resample&) const;
 
 }  // namespace spillway::weno::gpu

@@ -18,6 +18,7 @@ struct FluxSettings {
   T epsilon;
   T gamma;
   T per_gamma_less_one;
+  bool central = false;  ///< Only the faces near a rough cell get this flux.
 };
 
 /// Twice the flux of one field, times `scale`. In cell `s` the field is `amount(s)`, and its flux

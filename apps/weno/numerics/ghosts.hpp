@@ -6,24 +6,11 @@
 #include <array>
 #include <cstdint>
 
-#include "weno/numerics/faces.hpp"
+#include "weno/numerics/eddies.hpp"
 #include "weno/numerics/hydrostatic.hpp"
+#include "weno/numerics/open_faces.hpp"
 
 namespace spillway::weno {
-
-/// What acts on the gas from outside, at one time.
-struct Surroundings {
-  Grid grid;
-  FaceIndex faces;
-  std::array<Expression, 3> force;  ///< Zero if the case has none.
-  const FaceRule* rules;            ///< In the device's memory.
-  const Instruction* code;          ///< Likewise.
-  double time;
-
-  [[nodiscard]] SPILLWAY_HOST_DEVICE FaceAt face_at(const Cell& ghost, int axis) const {
-    return {grid, faces, rules, code, ghost, axis, time};
-  }
-};
 
 template <class T>
 struct GhostFill {
@@ -36,13 +23,17 @@ struct GhostFill {
   Block<T> block;
   Surroundings outside;
   Gas gas;
+  int depth;
   /// The Euler fluxes see every wall as adiabatic, which keeps the flux of mass through it at zero.
-  bool for_diffusion = false;
+  bool for_diffusion;
   std::array<Slab, 6> slabs{};
   int slab_count = 0;
 
-  /// Finds the cells within `reach` of the block that lie beyond a face that is not periodic.
-  void find_slabs(int reach) {
+  /// For the cells within `reach` of the block that lie beyond a face that is not periodic. It may
+  /// read those within `readable`.
+  GhostFill(const Block<T>& cells, const Surroundings& faces, const Gas& its_gas, int readable,
+            int reach, bool diffuses = false)
+      : block(cells), outside(faces), gas(its_gas), depth(readable), for_diffusion(diffuses) {
     const Grid& grid = outside.grid;
     Cell low = {0, 0, 0};
     Cell high = block.size;
@@ -75,8 +66,8 @@ struct GhostFill {
   SPILLWAY_HOST_DEVICE void operator()(std::int64_t item) const {
     int s = 0;
     while (item >= slabs[s].end) ++s;
-    Cell cell = nth_cell(item - (s > 0 ? slabs[s - 1].end : 0), slabs[s].size);
-    for (int axis = 0; axis < 3; ++axis) cell[axis] += slabs[s].first[axis];
+    const Cell cell =
+        shifted(slabs[s].first, nth_cell(item - (s > 0 ? slabs[s - 1].end : 0), slabs[s].size));
     Reflection reflection;
     const State<T> source = trace(cell, reflection);
     const State<T> ghost = reflection(source);
@@ -125,49 +116,85 @@ struct GhostFill {
     const bool high = ghost[axis] > end;
     LastCells last{};
     for (int n = 0; n < 3; ++n) {
-      const auto depth = smaller<std::int64_t>(n, end);
+      const auto inward = smaller<std::int64_t>(n, end);
       Cell cell = source;
-      cell[axis] = high ? end - depth : depth;
+      cell[axis] = high ? end - inward : inward;
       const State<T> q = state_in_domain(cell);
       last.density[n] = q[mass];
       last.pressure[n] = (gas.gamma - 1) * internal_energy(q, 1 / q[mass]);
     }
     const double middle = static_cast<double>(source[axis] + ghost[axis]) / 2;
     Point halfway = grid.centre(source, outside.time);
-    halfway[axis] = grid.lower[axis] + (middle + 0.5) * grid.width[axis];
-    const double push = evaluate(outside.force[axis], outside.code, halfway) * grid.width[axis];
+    const double from = halfway[axis];
+    const double to = grid.centre(axis, ghost[axis]);
+    halfway[axis] = (from + to) / 2;
+    const double width = (to - from) / static_cast<double>(ghost[axis] - source[axis]);
+    const double push = evaluate(outside.force[axis], outside.code, halfway) * width;
     double slope = high ? last.resting_slope(push, middle - static_cast<double>(end))
                         : last.resting_slope(-push, -middle);
     if (!outside.face_at(ghost, axis).is_wall()) slope = last.open_slope(slope);
     return static_cast<T>(std::exp(slope * abs(static_cast<double>(ghost[axis] - source[axis]))));
   }
 
+  /// The ghost at `index` on the line along `axis` that ends in `last`.
+  [[nodiscard, gnu::noinline]] SPILLWAY_HOST_DEVICE State<T> beyond(const Cell& last, int axis,
+                                                                    std::int64_t index) const {
+    const Grid& grid = outside.grid;
+    Cell ghost = last;
+    ghost[axis] = index;
+    const FaceAt face = outside.face_at(ghost, axis);
+    const State<T> q = state_in_domain(last);
+    if (face.kind() < FaceRule::Kind::far_field) return q;  // The rule changes at this edge.
+    Primitives eddy{};
+    if (face.kind() == FaceRule::Kind::outlet)
+      eddy = Eddies<T>(block, grid, depth).change(last, axis, index);
+    return converted<T>(OpenFace(face, gas, converted<double>(q)).ghost(grid, eddy));
+  }
+
+  /// With the same pressure. The mean of it and `q` has the wall's temperature to second order.
+  [[nodiscard]] SPILLWAY_HOST_DEVICE State<T> mirrored_in_temperature(const State<T>& q,
+                                                                      double wall) const {
+    const Primitives own = gas.primitives(converted<double>(q));
+    return gas.state<T>(Pair::pressure_temperature, own.pressure,
+                        wall * wall / gas.temperature(own), own.velocity);
+  }
+
   /// Follows a ghost inward to the state that it shows. In a thin domain that crosses many faces.
   SPILLWAY_HOST_DEVICE State<T> trace(Cell cell, Reflection& reflection) const {
     const Grid& grid = outside.grid;
-    for (int axis = 0; axis < 3; ++axis) cell[axis] += block.origin[axis];
-    const Cell ghost = cell;
+    const Cell ghost = cell = shifted(cell, block.origin);
+    int open_axis = -1;
+    std::int64_t open_index = 0;
+    double blown = 0;  // The temperature of gas that comes through a wall.
     for (int axis = 0; axis < 3; ++axis) {
       const std::int64_t cells = grid.cells[axis];
       while (!grid.periodic[axis] && (cell[axis] < 0 || cell[axis] >= cells)) {
         const bool high = cell[axis] >= cells;
         const FaceAt face = outside.face_at(cell, axis);
         if (face.kind() == FaceRule::Kind::state) return face.given_state<T>(gas);
-        if (face.kind() == FaceRule::Kind::outflow) {
+        if (!face.is_wall()) {
+          if (face.kind() != FaceRule::Kind::outflow) {
+            open_axis = axis;
+            open_index = cell[axis];
+          }
           cell[axis] = high ? cells - 1 : 0;
           continue;
         }
         cell[axis] = (high ? 2 * cells : 0) - 1 - cell[axis];
         for (int k = 0; k < 3; ++k) {
-          if (k != axis && face.kind() == FaceRule::Kind::slip) continue;
-          reflection.about(k, face.wall_velocity(k));
+          if (k == axis || face.kind() == FaceRule::Kind::no_slip)
+            reflection.about(k, face.velocity(k));
         }
         if (face.isothermal() && for_diffusion) {
-          reflection.about(3, gas.energy_at(face.wall_temperature()));
+          reflection.about(3, gas.energy_at(face.temperature()));
+        } else if (face.isothermal() && face.velocity(axis) != 0) {
+          blown = face.temperature();
         }
       }
     }
+    if (open_axis >= 0) return beyond(cell, open_axis, open_index);
     State<T> q = state_in_domain(cell);
+    if (blown > 0) q = mirrored_in_temperature(q, blown);
     for (int axis = 0; axis < 3; ++axis) {
       if (cell[axis] == ghost[axis] || outside.force[axis].is_zero()) continue;
       // Only diffusion reads the ghosts past an edge, and it needs no pressure.

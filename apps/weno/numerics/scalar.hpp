@@ -114,4 +114,10 @@ WENO_INLINE float root(float x) {
 #endif
 }
 
+/// For a base above zero.
+template <class T>
+WENO_INLINE T power(T base, T exponent) {
+  return std::exp(exponent * std::log(base));
+}
+
 }  // namespace spillway::weno

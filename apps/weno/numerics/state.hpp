@@ -18,6 +18,12 @@ inline constexpr int energy = 4;
 /// Whether a flow with `axes` axes has component `k` of a `State`.
 WENO_INLINE constexpr bool has_component(int axes, int k) { return k <= axes || k == energy; }
 
+template <class To, class From>
+WENO_INLINE State<To> converted(const State<From>& q) {
+  return {static_cast<To>(q[0]), static_cast<To>(q[1]), static_cast<To>(q[2]),
+          static_cast<To>(q[3]), static_cast<To>(q[4])};
+}
+
 template <class V>
 WENO_INLINE V momentum_squared(const State<V>& q) {
   return fma(q[3], q[3], fma(q[2], q[2], q[1] * q[1]));

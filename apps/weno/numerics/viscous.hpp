@@ -21,12 +21,14 @@ struct Viscosity {
   T reference;         ///< The viscosity at `reference_energy`.
   T per_energy;        ///< One over that energy, or 0 for a constant viscosity.
   T sutherland_ratio;  ///< Sutherland's temperature over the reference temperature.
+  T exponent = 0;      ///< Of a power law, which then replaces Sutherland's.
 
   template <class V>
   [[nodiscard]] WENO_INLINE V at(const V& e) const {
     if (per_energy == 0) return V(reference);
     // The ghost of a cell beside a much colder wall may be below zero.
     const V warmth = larger(e * V(per_energy), V(1e-6));
+    if (exponent != 0) return V(reference) * power(warmth, exponent);
     return V(reference * (1 + sutherland_ratio)) * warmth * root(warmth) *
            reciprocal(warmth + V(sutherland_ratio));
   }
@@ -40,6 +42,7 @@ struct Diffusion {
   std::array<T, 3> per_width;
   T step;  ///< The stage adds this times the rate.
   bool positivity = true;
+  std::array<T, 3> drive{};  ///< A force on each volume, which costs nothing here.
 
   template <class V>
   [[nodiscard]] WENO_INLINE std::array<V, viscous_fields> fields_of(const State<V>& q) const {
@@ -66,12 +69,13 @@ WENO_INLINE V central(const V& back2, const V& back1, const V& ahead1, const V& 
 }
 
 /// The part of the stress on a face across `axis` that comes from derivatives along that face, and
-/// last its work. `cells(field, x, y, z)` takes offsets.
-template <int Axes, class V, class T, class Cells>
-WENO_INLINE Rates<V> mixed_stress(const Cells& cells, const Diffusion<T>& diffusion, int axis) {
+/// last its work. `cells(field, x, y, z)` takes offsets, and `squeeze(axis, by)` gives that of
+/// the cell `by` along an axis.
+template <int Axes, class V, class T, class Cells, class Squeeze>
+WENO_INLINE Rates<V> mixed_stress(const Cells& cells, const Squeeze& squeeze,
+                                  const Diffusion<T>& diffusion, int axis) {
   const auto value = [&](int field, int across, int by) {
     int at[3] = {0, 0, 0};
-
     at[across] = by;
     return cells(field, at[0], at[1], at[2]);
   };
@@ -79,7 +83,8 @@ WENO_INLINE Rates<V> mixed_stress(const Cells& cells, const Diffusion<T>& diffus
   WENO_UNROLL
   for (int t = 1; t < Axes; ++t) {
     const int across = axis_after(Axes, axis, t);
-    const V scale = value(viscosity, axis, 0) * V(diffusion.per_width[across] * T(1.0 / 12));
+    const V scale = value(viscosity, axis, 0) *
+                    (V(diffusion.per_width[across] * T(1.0 / 12)) * squeeze(across, 0));
     const auto slope = [&](int field) {
       return central(value(field, across, -2), value(field, across, -1), value(field, across, 1),
                      value(field, across, 2));
@@ -92,9 +97,22 @@ WENO_INLINE Rates<V> mixed_stress(const Cells& cells, const Diffusion<T>& diffus
   return stress;
 }
 
+/// Six times the weight of the difference between the middle two of four cells, by their viscosity.
+template <class V>
+WENO_INLINE V near_weight(const V& before, const V& one, const V& other, const V& after) {
+  return fma(V(3), one + other, before + after);
+}
+
+/// The same for the outer two of three.
+template <class V>
+WENO_INLINE V far_weight(const V& one, const V& between, const V& other) {
+  return fma(V(-0.75), one + other, between);
+}
+
 /// The terms that differentiate twice along `axis`, for momentum and last for energy.
-template <int Axes, class V, class T, class Cells>
-WENO_INLINE Rates<V> straight_along(const Cells& cells, const Diffusion<T>& diffusion, int axis) {
+template <int Axes, class V, class T, class Cells, class Squeeze>
+WENO_INLINE Rates<V> straight_along(const Cells& cells, const Squeeze& squeeze,
+                                    const Diffusion<T>& diffusion, int axis) {
   const auto value = [&](int field, int by) {
     return cells(field, axis == 0 ? by : 0, axis == 1 ? by : 0, axis == 2 ? by : 0);
   };
@@ -114,9 +132,9 @@ WENO_INLINE Rates<V> straight_along(const Cells& cells, const Diffusion<T>& diff
   WENO_UNROLL
   for (int i = 0; i < 2; ++i) {
     const int way = 2 * i - 1;
-    const auto mu = [&](int by) { return value(viscosity, way * by); };
-    near[i] = fma(V(3), mu(0) + mu(1), mu(-1) + mu(2));
-    far[i] = fma(V(-0.75), mu(0) + mu(2), mu(1));
+    const auto mu = [&](int by) { return value(viscosity, way * by) * squeeze(axis, way * by); };
+    near[i] = near_weight(mu(-1), mu(0), mu(1), mu(2));
+    far[i] = far_weight(mu(0), mu(1), mu(2));
     if (!diffusion.positivity) continue;
     // Cells two apart exchange against the gradient, which across a strong jump would take more
     // than the colder has. Both cells see the same test, so leaving the pair out is conservative.
@@ -137,38 +155,47 @@ WENO_INLINE Rates<V> straight_along(const Cells& cells, const Diffusion<T>& diff
   };
   const T per_width = diffusion.per_width[axis];
   const T scale = per_width * per_width * T(1.0 / 6);
+  const auto scaled = [&](T factor) { return V(factor) * squeeze(axis, 0); };
   Rates<V> rate = {V(0), V(0), V(0), V(0)};
   WENO_UNROLL
   for (int k = 0; k < Axes; ++k) {
     const auto velocity = [&](int by) { return value(k, by); };
-    rate[k] = V(k == axis ? scale * T(4.0 / 3) : scale) * (side(velocity, -1) + side(velocity, 1));
+    rate[k] =
+        scaled(k == axis ? scale * T(4.0 / 3) : scale) * (side(velocity, -1) + side(velocity, 1));
   }
-  rate[3] = V(scale) * (side(potential, -1) + side(potential, 1));
+  rate[3] = scaled(scale) * (side(potential, -1) + side(potential, 1));
   return rate;
 }
 
-template <int Axes, class V, class T, class Cells>
-WENO_INLINE Rates<V> straight_rates(const Cells& cells, const Diffusion<T>& diffusion) {
-  Rates<V> rate = straight_along<Axes, V>(cells, diffusion, 0);
+/// Those of all the axes, and the drive.
+template <int Axes, class V, class T, class Cells, class Squeeze>
+WENO_INLINE Rates<V> straight_rates(const Cells& cells, const Squeeze& squeeze,
+                                    const Diffusion<T>& diffusion) {
+  Rates<V> rate = straight_along<Axes, V>(cells, squeeze, diffusion, 0);
   WENO_UNROLL
   for (int axis = 1; axis < Axes; ++axis) {
-    const Rates<V> more = straight_along<Axes, V>(cells, diffusion, axis);
+    const Rates<V> more = straight_along<Axes, V>(cells, squeeze, diffusion, axis);
     WENO_UNROLL
     for (int k = 0; k < 4; ++k) rate[k] = rate[k] + more[k];
+  }
+  WENO_UNROLL
+  for (int k = 0; k < Axes; ++k) {
+    rate[k] = rate[k] + V(diffusion.drive[k]);
+    rate[3] = fma(V(diffusion.drive[k]), cells(k, 0, 0, 0), rate[3]);
   }
   return rate;
 }
 
 /// The new value of component `k + 1` of a `State`. `stress(axis, k, by)` is the `mixed_stress` of
 /// the cell `by` along `axis`.
-template <int Axes, class V, class T, class Stress>
+template <int Axes, class V, class T, class Stress, class Squeeze>
 WENO_INLINE V diffused(int k, const V& value, const V& straight, const Stress& stress,
-                       const Diffusion<T>& diffusion) {
+                       const Squeeze& squeeze, const Diffusion<T>& diffusion) {
   V mixed = V(0);
   WENO_UNROLL
   for (int axis = 0; axis < (Axes > 1 ? Axes : 0); ++axis) {
     const V term =
-        V(diffusion.per_width[axis] * T(1.0 / 12)) *
+        V(diffusion.per_width[axis] * T(1.0 / 12)) * squeeze(axis, 0) *
         central(stress(axis, k, -2), stress(axis, k, -1), stress(axis, k, 1), stress(axis, k, 2));
     mixed = axis == 0 ? term : mixed + term;
   }

@@ -7,9 +7,10 @@
 #include <array>
 #include <cstdint>
 
+#include "weno/numerics/central.hpp"
 #include "weno/numerics/face_cells.hpp"
 #include "weno/numerics/face_flux.hpp"
-#include "weno/numerics/ghosts.hpp"
+#include "weno/numerics/faces.hpp"
 
 namespace spillway::weno {
 
@@ -48,29 +49,35 @@ struct WallSeal {
     Cell ghost = cell;
     for (int k = 0; k < 3; ++k) ghost[k] += block.origin[k];
     ghost[axis] += 2 * side - 1;
-    if (!outside.face_at(ghost, axis).is_wall()) return;
+    const FaceAt face = outside.face_at(ghost, axis);
+    if (!face.is_wall() || face.velocity(axis) != 0) return;
 
     // As in a sweep, the momentum along the axis comes first.
     const auto turned = [&](int k) {
       return k == mass || k > block.axes ? k : momentum + (axis + k - momentum) % block.axes;
     };
     std::array<T, sweep_fields> stencil[2 * R];
+    bool upwind = !settings.central;
     for (int s = 0; s < 2 * R; ++s) {
-      const State<T> q = block.state(block.offset(cell) + (s + side - R) * block.stride[axis]);
+      const std::int64_t at = block.offset(cell) + (s + side - R) * block.stride[axis];
+      const State<T> q = block.state(at);
+      upwind = upwind || (block.rough != nullptr && block.rough[at] != 0);
       stencil[s] = sweep_fields_of<T>(
           {q[mass], q[turned(1)], q[turned(2)], q[turned(3)], q[energy]}, settings.gamma);
     }
     const auto fields = [&](int s, int field) { return stencil[s][field]; };
-    const State<T> leaky = face_flux<R, T, Lanes::apart>(fields, settings);
+    const State<T> leaky = upwind ? face_flux<R, T, Lanes::apart>(fields, settings)
+                                  : central_face_flux<R, T>(fields, settings.per_gamma_less_one);
 
     State<T> sealed{0, leaky[momentum], 0, 0, 0};
-    if (settings.positivity) {
+    if (settings.positivity && upwind) {
       auto& image = stencil[R - 1 + side] = stencil[R - side];
       image[momentum] = -image[momentum];
       image[normal_velocity] = -image[normal_velocity];
       sealed[momentum] = keep_positive(sealed, fields, R - 1)[momentum];
     }
-    const auto inward = static_cast<T>((1 - 2 * side) * step / outside.grid.width[axis]);
+    const auto inward = static_cast<T>((1 - 2 * side) * step / outside.grid.width[axis]) *
+                        block.squeeze(axis, cell[axis]);
     for (int k = 0; k < 5; ++k) gain[turned(k)] += inward * (sealed[k] - leaky[k]);
   }
 };

@@ -30,8 +30,9 @@ class WallWork {
       if (!cells_.lies_on(face, cell)) continue;
       const int axis = face / 2;
       const int side = face % 2;
-      const T excess = excess_before(at + side * block.stride[axis], axis);
-      rate += (side == 0 ? excess : -excess) * diffusion_.per_width[axis];
+      const T excess = excess_before(at + side * block.stride[axis], cell, axis);
+      rate += (side == 0 ? excess : -excess) * diffusion_.per_width[axis] *
+              block.squeeze(axis, cell[axis]);
     }
     block.next[energy][at] += diffusion_.step * rate;
   }
@@ -41,16 +42,20 @@ class WallWork {
     return diffusion_.fields_of(diffusion_.block.state(at))[field];
   }
 
-  /// How much too large the flux of work is on the face before the cell `at`.
-  [[nodiscard]] SPILLWAY_HOST_DEVICE T excess_before(std::int64_t at, int axis) const {
+  /// How much too large the flux of work is on the face before the cell `at`, in line with `cell`.
+  [[nodiscard]] SPILLWAY_HOST_DEVICE T excess_before(std::int64_t at, const Cell& cell,
+                                                     int axis) const {
     const Block<T>& block = diffusion_.block;
+    const auto squeeze = [&](int across, int /*by*/) {
+      return block.squeeze(across, cell[across]);
+    };
     Rates<T> flux{};
     for (int shift = -2; shift < 2; ++shift) {
       const auto cells = [&](int field, int x, int y, int z) {
         return field_at(field, at + shift * block.stride[axis] + block.offset({x, y, z}));
       };
-      const auto stress = block.axes == 2 ? mixed_stress<2, T>(cells, diffusion_, axis)
-                                          : mixed_stress<3, T>(cells, diffusion_, axis);
+      const auto stress = block.axes == 2 ? mixed_stress<2, T>(cells, squeeze, diffusion_, axis)
+                                          : mixed_stress<3, T>(cells, squeeze, diffusion_, axis);
       const auto weight = static_cast<T>(shift == -1 || shift == 0 ? 7.0 / 12 : -1.0 / 12);
       for (int k = 0; k < 4; ++k) flux[k] += weight * stress[k];
     }

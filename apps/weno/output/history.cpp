@@ -19,11 +19,8 @@
 namespace spillway::weno {
 namespace {
 
-constexpr const char* heading = "step,time,dt,mass,energy,kinetic_energy,enstrophy\n";
-constexpr std::ptrdiff_t separators_in_a_row = 6;
-
 std::string letters_of(std::string text) {
-  std::erase_if(text, [](unsigned char c) { return c > 'z' || std::isalpha(c) == 0; });
+  std::erase_if(text, [](unsigned char c) { return c > 'z' || std::isalnum(c) == 0; });
   for (char& letter : text) letter = static_cast<char>(std::tolower(letter));
   return text;
 }
@@ -42,11 +39,13 @@ std::optional<double> number_in(std::string row, int column, char separator, cha
 
 }  // namespace
 
-History::History(std::filesystem::path path, std::int64_t first_step) : path_(std::move(path)) {
+History::History(std::filesystem::path path, const Names& columns, std::int64_t first_step)
+    : path_(std::move(path)) {
+  for (const std::string& column : columns) heading_ += ',' + column;
   std::error_code ignored;
   if (first_step > 0 && std::filesystem::is_regular_file(path_, ignored))
     find_rows_before(first_step);
-  if (size_ == 0) owed_ = heading;
+  if (size_ == 0) owed_ = heading_ + '\n';
 }
 
 void History::find_rows_before(std::int64_t first_step) {
@@ -56,13 +55,13 @@ void History::find_rows_before(std::int64_t first_step) {
   };
   std::ifstream file(path_, std::ios::binary);
   if (!file) fail();
-  std::string line(1024, '\0');
+  std::string line(1024 + 2 * heading_.size(), '\0');
   line.resize(file.read(line.data(), std::ssize(line)).gcount());
   if (line.empty()) return;
   const std::size_t mark = line.find_first_of(",;\t");
   const std::size_t end = line.find_first_of("\r\n");
   if (mark >= end || end == std::string::npos || line.find('\0') < end ||
-      !letters_of(line.substr(0, end)).starts_with(letters_of(heading))) {
+      !letters_of(line.substr(0, end)).starts_with(letters_of(heading_))) {
     throw refusal("it is not text in UTF-8 that starts with a history's columns, in their order");
   }
   separator_ = line[mark];
@@ -75,7 +74,8 @@ void History::find_rows_before(std::int64_t first_step) {
   for (std::int64_t at = size_; std::getline(file, line, line_end_.back());) {
     at += std::ssize(line) + (file.eof() ? 0 : 1);
     // A crash can leave the last row unfinished, or as zero bytes.
-    const bool torn = file.eof() && std::ranges::count(line, separator_) < separators_in_a_row;
+    const bool torn =
+        file.eof() && std::ranges::count(line, separator_) < std::ranges::count(heading_, ',');
     if (torn || line.find_first_not_of(" \r\t,;\"") == std::string::npos) continue;
     if (separator_ != ',' && line.find(',') != std::string::npos) decimal_mark_ = ',';
     const std::optional<double> step = number_in(line, 0, separator_, decimal_mark_);
@@ -92,16 +92,16 @@ void History::find_rows_before(std::int64_t first_step) {
 }
 
 History::Match History::match(const std::filesystem::path& path, const Moment& moment,
-                              const Totals& means) {
-  const History old(path, moment.step + 1);
+                              const Means& means) {
+  const History old(path, own_columns(), moment.step + 1);
   const auto cell = [&](int column) {
     return number_in(old.last_row_, column, old.separator_, old.decimal_mark_).value_or(NAN);
   };
   // A spreadsheet may have kept only a few digits. A tiny kinetic energy may be rounding noise.
   const auto near = [](double a, double b) { return std::abs(a - b) <= 1e-5 * std::abs(b); };
   if (old.last_step_ != moment.step) return cell(1) > moment.time ? Match::no : Match::no_row;
-  return near(cell(1), moment.time) && near(cell(3), means[0]) && near(cell(4), means[1]) &&
-                 near(cell(5) + 1e-6 * means[1], means[2] + 1e-6 * means[1])
+  return near(cell(1), moment.time) && near(cell(3), means.mass) && near(cell(4), means.energy) &&
+                 near(cell(5) + 1e-6 * means.energy, means.kinetic + 1e-6 * means.energy)
              ? Match::yes
              : Match::no;
 }
@@ -110,16 +110,15 @@ History::~History() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-void History::add(const Moment& moment, double dt, const Totals& means) {
+void History::add(const Moment& moment, const std::vector<double>& values) {
   if (descriptor_ < 0) {
     descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (descriptor_ < 0) fail();
     std::ignore = ftruncate(descriptor_, size_);  // A pipe or a device has no length.
   }
   if (moment.step == last_step_) return;
-  std::string row = std::to_string(moment.step);
-  for (const double number : {moment.time, dt}) row += separator_ + text_of(number);
-  for (const double mean : means) row += separator_ + text_of(mean);
+  std::string row = std::to_string(moment.step) + separator_ + text_of(moment.time);
+  for (const double value : values) row += separator_ + text_of(value);
   std::ranges::replace(row, '.', decimal_mark_);
   append(std::exchange(owed_, {}) + row + line_end_);
 }

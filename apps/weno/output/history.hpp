@@ -8,25 +8,32 @@
 
 namespace spillway::weno {
 
-/// history.csv. It grows by whole rows while the run lasts, so that it can be watched, and it
-/// outlives a run that fails. All of this throws FileError.
+/// history.csv, or another table with a row for some of the steps. It grows by whole rows while the
+/// run lasts, so that it can be watched, and it outlives a run that fails. All of this throws
+/// FileError.
 class History {
  public:
-  /// Keeps the file's rows for the steps before `first_step`, also if a spreadsheet has saved them
-  /// again, and then writes in that file's style. The file is not changed until the first `add`.
-  History(std::filesystem::path path, std::int64_t first_step);
+  /// `columns` follow the step and the time. Keeps the file's rows for the steps before
+  /// `first_step`, also if a spreadsheet has saved them again, and then writes in that file's
+  /// style. The file is not changed until the first `add`.
+  History(std::filesystem::path path, const Names& columns, std::int64_t first_step);
   ~History();
   History(const History&) = delete;
   History& operator=(const History&) = delete;
+
+  /// Those of history.csv.
+  [[nodiscard]] static Names own_columns() {
+    return {"dt", "mass", "energy", "kinetic_energy", "enstrophy"};
+  }
 
   enum class Match : std::uint8_t { no, no_row, yes };
 
   /// Whether the file has a row for this step, with this time and these means.
   [[nodiscard]] static Match match(const std::filesystem::path& path, const Moment& moment,
-                                   const Totals& means);
+                                   const Means& means);
 
-  /// `dt` is the step that led to `moment`. A step that the file already has is not added again.
-  void add(const Moment& moment, double dt, const Totals& means);
+  /// A step that the file already has is not added again.
+  void add(const Moment& moment, const std::vector<double>& values);
   void sync();
 
  private:
@@ -35,6 +42,7 @@ class History {
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
+  std::string heading_ = "step,time";
   int descriptor_ = -1;
   std::int64_t size_ = 0;  ///< Of the part that stays.
   std::int64_t last_step_ = -1;

@@ -36,11 +36,13 @@ double time_in(Runtime& runtime, const std::filesystem::path& snapshot) {
 
 }  // namespace
 
-std::string snapshot_stem(std::int64_t number) {
-  std::ostringstream stem;
-  stem << snapshot_prefix << std::setfill('0') << std::setw(4) << number;
-  return stem.str();
+std::string numbered(std::string_view stem, std::int64_t number) {
+  std::ostringstream name;
+  name << stem << '-' << std::setfill('0') << std::setw(4) << number;
+  return name.str();
 }
+
+std::string snapshot_stem(std::int64_t number) { return numbered("snapshot", number); }
 
 std::optional<std::int64_t> snapshot_number(const std::filesystem::path& name) {
   const std::string stem = name.stem();

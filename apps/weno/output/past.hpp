@@ -11,7 +11,8 @@
 
 namespace spillway::weno {
 
-/// As in `snapshot-0007`.
+/// As in `stem-0007`.
+[[nodiscard]] std::string numbered(std::string_view stem, std::int64_t number);
 [[nodiscard]] std::string snapshot_stem(std::int64_t number);
 
 /// Of a snapshot or its picture.

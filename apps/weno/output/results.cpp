@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <iostream>
-#include <sstream>
 
 #include "spillway/error.hpp"
 #include "weno/case/names.hpp"
@@ -14,11 +13,17 @@ namespace fs = std::filesystem;
 
 constexpr const char* history_name = "history.csv";
 constexpr const char* final_name = "final.vtkhdf";
+constexpr const char* probes_name = "probes.csv";
+constexpr const char* flow_name = "mass-flow.csv";
 
-bool is_result(const fs::path& name) {
-  return name == history_name || name == Series::file_name ||
-         ((snapshot_number(name) || name.stem() == "final") &&
-          (name.extension() == ".vtkhdf" || name.extension() == ".png"));
+std::map<std::string, Names> logs_of(const Case& flow) {
+  std::map<std::string, Names> logs{{history_name, History::own_columns()}};
+  if (flow.physics.mass_flow) logs[flow_name] = {"mass_flow", "force"};
+  for (const Cut& probe : flow.output.probes) {
+    for (const std::string& name : value_names(flow.physics.grid))
+      logs[probes_name].push_back(probe.name + '_' + name);
+  }
+  return logs;
 }
 
 std::string sign_of(const Moment& moment) {
@@ -32,24 +37,7 @@ std::string job_of(const Case& flow, std::string description) {
   for (const auto& time : {flow.time.end, flow.output.interval})
     description += ' ' + text_of(time.value_or(NAN));
   for (const double time : flow.output.times) description += ' ' + text_of(time);
-  std::uint64_t digest = 0xCBF29CE484222325U;  // FNV-1a.
-  for (const unsigned char letter : description) digest = (digest ^ letter) * 0x100000001B3U;
-  return std::to_string(digest);
-}
-
-std::vector<std::string> results_in(const fs::path& folder) {
-  try {
-    fs::create_directories(folder);
-    std::vector<std::string> names;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-      if (is_result(entry.path().filename())) names.push_back(entry.path().filename());
-    }
-    std::ranges::sort(names);
-    return names;
-  } catch (const fs::filesystem_error& error) {
-    throw FileError("cannot use \"" + folder.string() +
-                    "\" as the output folder: " + error.code().message());
-  }
+  return digest_of(description);
 }
 
 }  // namespace
@@ -61,12 +49,14 @@ Results::Results(Runtime& runtime, const Case& flow, fs::path folder,
       case_(&flow),
       folder_(std::move(folder)),
       keeper_(&keeper),
-      job_(job_of(flow, description)) {
+      job_(job_of(flow, description)),
+      measurements_(runtime, flow, folder_, std::bind_front(&Results::announce, this)),
+      columns_(logs_of(flow)) {
   Series::Contents series;
   runtime.agree([&] {
     if (runtime.rank() != 0) return;
     lock_ = FolderLock(folder_);
-    earlier_ = results_in(folder_);
+    earlier_ = list_results();
     series = Series::read(folder_);
   });
   const std::vector<std::string> found = signs(series);
@@ -95,12 +85,38 @@ Results::Results(Runtime& runtime, const Case& flow, fs::path folder,
   runtime.agree([&] {
     // A snapshot does not know the time step that led to it, so its row is kept.
     const std::int64_t first_row = outset.step + (resumed || outset.step == 0 ? 0 : 1);
-    if (runtime.rank() == 0) history_.emplace(folder_ / history_name, goes_on ? first_row : 0);
+    for (const auto& [name, columns] : columns_) {
+      if (runtime.rank() == 0)
+        logs_.try_emplace(name, folder_ / name, columns, goes_on ? first_row : 0);
+    }
   });
   if (goes_on) take_over_past(outset, series);
   const std::size_t real = flow.physics.scheme.single_precision ? sizeof(float) : sizeof(double);
   check_output(runtime, folder_ / final_name, {.format = Format::raw, .replace = true},
                flow.physics.grid.size() * 5 * real);
+}
+
+bool Results::is_result(const fs::path& name) const {
+  const fs::path ending = name.extension();
+  return columns_.contains(name) || name == Series::file_name || measurements_.may_write(name) ||
+         ((snapshot_number(name) || name.stem() == "final") &&
+          (ending == ".vtkhdf" || ending == ".png" ||
+           (ending == ".xdmf" && case_->physics.grid.stretched())));
+}
+
+std::vector<std::string> Results::list_results() const {
+  try {
+    fs::create_directories(folder_);
+    std::vector<std::string> names;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+      if (is_result(entry.path().filename())) names.push_back(entry.path().filename());
+    }
+    std::ranges::sort(names);
+    return names;
+  } catch (const fs::filesystem_error& error) {
+    throw FileError("cannot use \"" + folder_.string() +
+                    "\" as the output folder: " + error.code().message());
+  }
 }
 
 bool Results::holds(const fs::path& file) const {
@@ -127,8 +143,10 @@ std::vector<std::string> Results::signs(const Series::Contents& series) const {
 
 History::Match Results::history_at(const Moment& outset) const {
   if (!runtime_->any(std::ranges::count(earlier_, history_name) > 0)) return History::Match::no_row;
-  Totals means = start_flow(*runtime_, *case_, outset.time, keeper_->resumed())->totals().get();
-  for (double& mean : means) mean /= static_cast<double>(case_->physics.grid.size());
+  const Means means = Readings(start_flow(*runtime_, *case_, outset.time, keeper_->resumed())
+                                   ->survey({outset.time, outset.time, true})
+                                   .get())
+                          .means(case_->physics.grid);
   auto match = History::Match::no_row;
   runtime_->agree([&] {
     if (runtime_->rank() == 0) match = History::match(folder_ / history_name, outset, means);
@@ -139,77 +157,84 @@ History::Match Results::history_at(const Moment& outset) const {
 
 void Results::take_over_past(const Moment& outset, const Series::Contents& series) {
   // The series leaves out what an older run has left, unless this one starts from just that.
-  const fs::path start = case_->initial.snapshot.value_or(InputFile{}).path;
+  const fs::path start = case_->initial.snapshot.value_or(CaseFile{}).path;
   const bool listed =
       !series.job.empty() && (!holds(start) || !snapshot_number(start) ||
                               std::ranges::count(series.names, start.filename().string()) > 0);
   past_ = Past(*runtime_, folder_, outset.time, earlier_, listed ? series.names : earlier_);
   std::erase_if(earlier_, [&](const std::string& name) {
-    return past_.times().contains(snapshot_number(name).value_or(-1));
+    return past_.times().contains(snapshot_number(name).value_or(-1)) ||
+           measurements_.may_write(name);
   });
 }
 
-void Results::add_row(const Moment& moment, double dt, const Totals& means) {
+void Results::log(const std::string& name, const Moment& moment,
+                  const std::vector<double>& values) {
+  runtime_->agree([&] {
+    if (runtime_->rank() == 0) logs_.at(name).add(moment, values);
+  });
+}
+
+void Results::add_row(const Moment& moment, double dt, const Means& means, double drive) {
   // Only now is the start known to be sound.
   if (!series_) series_.emplace(*runtime_, folder_, job_, past_);
-  runtime_->agree([&] {
-    if (history_) history_->add(moment, dt, means);
-  });
+  log(history_name, moment, {dt, means.mass, means.energy, means.kinetic, means.enstrophy});
+  if (case_->physics.mass_flow) log(flow_name, moment, {means.flow, drive});
 }
 
-std::function<void()> Results::begin_snapshot(const Flow& flow, const Moment& moment,
+std::function<void()> Results::begin_measuring(const Occasion& now) {
+  const std::vector<Cut>& probes = case_->output.probes;
+  auto files = measurements_.begin(now);
+  if (probes.empty() || !turn_of(probes[0].when, now)) return files;
+  std::vector<Cell> cells(probes.size());
+  std::ranges::transform(probes, cells.begin(), [](const Cut& probe) { return probe.cells.first; });
+  return [this, files, moment = now.moment, states = now.flow->states_at(cells)] {
+    std::vector<double> row;
+    for (const State<double>& state : states())
+      std::ranges::copy(values_of(state, case_->physics), std::back_inserter(row));
+    log(probes_name, moment, row);
+    files();
+  };
+}
+
+std::function<void()> Results::begin_snapshot(const Occasion& now,
                                               std::optional<std::int64_t> number) {
+  const Moment moment = now.moment;
   const bool last = !number;
   if (number) number = past_.place_for(*number, moment.time);
   if (!number && !last) return [] {};
-  const std::string stem = number ? snapshot_stem(*number) : "final";
-  const std::string name = stem + ".vtkhdf";
+  const std::string name = number ? snapshot_stem(*number) + ".vtkhdf" : final_name;
   const auto file = new_snapshot(*runtime_, folder_ / name, case_->physics, moment);
-  flow.write(*file);
-  std::function<void()> draw = [] {};
-  if (const std::optional<Picture>& picture = case_->output.picture) {
-    const Painter painter(case_->physics.grid, *picture);
-    draw = [=, this, values = flow.slice(*picture, painter.step())] {
-      write_picture(stem + ".png", painter, values.get());
-    };
-  }
+  now.flow->write(file->datasets());
+  const auto others = measurements_.begin(now, number);
   return [=, this] {
     if (last) keeper_->expect(sign_of(moment));
     file->commit();
     if (series_) series_->add(name, moment.time);
     announce(name, sign_of(moment));
-    draw();
+    others();
   };
-}
-
-void Results::write_picture(const std::string& name, const Painter& painter,
-                            const std::vector<float>& values) {
-  const std::vector<std::byte> bytes = painter.paint(values);
-  OutputFile file(*runtime_, folder_ / name, bytes.size(), {.replace = true});
-  file.write(0, bytes);
-  file.commit();
-  const auto [low, high] = painter.range(values);
-  std::ostringstream note;
-  note << Picture::names[static_cast<int>(case_->output.picture.value_or(Picture{}).field)]
-       << " from " << low << " to " << high;
-  announce(name, note.str());
 }
 
 void Results::announce(const std::string& name, const std::string& note) {
   std::erase(earlier_, name);
+  if (name.ends_with(".vtkhdf"))
+    std::erase(earlier_, fs::path(name).replace_extension(".xdmf").string());
   if (runtime_->rank() == 0)
     std::cout << (folder_ / name).string() + ": " + note + '\n' << std::flush;
 }
 
 void Results::sync() {
   runtime_->agree([&] {
-    if (history_) history_->sync();
+    for (auto& [name, each] : logs_) each.sync();
   });
 }
 
 std::vector<std::string> Results::leftovers() const {
   std::vector<std::string> names = series_ ? earlier_ : std::vector<std::string>{};
-  for (const char* rewritten : {history_name, Series::file_name}) std::erase(names, rewritten);
+  std::erase_if(names, [&](const std::string& name) {
+    return columns_.contains(name) || name == Series::file_name;
+  });
   return names;
 }
 

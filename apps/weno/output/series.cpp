@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "spillway/error.hpp"
-#include "spillway/save.hpp"
 #include "weno/case/names.hpp"
 
 namespace spillway::weno {
@@ -43,9 +42,7 @@ Series::Series(Runtime& runtime, const std::filesystem::path& folder, const std:
     text += entry(snapshot_stem(number) + ".vtkhdf", time);
   end_ = std::ssize(text);
   text += series_end;
-  OutputFile file(runtime, path_, text.size(), {.replace = true});
-  file.write(0, std::as_bytes(std::span(text)));
-  file.commit();
+  write_file(runtime, path_, std::as_bytes(std::span(text)));
 }
 
 std::string Series::entry(const std::string& name, double time) {

@@ -1,19 +1,17 @@
 #include "weno/output/snapshot.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "spillway/error.hpp"
+#include "spillway/fetch.hpp"
+#include "spillway/load.hpp"
 #include "weno/case/names.hpp"
 
 namespace spillway::weno {
 namespace {
 
-using Integers = std::vector<std::int64_t>;
 using Reals = std::vector<double>;
-
-constexpr const char* own_group = "spillway";
-constexpr std::int64_t format_version = 1;
 
 double number_in(Runtime& runtime, const std::filesystem::path& path, const char* group,
                  const char* name, int index, double otherwise) {
@@ -21,44 +19,23 @@ double number_in(Runtime& runtime, const std::filesystem::path& path, const char
   return index < std::ssize(values) ? values[index] : otherwise;
 }
 
-Hdf5Contents contents_of(const Physics& physics, const Moment& moment) {
-  const Grid& grid = physics.grid;
-  const Element real = physics.scheme.single_precision ? element_of<float> : element_of<double>;
-  const auto [nx, ny, nz] = grid.cells;
-  // An axis that the flow lacks is one cell thick, and as wide as a cell is along x.
-  Reals spacing(3, grid.width[0]);
-  std::copy_n(grid.width.begin(), grid.axes, spacing.begin());
-  return {.datasets = {{density_dataset, real, {nz, ny, nx}},
-                       {velocity_dataset, real, {nz, ny, nx, 3}},
-                       {pressure_dataset, real, {nz, ny, nx}}},
-          .attributes = {{"VTKHDF", "Version", Integers{1, 0}},
-                         {"VTKHDF", "Type", "ImageData"},
-                         {"VTKHDF", "WholeExtent", Integers{0, nx, 0, ny, 0, nz}},
-                         {"VTKHDF", "Origin", Reals(grid.lower.begin(), grid.lower.end())},
-                         {"VTKHDF", "Spacing", spacing},
-                         {"VTKHDF", "Direction", Reals{1, 0, 0, 0, 1, 0, 0, 0, 1}},
-                         {own_group, "version", Integers{format_version}},
-                         {own_group, "step", Integers{moment.step}},
-                         {own_group, "time", Reals{moment.time}},
-                         {own_group, "gamma", Reals{physics.gas.gamma}},
-                         {own_group, "gas_constant", Reals{physics.gas.constant}}}};
+bool is_rectilinear(Runtime& runtime, const std::filesystem::path& path) {
+  return load_attribute(runtime, path, "VTKHDF", "Dimensions").has_value();
+}
+
+Reals numbers_in(Runtime& runtime, const std::filesystem::path& path, const std::string& dataset) {
+  const auto array = load<double, 1>(runtime, path, {.dataset = dataset});
+  return fetch(array, array.domain()).get();
 }
 
 }  // namespace
 
-std::shared_ptr<Hdf5File> new_snapshot(Runtime& runtime, const std::filesystem::path& path,
+std::shared_ptr<GridFile> new_snapshot(Runtime& runtime, const std::filesystem::path& path,
                                        const Physics& physics, const Moment& moment) {
-  // VTK passes over other groups than its own, so it gets these once more.
-  const std::map<std::string, double> fields{
-      {"VTKHDF/FieldData/TimeValue", moment.time},
-      {"VTKHDF/FieldData/gamma", physics.gas.gamma},
-      {"VTKHDF/FieldData/gas_constant", physics.gas.constant}};
-  Hdf5Contents contents = contents_of(physics, moment);
-  for (const auto& [name, value] : fields)
-    contents.datasets.push_back({name, element_of<double>, {1}});
-  auto file = std::make_shared<Hdf5File>(runtime, path, contents, SaveOptions{.replace = true});
-  for (const auto& [name, value] : fields) file->write(name, Reals{value});
-  return file;
+  const Element real = physics.scheme.single_precision ? element_of<float> : element_of<double>;
+  const std::vector<GridFile::Field> fields{
+      {"density", real}, {"velocity", real, true}, {"pressure", real}};
+  return std::make_shared<GridFile>(runtime, path, physics.grid, physics.gas, moment, fields);
 }
 
 Moment moment_in(Runtime& runtime, const std::filesystem::path& path) {
@@ -70,18 +47,68 @@ Moment moment_in(Runtime& runtime, const std::filesystem::path& path) {
   return {static_cast<std::int64_t>(step), time};
 }
 
-Moment check_snapshot(Runtime& runtime, const std::filesystem::path& path, const Grid& grid) {
-  const std::string label = '"' + path.string() + '"';
-  const auto number = [&](const char* group, const char* name, int index, double otherwise) {
-    return number_in(runtime, path, group, name, index, otherwise);
-  };
-  if (const double version = number(own_group, "version", 0, 1); version != format_version) {
-    throw FileError(label + " is a snapshot of version " + text_of(version) +
+Moment check_snapshot(Runtime& runtime, const std::filesystem::path& path) {
+  // Version 2 is for stretched grids, which a reader of version 1 would take for its own.
+  const double version = number_in(runtime, path, own_group, "version", 0, 1);
+  if (version != 1 && (version != 2 || !is_rectilinear(runtime, path))) {
+    throw FileError('"' + path.string() + "\" is a snapshot of version " + text_of(version) +
                     ", which needs a later Spillway");
   }
+  return moment_in(runtime, path);
+}
+
+std::array<Positions, 3> positions_in(Runtime& runtime, const std::filesystem::path& path,
+                                      const Grid& grid) {
+  std::vector<std::int64_t> shape = inspect(runtime, path, density_dataset).shape;
+  shape.insert(shape.begin(), 3, 1);
+  const bool rectilinear = is_rectilinear(runtime, path);
+  const bool own = number_in(runtime, path, own_group, "version", 0, 1) == 2;
+  std::array<Positions, 3> all;
   for (int axis = 0; axis < grid.axes; ++axis) {
-    const double lower = number("VTKHDF", "Origin", axis, grid.lower[axis]);
-    const double width = number("VTKHDF", "Spacing", axis, grid.width[axis]);
+    auto& [faces, centres] = all[axis];
+    const std::int64_t cells = shape.rbegin()[axis];
+    if (rectilinear) {
+      faces = numbers_in(runtime, path, faces_dataset(axis));
+    } else {
+      const double ratio = static_cast<double>(grid.cells[axis]) / static_cast<double>(cells);
+      const double lower = number_in(runtime, path, "VTKHDF", "Origin", axis, grid.lower[axis]);
+      const double width =
+          number_in(runtime, path, "VTKHDF", "Spacing", axis, grid.width[axis] * ratio);
+      for (std::int64_t i = 0; i <= cells; ++i)
+        faces.push_back(lower + static_cast<double>(i) * width);
+    }
+    if (own) centres = numbers_in(runtime, path, centres_dataset(axis));
+    for (std::size_t i = 1; !own && i < faces.size(); ++i)
+      centres.push_back((faces[i - 1] + faces[i]) / 2);
+    const auto out_of_order = [](double a, double b) { return !(a < b) || !std::isfinite(a + b); };
+    if (cells == 0 || std::ssize(faces) != cells + 1 || std::ssize(centres) != cells ||
+        std::ranges::adjacent_find(faces, out_of_order) != faces.end() ||
+        std::ranges::adjacent_find(centres, out_of_order) != centres.end()) {
+      throw FileError('"' + path.string() + "\" has coordinates along " + "xyz"[axis] +
+                      " that do not rise, or do not suit its cells");
+    }
+  }
+  return all;
+}
+
+void check_places(Runtime& runtime, const std::filesystem::path& path, const Grid& grid) {
+  const std::string label = '"' + path.string() + '"';
+  if (grid.stretched() || is_rectilinear(runtime, path)) {
+    const std::array<Positions, 3> all = positions_in(runtime, path, grid);
+    for (int axis = 0; axis < grid.axes; ++axis) {
+      const double slack = 1e-6 * grid.width[axis] * static_cast<double>(grid.cells[axis]);
+      for (std::int64_t i = 0; i <= grid.cells[axis]; ++i) {
+        if (std::abs(all[axis].faces[i] - grid.face(axis, i)) <= slack) continue;
+        throw FileError(label + " has a face at " + "xyz"[axis] + " = " +
+                        text_of(all[axis].faces[i]) + ", but the grid has it at " +
+                        text_of(grid.face(axis, i)));
+      }
+    }
+    return;
+  }
+  for (int axis = 0; axis < grid.axes; ++axis) {
+    const double lower = number_in(runtime, path, "VTKHDF", "Origin", axis, grid.lower[axis]);
+    const double width = number_in(runtime, path, "VTKHDF", "Spacing", axis, grid.width[axis]);
     const double slack = 1e-6 * grid.width[axis];
     if (std::abs(lower - grid.lower[axis]) <= slack * static_cast<double>(grid.cells[axis]) &&
         std::abs(width - grid.width[axis]) <= slack) {
@@ -91,7 +118,6 @@ Moment check_snapshot(Runtime& runtime, const std::filesystem::path& path, const
                     text_of(lower) + ", but the grid has them " + text_of(grid.width[axis]) +
                     " wide from " + text_of(grid.lower[axis]));
   }
-  return moment_in(runtime, path);
 }
 
 }  // namespace spillway::weno

@@ -1,5 +1,10 @@
 #include "weno/solver/flow.hpp"
 
+#include <algorithm>
+#include <utility>
+
+#include "spillway/fetch.hpp"
+#include "spillway/reduce.hpp"
 #include "weno/solver/derived.hpp"
 #include "weno/solver/stage.hpp"
 #include "weno/solver/start.hpp"
@@ -11,22 +16,20 @@ template <class T, int N>
 class FlowOf final : public Flow {
  public:
   FlowOf(Runtime& runtime, const Case& flow, double time, const Checkpoint* resumed)
-      : physics_(std::make_shared<Physics>(flow.physics)) {
+      : runtime_(&runtime), physics_(std::make_shared<Physics>(flow.physics)) {
     if (resumed == nullptr) {
       q_ = initial_fields<T, N>(runtime, flow, time);
       return;
     }
-    for (int k = 0; k < N + 2; ++k) q_[k] = resumed->load<T, N>(name_of(k));
+    for (int k = 0; k < N + 2; ++k) q_[k] = resumed->load<T, N>(name_of(k), layout_of(flow));
   }
 
-  void step(double time, double dt) override { take_step<T, N>(q_, physics_, time, dt); }
-
-  [[nodiscard]] Future<Totals> totals() const override {
-    return totals_of<T, N>(q_, physics_->grid);
+  void step(double time, double dt, double drive) override {
+    take_step<T, N>(q_, std::exchange(rough_, {}), physics_, time, dt, drive);
   }
 
-  [[nodiscard]] Future<Health::Words> health(double now, double until) const override {
-    return health_of<T, N>(q_, *physics_, {now, until});
+  [[nodiscard]] Future<SurveyWords> survey(const SurveyOrder& order) override {
+    return survey_of<T, N>(*runtime_, q_, physics_, order, rough_);
   }
 
   void write(Hdf5File& snapshot) const override {
@@ -45,14 +48,45 @@ class FlowOf final : public Flow {
     return named;
   }
 
+  [[nodiscard]] Later<State<double>> states_in(const Extent& cells) const override {
+    return states([&](const Array<T, N>& field) { return fetch(field, box_of<N>(cells)); });
+  }
+
+  [[nodiscard]] Later<State<double>> states_at(const std::vector<Cell>& cells) const override {
+    std::vector<Index<N>> indices(cells.size());
+    std::ranges::transform(cells, indices.begin(), index_of<N>);
+    return states([&](const Array<T, N>& field) { return sample(field, indices); });
+  }
+
+  void add_to(LineSums& sums, double time, double weight) const override {
+    sums.add<T, N>(q_, physics_, time, weight);
+  }
+
  private:
+  template <class Pick>
+  [[nodiscard]] Later<State<double>> states(const Pick& pick) const {
+    std::vector<Future<std::vector<T>>> fields;
+    std::ranges::transform(q_, std::back_inserter(fields), pick);
+    return [fields] {
+      std::vector<State<double>> all;
+      for (int k = 0; k < N + 2; ++k) {
+        const std::vector<T> values = fields[k].get();
+        all.resize(values.size());
+        for (std::size_t i = 0; i < all.size(); ++i) all[i][k > N ? energy : k] = values[i];
+      }
+      return all;
+    };
+  }
+
   static std::string name_of(int field) {
     constexpr std::array names{"density", "momentum-x", "momentum-y", "momentum-z"};
     return field == N + 1 ? "energy" : names[field];
   }
 
+  Runtime* runtime_;
   std::shared_ptr<const Physics> physics_;
   Fields<T, N> q_;
+  Array<std::uint8_t, N> rough_;
 };
 
 template <class T>

@@ -7,6 +7,7 @@
 #include "spillway/checkpoint.hpp"
 #include "spillway/hdf5_file.hpp"
 #include "weno/case/case.hpp"
+#include "weno/solver/line_sums.hpp"
 #include "weno/solver/readings.hpp"
 
 namespace spillway::weno {
@@ -16,15 +17,19 @@ class Flow {
  public:
   virtual ~Flow() = default;
 
-  virtual void step(double time, double dt) = 0;
-  [[nodiscard]] virtual Future<Totals> totals() const = 0;
-  /// For steps from `now` until about `until`.
-  [[nodiscard]] virtual Future<Health::Words> health(double now, double until) const = 0;
+  /// `drive` is the force that holds the mass flow.
+  virtual void step(double time, double dt, double drive) = 0;
+  /// Each step must follow one.
+  [[nodiscard]] virtual Future<SurveyWords> survey(const SurveyOrder& order) = 0;
   virtual void write(Hdf5File& snapshot) const = 0;
   /// The whole state, for a checkpoint.
   [[nodiscard]] virtual std::vector<NamedArray> arrays() const = 0;
   [[nodiscard]] virtual Future<std::vector<float>> slice(const Picture& picture,
                                                          const Cell& step) const = 0;
+  /// With x running fastest.
+  [[nodiscard]] virtual Later<State<double>> states_in(const Extent& cells) const = 0;
+  [[nodiscard]] virtual Later<State<double>> states_at(const std::vector<Cell>& cells) const = 0;
+  virtual void add_to(LineSums& sums, double time, double weight) const = 0;
 };
 
 /// The case's initial state at `time`, or else the state in `resumed`.

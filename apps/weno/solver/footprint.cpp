@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "spillway/size.hpp"
+#include "weno/numerics/moments.hpp"
+#include "weno/solver/readings.hpp"
 
 namespace spillway::weno {
 
-Footprint footprint_of(const Physics& physics, int ranks, DeviceKind device) {
+Footprint footprint_of(const Case& flow, int ranks, DeviceKind device) {
+  const Physics& physics = flow.physics;
   const Grid& grid = physics.grid;
   const std::uint64_t real = physics.scheme.single_precision ? sizeof(float) : sizeof(double);
   const std::uint64_t fields = grid.axes + 2;
@@ -21,12 +24,24 @@ Footprint footprint_of(const Physics& physics, int ranks, DeviceKind device) {
   const auto buffer = [&](std::uint64_t bytes) {
     return 2 * bytes > page ? ring(bytes) : bytes + KiB;
   };
-  // Three states, a snapshot's velocity and picture, and the start, which has no ghosts.
-  const std::uint64_t in_core = 3 * fields * buffer(padded * real) + buffer(3 * padded * real) +
-                                buffer(padded * sizeof(float)) + fields * buffer(cells * real);
+  // Three states and the start, and a snapshot's velocity and picture.
+  std::uint64_t in_core = 4 * fields * buffer(padded * real) + buffer(3 * padded * real) +
+                          buffer(padded * sizeof(float));
   // Each of the three states spans about a step's lag, and a few planes are in flight.
-  const std::uint64_t window = 3 * fields * ring(plane * real * (3 * reach + 3)) + page + 16 * KiB;
-  return {cells * fields * real, in_core, std::min(window, in_core)};
+  std::uint64_t window = 3 * fields * ring(plane * real * (3 * reach + 3)) + page + 16 * KiB;
+  std::uint64_t state = cells * fields * real;
+  if (has_sensor(physics)) {
+    in_core += buffer(padded);
+    window += ring(plane * (4 * reach + 3)) + fields * ring(plane * real);
+  }
+  if (const std::optional<Averaging>& averaging = flow.output.statistics) {
+    const int axis = averaging->line_axis;
+    const std::uint64_t lines = axis < 0 ? padded : cells / grid.cells[axis] + 1;
+    state += lines * sizeof(Sums);
+    in_core += (axis < 0 ? 1 : 2) * buffer(lines * sizeof(Sums));
+    window += ring(3 * plane * sizeof(Sums) / (axis < 0 ? 1 : grid.cells[axis]));
+  }
+  return {state, in_core, std::min(window, in_core)};
 }
 
 }  // namespace spillway::weno

@@ -14,6 +14,6 @@ struct Footprint {
   std::uint64_t window;   ///< Device memory at which one pass can hold a whole step.
 };
 
-[[nodiscard]] Footprint footprint_of(const Physics& physics, int ranks, DeviceKind device);
+[[nodiscard]] Footprint footprint_of(const Case& flow, int ranks, DeviceKind device);
 
 }  // namespace spillway::weno

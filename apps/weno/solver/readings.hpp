@@ -1,52 +1,85 @@
 #pragma once
 
-// Reductions over the flow. They are exact, so their bits do not depend on ranks or tiles.
+// What a survey of the flow tells.
 
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include "spillway/future.hpp"
 #include "weno/case/case.hpp"
+#include "weno/numerics/survey.hpp"
 #include "weno/solver/fields.hpp"
 
 namespace spillway::weno {
 
-/// The sums over all cells of density, total energy, kinetic energy and enstrophy.
-using Totals = std::array<double, 4>;
+/// Over the grid's volume.
+struct Means {
+  double mass = 0;
+  double energy = 0;
+  double kinetic = 0;
+  double enstrophy = 0;
+  double flow = 0;  ///< The momentum along the axis of the mass flow.
+};
 
-template <class T, int N>
-[[nodiscard]] Future<Totals> totals_of(const Fields<T, N>& q, const Grid& grid);
+/// The sums of a `Tally`, and then each rank's `Health`.
+using SurveyWords = std::vector<Word>;
 
-/// The limit on the time step, the first broken cell and the highest Mach number, as words whose
-/// largest values over the cells tell them.
-struct Health {
-  using Words = std::array<std::uint64_t, 2>;
-  static constexpr std::uint64_t broken = std::uint64_t{1} << 63U;
-  static constexpr std::uint64_t beyond = std::uint64_t{1} << 62U;
-  std::uint64_t key;  ///< The bits of the rate, or else the complement of a broken cell's number.
-  std::uint64_t mach_squared;
-
-  explicit Health(const Words& words) : key(words[0]), mach_squared(words[1]) {}
+class Readings {
+ public:
+  explicit Readings(SurveyWords words) : words_(std::move(words)) {
+    for (std::size_t i = Tally::words; i + 1 < words_.size(); i += 2)
+      health_.join({words_[i], words_[i + 1]});
+  }
 
   /// The first cell whose density or pressure is not a positive number, counting along x first.
   /// If there is none, the first beside a face that gives such a state.
   [[nodiscard]] std::optional<std::int64_t> broken_cell() const {
-    return key >= broken ? std::optional(static_cast<std::int64_t>(~key & ~beyond)) : std::nullopt;
+    if (health_.key < Health::broken) return std::nullopt;
+    return static_cast<std::int64_t>(~health_.key & ~Health::beyond);
   }
 
-  [[nodiscard]] bool blames_a_face() const { return (~key & beyond) != 0; }
+  [[nodiscard]] bool blames_a_face() const { return (~health_.key & Health::beyond) != 0; }
 
   /// The CFL number of a time step of 1.
-  [[nodiscard]] double rate() const { return __builtin_bit_cast(double, key); }
+  [[nodiscard]] double rate() const { return __builtin_bit_cast(double, health_.key); }
 
-  [[nodiscard]] double mach() const { return std::sqrt(__builtin_bit_cast(double, mach_squared)); }
+  [[nodiscard]] double mach() const {
+    return std::sqrt(__builtin_bit_cast(double, health_.mach_squared));
+  }
+
+  /// If the survey has added up.
+  [[nodiscard]] Means means(const Grid& grid) const {
+    const auto mean = [this, weight = grid.weight()](int k) {
+      return ExactSum::value(std::span(words_).subspan(k * ExactSum::words, ExactSum::words)) /
+             weight;
+    };
+    return {mean(0), mean(1), mean(2), mean(3), mean(4)};
+  }
+
+ private:
+  SurveyWords words_;
+  Health health_;
 };
 
-/// What the faces and the force bring in at either of `times` limits the time step too.
+struct SurveyOrder {
+  double time;
+  double
+      until;  ///< What the faces, the force and the sources bring in then limits the time step too.
+  bool adds_up;
+};
+
+/// Whether a survey marks the cells round which the central flux gives way to WENO.
+[[nodiscard]] bool has_sensor(const Physics& physics);
+
+/// Records a survey. With a sensor, it puts the marks for the next step into `rough`.
 template <class T, int N>
-[[nodiscard]] Future<Health::Words> health_of(const Fields<T, N>& q, const Physics& physics,
-                                              const std::array<double, 2>& times);
+[[nodiscard]] Future<SurveyWords> survey_of(const Runtime& runtime, const Fields<T, N>& q,
+                                            const std::shared_ptr<const Physics>& physics,
+                                            const SurveyOrder& order,
+                                            Array<std::uint8_t, N>& rough);
 
 }  // namespace spillway::weno

@@ -9,6 +9,7 @@
 #include "spillway/error.hpp"
 #include "spillway/load.hpp"
 #include "weno/solver/clock.hpp"
+#include "weno/solver/drive.hpp"
 
 namespace spillway::weno {
 namespace {
@@ -23,7 +24,7 @@ constexpr double most_growth = 1.5;
 /// docs/weno-method.md has the errors that were measured on either side of it.
 constexpr double highest_mach = 10;
 
-void check_shape(Runtime& runtime, const InputFile& file, const Grid& grid, bool vectors = false) {
+void check_shape(Runtime& runtime, const CaseFile& file, const Grid& grid, bool vectors) {
   std::vector<std::int64_t> wanted(grid.cells.rend() - grid.axes, grid.cells.rend());
   if (vectors) wanted.push_back(3);
   const std::vector<std::int64_t> shape = inspect(runtime, file.path, file.dataset).shape;
@@ -46,28 +47,31 @@ struct Standing {
   Clock::Reading clock;
   double dt = 0;     ///< Before it is cut to land on a time.
   double taken = 0;  ///< The step that led here.
+  Drive drive{};
 
-  void each(const auto& visit) {
+  void each(bool driven, const auto& visit) {
     for (Moment* moment : {&clock.start, &clock.now, &clock.anchor}) {
       visit(moment->step);
       visit(moment->time);
     }
     for (double* number : {&clock.length, &dt, &taken}) visit(*number);
     visit(clock.past_snapshots);
+    if (!driven) return;
+    for (double* number : {&drive.force, &drive.last_flow, &drive.last_time}) visit(*number);
   }
 };
 
-std::string to_text(Standing standing) {
+std::string to_text(Standing standing, const Case& flow) {
   std::ostringstream text;
   text << std::setprecision(17);
-  standing.each([&](auto number) { text << number << ' '; });
+  standing.each(flow.physics.mass_flow.has_value(), [&](auto number) { text << number << ' '; });
   return text.str();
 }
 
-Standing standing_in(const Checkpoint& checkpoint) {
+Standing standing_in(const Checkpoint& checkpoint, const Case& flow) {
   std::istringstream text(checkpoint.state());
   Standing standing;
-  standing.each([&](auto& number) { text >> number; });
+  standing.each(flow.physics.mass_flow.has_value(), [&](auto& number) { text >> number; });
   if (!text)
     throw FileError('"' + checkpoint.path().string() + "\" does not say when it was written");
   return standing;
@@ -79,13 +83,15 @@ class Simulation {
       : case_(&flow),
         course_(&course),
         observer_(&observer),
-        outset_(course.resumed != nullptr ? standing_in(*course.resumed)
+        outset_(course.resumed != nullptr ? standing_in(*course.resumed, flow)
                                           : Standing{Clock(flow, course.start).reading()}),
         start_(outset_.clock.start),
         clock_(flow, outset_.clock),
         done_before_(clock_.ended() ? 0 : clock_.progress()),
         flow_(start_flow(runtime, flow, start_.time, course.resumed)),
-        dt_(outset_.dt) {}
+        statistics_(runtime, flow, clock_.now().time, course.resumed),
+        dt_(outset_.dt),
+        drive_(outset_.drive) {}
 
   Moment run() {
     const Timing& time = case_->time;
@@ -93,20 +99,17 @@ class Simulation {
     settle(0);
     dt_ = time.dt.value_or(dt_);
     while (!clock_.ended()) {
-      if (!time.dt && clock_.steps_taken() % time.refresh == 0) {
-        settle(0);
-        dt_ = std::min(case_->physics.scheme.cfl / rate_, dt_ > 0 ? most_growth * dt_ : HUGE_VAL);
-      }
       const double now = clock_.now().time;
+      if (refreshes() && (!time.dt || case_->physics.mass_flow)) refresh();
       if (now + dt_ == now || !std::isfinite(dt_)) throw stalled();
       const double taken = clock_.advance(dt_);
-      flow_->step(now, taken);
+      flow_->step(now, taken, drive_.force);
       observe(taken);
       const std::int64_t step = clock_.now().step;
       const bool keeping =
           !clock_.ended() && course_->wants_checkpoint && course_->wants_checkpoint(step);
       settle(pending_.back().snapshots.empty() && !keeping ? steps_ahead : 0);
-      if (keeping) course_->keep(step, flow_->arrays(), to_text({clock_.reading(), dt_, taken}));
+      if (keeping) keep(taken);
     }
     return clock_.now();
   }
@@ -116,41 +119,64 @@ class Simulation {
   struct Pending {
     Moment moment;
     double dt;
+    double drive;
     double progress;
-    Future<Health::Words> health;
-    std::optional<Future<Totals>> totals{};
+    bool row;
+    bool adds_up;
+    Future<SurveyWords> survey;
+    std::vector<std::function<void()>> measurements{};
     std::vector<std::function<void()>> snapshots{};
   };
+
+  [[nodiscard]] bool refreshes() const { return clock_.steps_taken() % case_->time.refresh == 0; }
+
+  /// Chooses the time step and the drive for the next steps.
+  void refresh() {
+    settle(0);
+    if (!case_->time.dt)
+      dt_ = std::min(case_->physics.scheme.cfl / rate_, dt_ > 0 ? most_growth * dt_ : HUGE_VAL);
+    if (case_->physics.mass_flow)
+      drive_.steer(case_->physics, means_, clock_.now().time, dt_,
+                   static_cast<double>(case_->time.refresh));
+  }
+
+  void keep(double taken) {
+    std::vector<NamedArray> arrays = flow_->arrays();
+    if (const LineSums* sums = statistics_.sums()) arrays.push_back(sums->array());
+    course_->keep(clock_.now().step, arrays,
+                  to_text({clock_.reading(), dt_, taken, drive_}, *case_) + statistics_.state());
+  }
 
   void observe(double dt) {
     const Moment& now = clock_.now();
     // A face may change while the next choice of time step holds.
     const double until = now.time + most_growth * dt_ * static_cast<double>(case_->time.refresh);
+    const bool row = now.step % case_->output.history == 0 || now.step == start_.step ||
+                     clock_.ended() || clock_.snapshot();
+    const bool adds_up = row || (case_->physics.mass_flow && refreshes());
     Pending& pending =
-        pending_.emplace_back(Pending{now, dt, clock_.progress(), flow_->health(now.time, until)});
-    if (now.step % case_->output.history == 0 || now.step == start_.step || clock_.ended() ||
-        clock_.snapshot()) {
-      pending.totals = flow_->totals();
-    }
-    if (const auto number = clock_.snapshot()) {
-      pending.snapshots.push_back(observer_->begin_snapshot(*flow_, now, number));
-    }
+        pending_.emplace_back(Pending{now, dt, drive_.force, clock_.progress(), row, adds_up,
+                                      flow_->survey({now.time, until, adds_up})});
+    const Occasion occasion{flow_.get(), &statistics_, now, dt};
+    pending.measurements = {statistics_.sample(*flow_, now), observer_->begin_measuring(occasion)};
+    if (const auto number = clock_.snapshot())
+      pending.snapshots.push_back(observer_->begin_snapshot(occasion, number));
     if (clock_.ended()) {
-      pending.snapshots.push_back(observer_->begin_snapshot(*flow_, now, std::nullopt));
+      pending.snapshots.push_back(observer_->begin_snapshot(occasion, std::nullopt));
       flow_.reset();  // The last state then goes to its file and nowhere else.
     }
   }
 
   /// Reports the steps that have run, and runs more until at most `most` wait.
   void settle(std::size_t most) {
-    while (pending_.size() > most || (!pending_.empty() && pending_.front().health.ready())) {
+    while (pending_.size() > most || (!pending_.empty() && pending_.front().survey.ready())) {
       report(pending_.front());
       pending_.pop_front();
     }
   }
 
   void report(const Pending& step) {
-    const Health health{step.health.get()};
+    const Readings health(step.survey.get());
     if (const auto cell = health.broken_cell()) {
       const Error error = health.blames_a_face() ? bad_face(step, *cell) : blown_up(step, *cell);
       flow_.reset();  // What is recorded is then dropped.
@@ -159,11 +185,9 @@ class Simulation {
     }
     watch_mach_number(step.moment, health.mach());
     rate_ = course_->assumed_rate.value_or(health.rate());
-    if (step.totals) {
-      Totals means = step.totals->get();
-      for (double& mean : means) mean /= static_cast<double>(case_->physics.grid.size());
-      observer_->add_row(step.moment, step.dt, means);
-    }
+    if (step.adds_up) means_ = health.means(case_->physics.grid);
+    if (step.row) observer_->add_row(step.moment, step.dt, means_, step.drive);
+    for (const auto& finish : step.measurements) finish();
     for (const auto& finish : step.snapshots) finish();
     if (course_->progress) course_->progress((step.progress - done_before_) / (1 - done_before_));
   }
@@ -239,9 +263,12 @@ class Simulation {
   Clock clock_;
   double done_before_;  ///< The share of the run that earlier jobs did.
   std::unique_ptr<Flow> flow_;
+  TimeMeans statistics_;
   std::deque<Pending> pending_;
-  double dt_;        ///< Before it is cut to land on a time.
+  double dt_;  ///< Before it is cut to land on a time.
+  Drive drive_;
   double rate_ = 0;  ///< Of the last state that is known.
+  Means means_;      ///< Of the last that has them.
   bool warned_of_mach_ = false;
 };
 
@@ -253,26 +280,37 @@ Moment check_start(Runtime& runtime, const Case& flow) {
   Moment start;
   std::string origin;
   try {
-    if (const std::optional<InputFile>& snapshot = initial.snapshot) {
+    if (const std::optional<CaseFile>& snapshot = initial.snapshot) {
       origin = snapshot->origin;
-      for (const char* dataset : {density_dataset, velocity_dataset, pressure_dataset}) {
-        check_shape(runtime, {snapshot->path, dataset, origin}, grid, dataset == velocity_dataset);
+      start = check_snapshot(runtime, snapshot->path);
+      Grid own = grid;
+      if (initial.interpolates) {
+        const std::array<Positions, 3> places = positions_in(runtime, snapshot->path, grid);
+        for (int axis = 0; axis < grid.axes; ++axis)
+          own.cells[axis] = std::ssize(places[axis].centres);
       }
-      start = check_snapshot(runtime, snapshot->path, grid);
+      for (const char* dataset : {density_dataset, velocity_dataset, pressure_dataset})
+        check_shape(runtime, {snapshot->path, dataset, origin}, own, dataset == velocity_dataset);
+      if (!initial.interpolates) check_places(runtime, snapshot->path, grid);
     } else {
-      for (const InputFile& file : files_of(initial)) {
+      for (const CaseFile& file : files_of(initial)) {
         origin = file.origin;
-        check_shape(runtime, file, grid);
+        check_shape(runtime, file, grid, initial.vectors && origin == initial.vectors->origin);
       }
     }
   } catch (const FileError& error) {
-    throw FileError(origin + ": " + error.what());
+    const std::string cause = error.what();
+    const bool other_grid = initial.snapshot && !initial.interpolates &&
+                            cause.find("but the grid") != std::string::npos;
+    throw FileError(
+        origin + ": " + cause +
+        (other_grid ? ".\nTo start from another grid, set initial.interpolate to true." : ""));
   }
   return Clock(flow, flow.time.start ? Moment{0, *flow.time.start} : start).now();
 }
 
 Moment check_resume(const Case& flow, const Checkpoint& checkpoint) {
-  return Clock(flow, standing_in(checkpoint).clock).now();
+  return Clock(flow, standing_in(checkpoint, flow).clock).now();
 }
 
 Moment simulate(Runtime& runtime, const Case& flow, const Course& course, Observer& observer) {

@@ -4,22 +4,35 @@
 #include <string>
 
 #include "weno/output/snapshot.hpp"
-#include "weno/solver/flow.hpp"
+#include "weno/solver/time_means.hpp"
 
 namespace spillway::weno {
+
+/// A state of a run, as its observer is offered it.
+struct Occasion {
+  const Flow* flow;
+  const TimeMeans* statistics;  ///< It lasts as long as the run.
+  Moment moment;
+  double dt;  ///< The step that led here.
+};
 
 /// Gets a run's results, on every rank alike.
 class Observer {
  public:
   virtual ~Observer() = default;
 
-  /// `dt` is the step that led to `moment`.
-  virtual void add_row(const Moment& moment, double dt, const Totals& means) = 0;
+  /// `dt` is the step that led to `moment`, and `drive` the force that held its mass flow.
+  virtual void add_row(const Moment& moment, double dt, const Means& means, double drive) = 0;
 
   /// Records what a snapshot needs. What it returns is called once the state is known to be sound.
   /// The last snapshot of a run has no number.
   [[nodiscard]] virtual std::function<void()> begin_snapshot(
-      const Flow& flow, const Moment& moment, std::optional<std::int64_t> number) = 0;
+      const Occasion& now, std::optional<std::int64_t> number) = 0;
+
+  /// The same at every step, for what has a schedule of its own. The run does not wait for it.
+  [[nodiscard]] virtual std::function<void()> begin_measuring(const Occasion& /*now*/) {
+    return [] {};
+  }
 };
 
 /// Checks the files that the case starts from, and returns when it starts.

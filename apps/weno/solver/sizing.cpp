@@ -4,6 +4,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "weno/case/stretch.hpp"
+
 namespace spillway::weno {
 namespace {
 
@@ -12,13 +14,14 @@ class LastSnapshot final : public Observer {
   LastSnapshot(Runtime& runtime, const Physics& physics, std::filesystem::path path)
       : runtime_(&runtime), physics_(&physics), path_(std::move(path)) {}
 
-  void add_row(const Moment& /*moment*/, double /*dt*/, const Totals& /*means*/) override {}
+  void add_row(const Moment& /*moment*/, double /*dt*/, const Means& /*means*/,
+               double /*drive*/) override {}
 
-  std::function<void()> begin_snapshot(const Flow& flow, const Moment& moment,
+  std::function<void()> begin_snapshot(const Occasion& now,
                                        std::optional<std::int64_t> /*number*/) override {
     if (path_.empty()) return [] {};
-    const auto file = new_snapshot(*runtime_, path_, *physics_, moment);
-    flow.write(*file);
+    const auto file = new_snapshot(*runtime_, path_, *physics_, now.moment);
+    now.flow->write(file->datasets());
     return [file] { file->commit(); };
   }
 
@@ -31,17 +34,20 @@ class LastSnapshot final : public Observer {
 /// The case on a grid of about `cells` or fewer, and with a gas at rest instead of any files.
 Case coarsened(const Case& flow, double cells) {
   Case coarse = flow;
+  coarse.output = {};
   if (!files_of(flow.initial).empty()) {
-    coarse = parse_case(flow.resolved, "the case", {"initial={density: 1, pressure: 1}"});
+    coarse.initial = {};
+    coarse.initial.first.expression = coarse.initial.second.expression = {1};
   }
-  Grid& grid = coarse.physics.grid;
+  const Grid& grid = flow.physics.grid;
+  Cell fewer = grid.cells;
   const double factor =
       std::pow(std::max(static_cast<double>(grid.size()) / cells, 1.0), 1.0 / grid.axes);
   for (int axis = 0; axis < grid.axes; ++axis) {
     const auto given = static_cast<double>(grid.cells[axis]);
-    grid.cells[axis] = std::llround(std::max(given / factor, std::min(given, 16.0)));
-    grid.width[axis] *= given / static_cast<double>(grid.cells[axis]);
+    fewer[axis] = std::llround(std::max(given / factor, std::min(given, 16.0)));
   }
+  coarse.physics = with_cells(flow.physics, fewer);
   return coarse;
 }
 
@@ -52,12 +58,12 @@ double early_rate(Runtime& runtime, const Case& flow, double time, double cells,
   const auto state = start_flow(runtime, coarse, time);
   double rate = 0;
   for (;; --steps) {
-    const Health health{state->health(time, time).get()};
+    const Readings health(state->survey({time, time, false}).get());
     if (health.broken_cell()) break;
     rate = std::max(rate, health.rate());
     const double dt = flow.physics.scheme.cfl / health.rate();
     if (steps == 0 || time + dt > flow.time.end.value_or(HUGE_VAL)) break;
-    state->step(time, dt);
+    state->step(time, dt, 0);
     time += dt;
   }
   double finer = 1;
@@ -90,7 +96,7 @@ apps::Work work_of(const Case& flow, std::int64_t steps, const std::filesystem::
     Case cut = flow;
     cut.time.steps = count;
     cut.time.end.reset();
-    cut.output = {.times = {}, .interval = {}, .history = flow.output.history, .picture = {}};
+    cut.output = {.history = flow.output.history, .statistics = flow.output.statistics};
     LastSnapshot observer(runtime, cut.physics, snapshot);
     const double fast = 1e3 / *std::ranges::min_element(flow.physics.grid.width);
     simulate(runtime, cut, {.assumed_rate = fast}, observer);
@@ -99,13 +105,13 @@ apps::Work work_of(const Case& flow, std::int64_t steps, const std::filesystem::
     const Case coarse = coarsened(flow, 1.2e5 * runtime.info().threads);
     return
         [state = std::shared_ptr(start_flow(runtime, coarse, 0)), history = flow.output.history] {
-          state->step(0, 0);
-          const auto health = state->health(0, 0);
-          if (history == 1) std::ignore = state->totals().get();
-          std::ignore = health.get();
+          const auto readings = state->survey({0, 0, history == 1});
+          state->step(0, 0, 0);
+          std::ignore = readings.get();
         };
   };
-  const std::int64_t refresh = flow.time.dt ? 48 : std::min<std::int64_t>(flow.time.refresh, 96);
+  const std::int64_t refresh =
+      flow.time.dt && !flow.physics.mass_flow ? 48 : std::min<std::int64_t>(flow.time.refresh, 96);
   return {steps, (11 / refresh + 1) * refresh, record, sample};
 }
 

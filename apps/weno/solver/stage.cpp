@@ -1,50 +1,65 @@
 #include "weno/solver/stage.hpp"
 
 #include <algorithm>
-#include <span>
 
-#include "spillway/tile.hpp"
-#include "weno/cpu/kernels.hpp"
-#include "weno/gpu/kernels.hpp"
-#include "weno/numerics/body_force.hpp"
 #include "weno/numerics/ghosts.hpp"
 #include "weno/numerics/wall_seal.hpp"
 #include "weno/numerics/wall_work.hpp"
+#include "weno/solver/tiles.hpp"
 
 namespace spillway::weno {
 namespace {
+
+/// A stage gives `base + share * (q + dt * rate(q, time) - base)`.
+struct StageTimes {
+  double time;
+  double dt;
+  double share;
+  double drive;
+};
+
+/// How far a stage reads. An outlet's ghosts look one cell along the face, also those at the ends
+/// of the viscous stencil.
+int depth_of(const Physics& physics) {
+  const bool outlet =
+      std::ranges::count(physics.rules, FaceRule::Kind::outlet, &FaceRule::kind) > 0;
+  return std::max(physics.scheme.reach(),
+                  outlet && physics.gas.viscosity > 0 ? viscous_reach + 1 : 0);
+}
 
 /// One stage on one tile.
 template <class T>
 struct Stage {
   const Physics* physics;
   Block<T> block;
-  const FaceRule* rules;    // In the device's memory.
-  const Instruction* code;  // Likewise.
-  double time;
-  double dt;
-  double share;
+  Surroundings outside;
+  StageTimes times;
 
-  [[nodiscard]] Surroundings outside() const {
-    return {physics->grid, physics->faces, physics->force.value_or(std::array<Expression, 3>{}),
-            rules,         code,           time};
-  }
+  [[nodiscard]] double step() const { return times.share * times.dt; }
 
-  [[nodiscard]] GhostFill<T> ghosts(bool for_diffusion) const {
-    GhostFill<T> fill{block, outside(), physics->gas, for_diffusion};
-    fill.find_slabs(for_diffusion ? viscous_reach : physics->scheme.reach());
-    return fill;
-  }
-
-  [[nodiscard]] Sweep<T> sweep(int axis) const {
+  [[nodiscard]] FluxSettings<T> flux() const {
     const Scheme& scheme = physics->scheme;
     const double gamma = physics->gas.gamma;
-    Sweep<T> sweep{block,
-                   {block.axes, scheme.weights, scheme.positivity, epsilon_of<T>(scheme.weights),
-                    static_cast<T>(gamma), static_cast<T>(1 / (gamma - 1))},
-                   axis,
-                   static_cast<T>(dt / physics->grid.width[axis]),
-                   static_cast<T>(share)};
+    return {block.axes,
+            scheme.weights,
+            scheme.positivity,
+            epsilon_of<T>(scheme.weights),
+            static_cast<T>(gamma),
+            static_cast<T>(1 / (gamma - 1)),
+            scheme.flux != Flux::weno};
+  }
+
+  [[nodiscard]] T courant(int axis) const {
+    return static_cast<T>(times.dt / physics->grid.width[axis]);
+  }
+
+  [[nodiscard]] Sweep<T> sweep(int axis, bool mends) const {
+    Sweep<T> sweep{block, flux(), axis, courant(axis), static_cast<T>(times.share)};
+    if (mends) {
+      sweep.courant *= sweep.share;
+      sweep.first = sweep.last = false;
+      sweep.mends = true;
+    }
     const auto turn = [&](auto& state) {
       std::rotate(state.begin() + 1, state.begin() + 1 + axis, state.begin() + 1 + block.axes);
     };
@@ -54,103 +69,113 @@ struct Stage {
     return sweep;
   }
 
+  template <class V>
+  [[nodiscard]] std::array<V, 3> drive() const {
+    std::array<V, 3> force{};
+    if (physics->mass_flow) force.at(physics->mass_flow->axis) = static_cast<V>(times.drive);
+    return force;
+  }
+
   [[nodiscard]] Diffusion<T> diffusion() const {
     const Gas& gas = physics->gas;
-    const auto per_width = [&](int axis) { return static_cast<T>(1 / physics->grid.width[axis]); };
     return {block,
             gas.viscosity_law<T>(),
             static_cast<T>(gas.gamma / gas.prandtl),
-            {per_width(0), per_width(1), per_width(2)},
-            static_cast<T>(share * dt),
-            physics->scheme.positivity};
+            physics->grid.template per_width<T>(),
+            static_cast<T>(step()),
+            physics->scheme.positivity,
+            drive<T>()};
   }
 
   template <int R = 2, class Kernels>
   void seal_walls(const Kernels& kernels) const {
-    if constexpr (R < 5) {
+    if constexpr (R < most_reach) {
       if (R < physics->scheme.reach()) return seal_walls<R + 1>(kernels);
     }
-    kernels.each(WallSeal<T, R>{block, outside(), sweep(0).flux, share * dt});
+    kernels.each(WallSeal<T, R>{block, outside, flux(), step()});
   }
 
   template <class Kernels>
-  void run(const Kernels& kernels) const {
-    const Grid& grid = physics->grid;
-    kernels.each(ghosts(false));
-    for (int axis = 0; axis < grid.axes; ++axis) kernels.sweep(physics->scheme.order, sweep(axis));
-    if (physics->force) {
-      kernels.each(BodyForce<T>{block, grid, code, *physics->force, time, share * dt});
-      seal_walls(kernels);
+  void advect(const Kernels& kernels) const {
+    const int reach = physics->scheme.reach();
+    kernels.each(GhostFill<T>(block, outside, physics->gas, depth_of(*physics), reach));
+    const CentralStage<T> all{
+        block, flux(), {courant(0), courant(1), courant(2)}, static_cast<T>(times.share)};
+    const bool at_once = all.flux.central && kernels.central(reach, all);
+    if (at_once && block.rough == nullptr) return;
+    for (int axis = 0; axis < block.axes; ++axis) kernels.sweep(reach, sweep(axis, at_once));
+  }
+
+  template <class Kernels>
+  void operator()(const Kernels& kernels) const {
+    const Gas& gas = physics->gas;
+    advect(kernels);
+    const bool viscous = gas.viscosity > 0;
+    if (physics->force || physics->sources.any() || (physics->mass_flow && !viscous)) {
+      kernels.each(AddSources<T>{block, outside, gas, physics->sources,
+                                 viscous ? std::array<double, 3>{} : drive<double>(), step()});
     }
-    if (physics->gas.viscosity == 0) return;
-    if (std::ranges::any_of(physics->rules, &FaceRule::isothermal)) kernels.each(ghosts(true));
+    if (physics->force) seal_walls(kernels);
+    if (!viscous) return;
+    if (std::ranges::any_of(physics->rules, &FaceRule::isothermal))
+      kernels.each(GhostFill<T>(block, outside, gas, depth_of(*physics), viscous_reach, true));
     kernels.diffuse(diffusion());
-    kernels.each(WallWork<T>(diffusion(), grid));
+    kernels.each(WallWork<T>(diffusion(), physics->grid));
   }
 };
 
 /// The FP64 instructions that take as long as a cell does, fitted to an H100.
 double operations_of(const Physics& physics) {
-  // For each axis: orders 3, 5, 7 and 9, then viscosity.
-  constexpr std::array<double, 5> in_double{560, 730, 1250, 1920, 220};
-  constexpr std::array<double, 5> in_single{330, 450, 680, 990, 120};
-  const auto& costs = physics.scheme.single_precision ? in_single : in_double;
-  return physics.grid.axes *
-         (costs[physics.scheme.reach() - 2] + (physics.gas.viscosity > 0 ? costs.back() : 0));
+  // For each axis: orders 3, 5, 7 and 9, then the central flux, then viscosity.
+  constexpr std::array<double, 6> in_double{560, 730, 1250, 1920, 300, 330};
+  constexpr std::array<double, 6> in_single{330, 450, 680, 990, 160, 200};
+  const Scheme& scheme = physics.scheme;
+  const auto& costs = scheme.single_precision ? in_single : in_double;
+  return physics.grid.axes * (costs[scheme.flux == Flux::weno ? scheme.reach() - 2 : 4] +
+                              (physics.gas.viscosity > 0 ? costs.back() : 0));
 }
 
-template <class T, int N>
-Block<T> block_of(const Box<N>& box, const auto& q, const auto& base, const auto& next) {
-  Block<T> block{N, cell_of(box.lo), cell_of(box.hi, 1), cell_of(q[0].stride), {}, {}, {}};
-  for (int axis = 0; axis < 3; ++axis) block.size[axis] -= block.origin[axis];
-  for (int k = 0; k < 5; ++k) {
-    if (!has_component(N, k)) continue;
-    block.q[k] = q[field_of(N, k)].data;
-    block.base[k] = base[field_of(N, k)].data;
-    block.next[k] = next[field_of(N, k)].data;
-  }
-  return block;
-}
-
-/// `base + share * (q + dt * rate(q, time) - base)`.
 template <class T, int N>
 Fields<T, N> stage(const Fields<T, N>& q, const Fields<T, N>& base,
-                   const std::shared_ptr<const Physics>& physics, double time, double dt,
-                   double share) {
+                   const Array<std::uint8_t, N>& rough,
+                   const std::shared_ptr<const Physics>& physics, const StageTimes& times) {
   Fields<T, N> next = arrays_like<T, N + 2>(q[0]);
-  const bool interprets = !physics->rules.empty() || physics->force;
-  for_each_tile("stage", ghosted(q, physics->scheme.reach(), edges_of(physics->grid)), read(base),
-                write(next), table(physics->rules),
-                table(std::span(physics->code).first(interprets ? physics->code.size() : 0)),
-                operations(operations_of(*physics)), any_axis, past_faces(!interprets),
-                [=](const Tile<N>& tile, const auto& from, const auto& start, const auto& to,
-                    std::span<const FaceRule> rules, std::span<const Instruction> code) {
-                  const Stage<T> work{physics.get(), block_of<T>(tile.box(), from, start, to),
-                                      rules.data(),  code.data(),
-                                      time,          dt,
-                                      share};
-#ifdef WENO_HAS_CUDA
-                  if (tile.on_gpu())
-                    return work.run(gpu::Kernels{tile.stream(), tile.multiprocessors(), &tile});
-#endif
-                  work.run(cpu::Kernels(std::bind_front(&Tile<N>::parallel_for, &tile)));
-                });
+  const int reach = physics->scheme.reach();
+  const auto record = [&](const auto&... marks) {
+    for_each_tile(
+        "stage", ghosted(q, depth_of(*physics), edges_of(physics->grid)), read(base), write(next),
+        table(physics->rules), table(code_for_steps(*physics)), table(*physics->stations), marks...,
+        operations(operations_of(*physics)), any_axis, crossing_of(physics->grid),
+        [=](const Tile<N>& tile, const auto& from, const auto& start, const auto& to, auto rules,
+            auto code, auto stations, const auto&... marked) {
+          const Tables tables{rules, code, stations};
+          Block<T> block = tables.block<T>(physics->grid, tile, from);
+          block.base = pointers_of<const T*>(start);
+          block.next = pointers_of<T*>(to);
+          ((block.rough = marked.data), ...);
+          with_kernels(tile,
+                       Stage<T>{physics.get(), block, tables.outside(*physics, times.time), times});
+        });
+  };
+  rough ? record(ghosted(rough, reach, edges_of(physics->grid))) : record();
   return next;
 }
 
 }  // namespace
 
 template <class T, int N>
-void take_step(Fields<T, N>& q, const std::shared_ptr<const Physics>& physics, double time,
-               double dt) {
-  Fields<T, N> between = stage<T, N>(q, q, physics, time, dt, 1);
-  between = stage<T, N>(between, q, physics, time + dt, dt, 0.25);
-  q = stage<T, N>(between, q, physics, time + dt / 2, dt, 2.0 / 3);
+void take_step(Fields<T, N>& q, const Array<std::uint8_t, N>& rough,
+               const std::shared_ptr<const Physics>& physics, double time, double dt,
+               double drive) {
+  Fields<T, N> between = stage<T, N>(q, q, rough, physics, {time, dt, 1, drive});
+  between = stage<T, N>(between, q, rough, physics, {time + dt, dt, 0.25, drive});
+  q = stage<T, N>(between, q, rough, physics, {time + dt / 2, dt, 2.0 / 3, drive});
 }
 
-#define INSTANCE(T, N)                                                                        \
-  template void take_step<T, N>(Fields<T, N>&, const std::shared_ptr<const Physics>&, double, \
-                                double);
+#define INSTANCE(T, N)                                                        \
+  template void take_step<T, N>(Fields<T, N>&, const Array<std::uint8_t, N>&, \
+                                const std::shared_ptr<const Physics>&, double, double, double);
 WENO_FOR_EVERY_FLOW(INSTANCE)
+#undef INSTANCE
 
 }  // namespace spillway::weno

@@ -14,7 +14,7 @@ constexpr Point here{0.3, -2, 5, 0.7};
 
 double value_of(const std::string& text) {
   const Code code = compile(text);
-  return interpret(code.data(), static_cast<int>(code.size()), here);
+  return interpret(code.data(), 0, static_cast<int>(code.size()), here.data());
 }
 
 std::string repeated(const std::string& part, int count) {

@@ -11,6 +11,13 @@ import pytest
 
 CASES = Path(__file__).parents[3] / "apps" / "weno" / "cases"
 ORDERS = [3, 5, 7, 9]
+EVERY_CASE = {}
+
+
+@pytest.fixture(params=["weno", "hybrid"], autouse=True)
+def either_flux(request, monkeypatch):
+    """A file that imports this runs each of its tests with both."""
+    monkeypatch.setitem(EVERY_CASE, "scheme_flux", request.param)
 
 
 @dataclass
@@ -40,7 +47,7 @@ def read(folder, axes, name="final"):
             cells["density"][own],
             np.moveaxis(cells["velocity"][own], -1, 0)[:axes],
             cells["pressure"][own],
-            np.atleast_1d(np.genfromtxt(Path(folder) / "history.csv", delimiter=",", names=True)),
+            table(Path(folder) / "history.csv"),
             file["spillway"].attrs["time"][0],
         )
 
@@ -50,7 +57,7 @@ def arguments(case, settings):
     if isinstance(case, dict):
         Path("case.yaml").write_text(json.dumps(case))
     words = ["case.yaml" if isinstance(case, dict) else str(CASES / f"{case}.yaml")]
-    for key, value in settings.items():
+    for key, value in (settings | EVERY_CASE).items():
         words += ["--set", f"{key.replace('_', '.')}={json.dumps(value)}"]
     return words
 
@@ -59,6 +66,10 @@ def solve(programs, case, axes=None, flags=(), ranks=1, output="out", timeout=30
     words = [*arguments(case, settings), "--output", output, "--force", *flags]
     programs.run("weno", *words, ranks=ranks, timeout=timeout)
     return read(output, axes or len(case["grid"]["cells"]))
+
+
+def table(path):
+    return np.atleast_1d(np.genfromtxt(path, delimiter=",", names=True))
 
 
 def centres(cells, lower=0.0, upper=1.0):

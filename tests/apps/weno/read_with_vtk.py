@@ -4,11 +4,12 @@ import json
 import sys
 
 from vtkmodules.vtkIOHDF import vtkHDFReader
+from vtkmodules.vtkIOXdmf2 import vtkXdmfReader
 
-reader = vtkHDFReader()
+reader = vtkXdmfReader() if sys.argv[1].endswith("xdmf") else vtkHDFReader()
 reader.SetFileName(sys.argv[1])
 reader.Update()
-image = reader.GetOutput()
+image = reader.GetOutputDataObject(0)
 cells = []
 for number in range(image.GetNumberOfCells()):
     bounds = [0.0] * 6

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from flows import ORDERS, centres, from_files, solve
+from flows import ORDERS, centres, either_flux, from_files, solve  # noqa: F401
 
 MACH = 6
 DENSITY = 1.4 * 2.4 * MACH**2 / (0.4 * MACH**2 + 2)

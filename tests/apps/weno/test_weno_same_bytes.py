@@ -12,6 +12,7 @@ INFLOW = {
     "pressure": 2,
 }
 LID = {"type": "no-slip", "velocity": ["sin(5 * t) + z", 0, 0.1], "temperature": "1 + x"}
+OUTLET = {"type": "outlet", "pressure": "1 + z * (2 - z)"}
 BLAST = "(x - 0.4)^2 + (y - 0.3)^2 + (z - 0.2)^2 < 0.2 ? 1000 : 0.1"
 
 
@@ -62,6 +63,21 @@ FLOWS = {
             scheme={"order": 9, "weights": "js"},
             time={"steps": 5, "dt": 2e-5},
             output={"times": [5e-5], "picture": "schlieren"},
+        ),
+        None,
+    ),
+    "open": (
+        flow(
+            [17, 14, 21],
+            {
+                "x": [{"type": "inlet", "total-pressure": 2000, "total-temperature": 900}, OUTLET],
+                "y": [{"type": "slip", "blowing": "noise(1) * x"}, INFLOW | {"type": "far-field"}],
+                "z": "periodic",
+            },
+            grid={"cells": [17, 14, 21], "upper": [1, 1, 2], "stretch": {"x": "exp(s)", "z": "s^3 + 4 * s"}},
+            scheme={"flux": "hybrid", "order": 4},
+            sources={"heat": "-T * z"},
+            sponges=[{"rate": "x^2", "density": 1, "pressure": 1}],
         ),
         None,
     ),

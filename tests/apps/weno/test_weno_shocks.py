@@ -1,7 +1,7 @@
 import exact_riemann
 import numpy as np
 import pytest
-from flows import ORDERS, arguments, centres, reference_file, solve
+from flows import ORDERS, arguments, centres, either_flux, reference_file, solve  # noqa: F401
 
 # The two states, then from Toro's table 4.3: the middle pressure, velocity and two densities.
 TORO = {

@@ -29,7 +29,7 @@ std::vector<T> stage_with(Vectors vectors, int order) {
   const Loops<T> loops = loops_of<T>(vectors);
   const FluxSettings<T> flux{2, Weights::z, true, epsilon_of<T>(Weights::z), 1.5, 2};
   for (int axis = 0; axis < 2; ++axis)
-    loops.sweep(order, {block, flux, axis, 0.125, 1}, {}, block.size);
+    loops.sweep((order + 1) / 2, {block, flux, axis, 0.125, 1}, {}, block.size);
   loops.diffuse({block, {1, 2, 3}, 2, {1, 2, 1}, 0.125}, {}, block.size);
   return next;
 }

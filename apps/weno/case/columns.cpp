@@ -1,0 +1,139 @@
+#include "weno/case/columns.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "spillway/fetch.hpp"
+#include "spillway/files.hpp"
+#include "spillway/load.hpp"
+
+namespace spillway::weno {
+namespace {
+
+constexpr std::string_view padding = " \t\"";
+
+/// Commas part the cells only in a line that has no semicolon, and no tab between two cells.
+Names cells_of(std::string_view line) {
+  line = line.substr(0, line.find_last_not_of(" \t,;") + 1);
+  line.remove_prefix(std::min(line.find_first_not_of(" \t#"), line.size()));
+  const auto has = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
+  std::string_view marks = has(",") ? "," : " \t";
+  if (has("\t") && !has(",\t")) marks = has(",") ? "\t" : " \t";
+  if (has(";")) marks = ";";
+  Names cells;
+  for (std::size_t at = 0; at < line.size();) {
+    const std::size_t end = std::min(line.find_first_of(marks, at), line.size());
+    std::string_view cell = line.substr(at, end - at);
+    at = end + 1;
+    cell = cell.substr(0, cell.find_last_not_of(padding) + 1);
+    cell.remove_prefix(std::min(cell.find_first_not_of(padding), cell.size()));
+    if (!cell.empty() || marks.size() == 1) cells.emplace_back(cell);
+  }
+  return cells;
+}
+
+/// NaN if it is none. Fortran writes its exponents with a D.
+double number_of(std::string cell) {
+  std::ranges::replace(cell, ',', '.');
+  std::ranges::replace_if(cell, [](char c) { return c == 'D' || c == 'd'; }, 'e');
+  if (cell.starts_with('+')) cell.erase(0, 1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), number);
+  return error == std::errc{} && end == cell.data() + cell.size() ? number : NAN;
+}
+
+Columns load_columns(Runtime& runtime, const CaseFile& file) {
+  const std::vector<std::int64_t> shape = inspect(runtime, file.path, file.dataset).shape;
+  const LoadOptions options{.dataset = file.dataset, .unpack = true};
+  const auto all = [](const auto& array) {
+    if (array.size() == 0 || array.size() * sizeof(double) > max_column_bytes)
+      throw FileError("it has no numbers, or more than the limit of 2^20");
+    return fetch(array, array.domain()).get();
+  };
+  const std::vector<double> numbers = shape.size() == 1
+                                          ? all(load<double, 1>(runtime, file.path, options))
+                                          : all(load<double, 2>(runtime, file.path, options));
+  Columns columns;
+  columns.values.resize(shape.size() == 1 ? 1 : shape.back());
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (!std::isfinite(numbers[i])) throw FileError("it has a number that is not finite");
+    columns.values[i % columns.values.size()].push_back(numbers[i]);
+  }
+  return columns;
+}
+
+}  // namespace
+
+Columns parse_columns(std::string_view text) {
+  const ByteOrderMark mark = ByteOrderMark::of(text);
+  if (mark.utf16) throw FileError("it is UTF-16. Save it as UTF-8.");
+  text.remove_prefix(mark.bytes);
+  Columns columns;
+  std::vector<Names> titles;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+    const Names cells = cells_of(line);
+    if (std::ranges::all_of(cells, &std::string::empty)) continue;
+    const bool comment = line[line.find_first_not_of(" \t")] == '#';
+    const auto is_number = [](const std::string& cell) { return !std::isnan(number_of(cell)); };
+    if (comment || (columns.values.empty() && !is_number(cells[0]) && !is_number(cells.back()))) {
+      if (columns.values.empty()) titles.push_back(cells);
+      continue;
+    }
+    const std::string place = "line " + std::to_string(number);
+    if (columns.values.empty()) columns.values.resize(cells.size());
+    if (cells.size() != columns.values.size()) {
+      throw FileError(place + " has " + std::to_string(cells.size()) + " cells, and those above " +
+                      std::to_string(columns.values.size()));
+    }
+    for (std::size_t k = 0; k < cells.size(); ++k) {
+      if (!std::isfinite(columns.values[k].emplace_back(number_of(cells[k]))))
+        throw FileError(place + " has " + in_quotes(cells[k]) + ", which is not a finite number");
+    }
+  }
+  if (columns.values.empty()) throw FileError("it has no row of numbers");
+  for (const Names& title : titles) {
+    if (title.size() == columns.values.size()) columns.headings = title;
+  }
+  return columns;
+}
+
+CaseFile CaseFiles::named(Node& name) const {
+  const std::filesystem::path given = text_in(name, "a file's name");
+  if (given.empty()) throw name.error("the file's name is empty");
+  const std::filesystem::path path = name.is_override() ? given : folder_ / given;
+  name.text = std::filesystem::absolute(path).string();
+  return {path, "", name.origin()};
+}
+
+CaseFile CaseFiles::named(const Section& source) const {
+  CaseFile file = named(source.required("file"));
+  if (const Node* dataset = source.find("dataset")) file.dataset = text_in(*dataset, "a name");
+  return file;
+}
+
+Columns CaseFiles::read(const CaseFile& file) {
+  const std::string label = '"' + file.path.string() + '"';
+  const std::filesystem::path ending = file.path.extension();
+  Columns columns;
+  try {
+    if (runtime_ != nullptr && (ending == ".npy" || ending == ".h5" || !file.dataset.empty())) {
+      columns = load_columns(*runtime_, file);
+    } else {
+      const auto work = [&] { columns = parse_columns(read_text(file.path, max_column_bytes)); };
+      runtime_ != nullptr ? runtime_->agree(work) : work();
+    }
+  } catch (const FileError& error) {
+    const std::string cause = error.what();
+    throw FileError(file.origin + ": " +
+                    (cause.find(label) == std::string::npos ? label + ": " : "") + cause);
+  }
+  for (const std::vector<double>& column : columns.values)
+    contents_.append(reinterpret_cast<const char*>(column.data()), column.size() * sizeof(double));
+  return columns;
+}
+
+}  // namespace spillway::weno

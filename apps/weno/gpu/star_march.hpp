@@ -1,0 +1,147 @@
+#pragma once
+
+// Star stencils of five fields that are worked out once for each cell. A block of threads marches
+// along z. Each thread keeps its own column in registers, and finds its neighbours along x and y in
+// a plane in shared memory. The next plane is copied there while it works.
+
+#include <cuda_pipeline_primitives.h>
+
+#include <cstdint>
+
+#include "weno/gpu/patches.hpp"
+#include "weno/numerics/block.hpp"
+
+namespace spillway::weno::gpu {
+
+/// A block's shared memory. The work on a cell gets `Own` states of it as they are stored.
+template <int R, class T, int Height, int Own>
+struct StarPatch {
+  static constexpr int width = 32;
+  static constexpr int height = Height;
+  static constexpr int threads = width * height;
+  static constexpr int pitch = width + 2 * R;
+  static constexpr int rim = 2 * R * (width + height);  ///< Without its corners.
+  static constexpr int loads = 1 + (rim + threads - 1) / threads;
+
+  T planes[2][5][pitch * (height + 2 * R)];  ///< One is filled while the other is still read.
+  T arriving[5][threads + rim];
+  T own[Own][5][threads];
+};
+
+/// `fields_of(q, rough)` gives a cell's fields. `work(cell, at, cells, own)` gets those of its
+/// neighbours as `cells(axis, by)`, and as `own(0)` and `own(1)` its `q` and `base`, which may
+/// still be on their way until then. Cells further than `reach` from the block are not read.
+template <int R, class T, int Height, int Own, class FieldsOf, class Work>
+__device__ __forceinline__ void march(StarPatch<R, T, Height, Own>& patch, const Block<T>& block,
+                                      int axes, int reach, const Patches& patches,
+                                      const FieldsOf& fields_of, const Work& work) {
+  using P = StarPatch<R, T, Height, Own>;
+  const Cell corner = patches.corner(P::width, P::height);
+  const int planes =
+      static_cast<int>(smaller<std::int64_t>(block.size[2] - corner[2], patches.length));
+  const int thread = static_cast<int>(threadIdx.x);
+  const int x = thread % P::width;
+  const int y = thread / P::width;
+  const auto place_of = [](int column, int row) { return (row + R) * P::pitch + column + R; };
+  const auto within = [&](int axis, int by) {
+    return larger<std::int64_t>(smaller(corner[axis] + by, block.size[axis] + reach - 1), -reach);
+  };
+  const auto offset_of = [&](int column, int row) {
+    return within(0, column) + within(1, row) * block.stride[1];
+  };
+  const bool inside = corner[0] + x < block.size[0] && corner[1] + y < block.size[1];
+  const std::int64_t line = offset_of(x, y);
+
+  // A thread brings in the newest cell of its column, and some of the rim of the middle plane.
+  int place[P::loads] = {place_of(x, y)};
+  std::int64_t from[P::loads] = {line};
+  WENO_UNROLL
+  for (int i = 1; i < P::loads; ++i) {
+    const int n = thread + (i - 1) * P::threads;
+    const int beside = n - 2 * R * P::width;
+    const int depth = beside < 0 ? n / P::width : beside % larger(2 * R, 1);
+    const int beyond = depth - R + (depth < R ? 0 : (beside < 0 ? P::height : P::width));
+    const int column = beside < 0 ? n % P::width : beyond;
+    const int row = beside < 0 ? beyond : beside / larger(2 * R, 1);
+    place[i] = n < P::rim ? place_of(column, row) : -1;
+    from[i] = offset_of(column, row);
+  }
+
+  const auto copy = [&](auto& to, int slot, const auto& arrays, std::int64_t at) {
+    WENO_UNROLL
+    for (int k = 0; k < 5; ++k) {
+      if (has_component(axes, k)) __pipeline_memcpy_async(&to[k][slot], arrays[k] + at, sizeof(T));
+    }
+  };
+  const auto copied = [&](const auto& source, int slot) {
+    State<T> q;
+    WENO_UNROLL
+    for (int k = 0; k < 5; ++k) q[k] = has_component(axes, k) ? source[k][slot] : T(0);
+    return q;
+  };
+  const auto mark = [&](std::int64_t at) {
+    return block.rough != nullptr ? block.rough[at] : std::uint8_t{0};
+  };
+  std::uint8_t marks[P::loads] = {};
+  const auto fetch = [&](int z) {
+    WENO_UNROLL
+    for (int i = 0; i < P::loads; ++i) {
+      if (place[i] < 0) break;
+      const std::int64_t at =
+          from[i] + (i == 0 ? within(2, z + R) : corner[2] + z) * block.stride[2];
+      copy(patch.arriving, thread + i * P::threads, block.q, at);
+      marks[i] = mark(at);
+    }
+  };
+
+  fetch(0);
+  __pipeline_commit();
+  State<T> column[2 * R + 1];
+  WENO_UNROLL
+  for (int s = 0; s < 2 * R; ++s) {
+    const std::int64_t at = line + within(2, s - R) * block.stride[2];
+    column[s + 1] = fields_of(block.state(at), mark(at) != 0);
+  }
+
+#pragma unroll 1
+  for (int z = 0; z < planes; ++z) {
+    auto& plane = patch.planes[z % 2];
+    const std::int64_t at = line + (corner[2] + z) * block.stride[2];
+    __pipeline_wait_prior(0);
+    if (inside && R > 0) copy(patch.own[0], thread, block.q, at);
+    if constexpr (Own > 1) {
+      if (inside) copy(patch.own[1], thread, block.base, at);
+    }
+    __pipeline_commit();
+    WENO_UNROLL
+    for (int s = 0; s < 2 * R; ++s) column[s] = column[s + 1];
+    WENO_UNROLL
+    for (int i = 0; i < P::loads; ++i) {
+      if (place[i] < 0) break;
+      const State<T> fields =
+          fields_of(copied(patch.arriving, thread + i * P::threads), marks[i] != 0);
+      if (i == 0) column[2 * R] = fields;
+      WENO_UNROLL
+      for (int k = 0; k < 5; ++k) plane[k][place[i]] = i == 0 ? column[R][k] : fields[k];
+    }
+    if (z + 1 < planes) fetch(z + 1);
+    __pipeline_commit();
+    __syncthreads();
+    const auto cells = [&](int axis, int by) {
+      State<T> fields = column[R + (axis == 2 && R > 0 ? by : 0)];
+      WENO_UNROLL
+      for (int k = 0; k < 5; ++k) {
+        if (axis < 2 && by != 0 && R > 0)
+          fields[k] = plane[k][place[0] + by * (axis == 0 ? 1 : P::pitch)];
+      }
+      return fields;
+    };
+    const auto own = [&](int which) {
+      __pipeline_wait_prior(1);
+      return copied(patch.own[which], thread);
+    };
+    if (inside) work(Cell{corner[0] + x, corner[1] + y, corner[2] + z}, at, cells, own);
+  }
+}
+
+}  // namespace spillway::weno::gpu
