@@ -23,7 +23,7 @@ set_target_properties(weno-kernels PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_S
 target_include_directories(weno-kernels PUBLIC ${PROJECT_SOURCE_DIR}/apps)
 target_link_libraries(weno-kernels PUBLIC app-common PRIVATE yaml-cpp::yaml-cpp)
 spillway_warnings(weno-kernels)
-#spillway_forbid_spills(weno-kernels)
+spillway_forbid_spills(weno-kernels)
 
 # The CPU's loops for one instruction set. The widest that a processor has is chosen at run time.
 function(add_cpu_loops vectors)

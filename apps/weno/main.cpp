@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <iostream>
 #include <sstream>
@@ -160,6 +161,12 @@ void run(const apps::Program& program, Runtime& runtime, const Request& request)
   if (!flow.output.times.empty() && flow.output.times.back() > flow.time.end.value_or(HUGE_VAL)) {
     program.warn("some of output.times are past time.end, and get no snapshot");
   }
+  const auto too_late = [&](const auto& means) {
+    return means.start >= flow.time.end.value_or(HUGE_VAL);
+  };
+  if ((flow.output.statistics && too_late(*flow.output.statistics)) ||
+      std::ranges::any_of(flow.output.spectra, too_late))
+    program.warn("the statistics or a spectrum start only after time.end, and get no file");
   solve(program, runtime, flow, start, request);
 }
 

@@ -2,6 +2,7 @@
 
 // The sums of `sum`, for your own kernels. Their bits do not depend on the order of the values.
 
+#include <array>
 #include <cstddef>
 #include <span>
 
@@ -9,17 +10,33 @@
 
 namespace spillway {
 
-/// One thread's part of a sum of doubles. A sum is `words` integers that start as zeros and add up
-/// as such, so `accumulators<ExactSum::Word>` can hold it. A thread deposits into the words of its
-/// block, or on a CPU into words of its own, and these are then published to the total.
-class ExactSum {
+/// One thread's part of `Count` sums of doubles. The sums are `words` integers that start as zeros
+/// and add up as such, so `accumulators<Word>` can hold them. A thread deposits into the words of
+/// its block, or on a CPU into words of its own, and these are then published to the total.
+template <int Count>
+class ExactSums {
+  using One = detail::ExactSum;
+
  public:
   using Word = detail::Word;
-  static constexpr std::size_t words = detail::ExactSum::words();
+  using Values = std::array<double, Count>;
+  static constexpr std::size_t words = Count * One::words();
 
-  /// Seldom touches `block`.
-  SPILLWAY_HOST_DEVICE void add(double value, Word* block) {
-    detail::ExactSum::add(local_, value, block);
+  /// Touches `block` only if a sum and its value span more than about 100 bits.
+  SPILLWAY_HOST_DEVICE void add(const Values& values, Word* block) {
+    Values high = high_;
+    Values low = low_;
+    bool lost = false;
+    SPILLWAY_UNROLL
+    for (int k = 0; k < Count; ++k)
+      lost |= detail::add_exactly(low[k], detail::add_exactly(high[k], values[k])) != 0;
+    if (lost) {
+      flush(block);
+      high = values;
+      low = {};
+    }
+    high_ = high;
+    low_ = low;
   }
 
   /// Once, after the last `add`. On a GPU all the lanes of a warp call it together.
@@ -28,28 +45,38 @@ class ExactSum {
     unsigned lane = 0;
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
 #pragma unroll 1
-    for (unsigned distance = 16; distance > 0; distance /= 2) {
-      detail::ExactSum::Local other = local_;
-      for (double& term : other.terms) term = __shfl_down_sync(~0U, term, distance);
-      if (lane < distance) detail::ExactSum::merge(local_, other, block);
+    for (unsigned turn = 0; turn < 10; ++turn) {
+      const unsigned distance = 16U >> turn / 2;
+      Values other = turn % 2 == 0 ? high_ : low_;
+      for (double& term : other) term = __shfl_down_sync(~0U, term, distance);
+      if (lane < distance) add(other, block);
     }
     if (lane > 0) return;
 #endif
-    detail::ExactSum::flush(local_, block);
+    flush(block);
   }
 
   /// Adds word `index` of a block to `total`. It is atomic on a GPU, and needs a lock on a CPU.
   SPILLWAY_HOST_DEVICE static void publish(Word* total, std::size_t index, Word word) {
-    if (word != 0) detail::ExactSum::publish(total, index, word);
+    if (word != 0) detail::Several<One, Count>::publish(total, index, word);
   }
 
-  /// The sum, rounded once to the nearest double.
-  [[nodiscard]] static double value(std::span<const Word> total) {
-    return detail::ExactSum::result(total);
+  /// The sums, each rounded once to the nearest double.
+  [[nodiscard]] static Values values(std::span<const Word> total) {
+    return detail::Several<One, Count>::result(total);
   }
 
  private:
-  detail::ExactSum::Local local_{};
+  SPILLWAY_HOST_DEVICE void flush(Word* block) const {
+    SPILLWAY_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      if (high_[k] != 0) One::spill(high_[k], block + k * One::words());
+      if (low_[k] != 0) One::spill(low_[k], block + k * One::words());
+    }
+  }
+
+  Values high_{};
+  Values low_{};
 };
 
 }  // namespace spillway

@@ -11,10 +11,24 @@
 
 namespace spillway {
 
+/// The results of one tile's lines, in the device's memory. Any cell of a line finds its result.
+template <class Result, int N>
+struct LineResults {
+  Result* data;
+  Index<N> origin;
+  Index<N> stride;  ///< 0 on the reduced axes.
+
+  SPILLWAY_HOST_DEVICE Result& operator[](const Index<N>& cell) const {
+    std::int64_t offset = 0;
+    for (int axis = 0; axis < N; ++axis) offset += (cell[axis] - origin[axis]) * stride[axis];
+    return data[offset];
+  }
+};
+
 /// `reduce_lines<Result>(name, over<...>, [box,] reads..., callback)` gives an array of the other
 /// axes. As with `for_each_tile` and `whole_lines`, `callback(tile, results, arguments...)` gets
-/// tiles that span the box on the reduced axes. It must assign the `Result` of each of their lines.
-/// `results` is a `View<Result, N>` with strides of its own, which are 0 on the reduced axes.
+/// tiles that span the box on the reduced axes. It must assign the `Result` of each of their lines,
+/// through the `LineResults`.
 template <class Result, unsigned Bits, class... Arguments>
 [[nodiscard]] auto reduce_lines(std::string_view name, const detail::Over<Bits>& /*axes*/,
                                 const Arguments&... arguments) {
@@ -30,8 +44,8 @@ template <class Result, unsigned Bits, class... Arguments>
                  const detail::Piece& piece, const detail::Processor& processor) {
     const Tile<axes> tile(piece, processor);
     const auto place = detail::results_of<axes, Bits, Result>(piece);
-    const View<Result, axes> results{place.cells, tile.box().lo,
-                                     detail::with_axes<axes>(place.stride, 0)};
+    const LineResults<Result, axes> results{place.cells, tile.box().lo,
+                                            detail::with_axes<axes>(place.stride, 0)};
     detail::with_bound(operands, piece, [&](const auto&... bound) {
       callback(tile, results, detail::tile_argument<axes>(bound, piece.geometry)...);
     });

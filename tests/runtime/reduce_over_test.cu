@@ -133,6 +133,81 @@ void find_extremes() {
 
 TEST(ReduceOver, FindsExtremesOfAKernelsResultInABox) { find_extremes(); }
 
+struct Ends {
+  double first;
+  double last;
+};
+
+#if SPILLWAY_CUDA_SOURCE
+template <class Work>
+__global__ void one_thread(Work work) {
+  work();
+}
+#endif
+
+template <int Axis>
+struct FindEnds {
+  Box<3> box;
+  LineResults<Ends, 3> ends;
+  View<const double, 3> values;
+
+  SPILLWAY_HOST_DEVICE void operator()() const {
+    Index<3> i;
+    for (i[0] = box.lo[0]; i[0] < box.hi[0]; ++i[0]) {
+      for (i[1] = box.lo[1]; i[1] < box.hi[1]; ++i[1]) {
+        for (i[2] = box.lo[2]; i[2] < box.hi[2]; ++i[2]) {
+          (i[Axis] == box.lo[Axis] ? ends[i].first : ends[i].last) = values[i];
+        }
+      }
+    }
+  }
+};
+
+template <int Axis>
+void expect_ends(const Array<double, 3>& a) {
+  const auto ends =
+      reduce_lines<Ends>("ends", over<Axis>, read(a), [](const Tile<3>& tile, auto to, auto from) {
+        const FindEnds<Axis> work{tile.box(), to, from};
+#if SPILLWAY_CUDA_SOURCE
+        if (tile.on_gpu()) return one_thread<<<1, 1, 0, tile.stream()>>>(work);
+#endif
+        work();
+      });
+  const std::vector<Ends> found = fetch(ends, ends.domain()).get();
+  Box<3> face = a.domain();
+  face.hi[Axis] = 1;
+  std::size_t at = 0;
+  each_cell(face, [&](Index<3> i) {
+    EXPECT_EQ(found.at(at).first, Uneven{}(i));
+    i[Axis] = a.shape()[Axis] - 1;
+    EXPECT_EQ(found.at(at++).last, Uneven{}(i));
+  });
+}
+
+TEST(ReduceOver, ACallbackGetsWholeLinesAndTheirResults) {
+  for (const Options& options : {quiet(), streaming(3)}) {
+    Runtime runtime(MPI_COMM_WORLD, options);
+    const auto a = generate("uneven", runtime, Shape<3>{11, 9, 13}, Uneven{});
+    expect_ends<0>(a);
+    expect_ends<1>(a);
+    expect_ends<2>(a);
+  }
+}
+
+TEST(ExactSums, KeepWhatCancelsAcrossTheWholeRangeOfDoubles) {
+  using Sums = ExactSums<2>;
+  std::vector<Sums::Word> total(Sums::words);
+  for (const double sign : {1, -1}) {
+    std::vector<Sums::Word> block(Sums::words);
+    Sums sums;
+    for (const double value : {1.7e308, 1.7e308, 1e-300, 3.0, 1e150, 1e-20})
+      sums.add({value == 1e-300 ? value : sign * value, value == 3 ? INFINITY : 1}, block.data());
+    sums.deposit(block.data());
+    for (std::size_t i = 0; i < block.size(); ++i) Sums::publish(total.data(), i, block[i]);
+  }
+  EXPECT_EQ(Sums::values(total), (Sums::Values{2e-300, INFINITY}));
+}
+
 TEST(ReduceOver, NoCellsGiveTheIdentity) {
   Runtime runtime(MPI_COMM_WORLD, quiet());
   const Array<float, 2> none(runtime, {0, 2});

@@ -11,24 +11,27 @@
 namespace spillway::weno {
 namespace {
 
-constexpr std::string_view padding = " \t\"";
-
-/// Commas part the cells only in a line that has no semicolon, and no tab between two cells.
+/// Its cells are parted by the first that it has of semicolons, tabs, commas and blanks.
 Names cells_of(std::string_view line) {
   line = line.substr(0, line.find_last_not_of(" \t,;") + 1);
-  line.remove_prefix(std::min(line.find_first_not_of(" \t#"), line.size()));
+  line.remove_prefix(std::min(line.find_first_not_of(" \t#%"), line.size()));
   const auto has = [&](std::string_view part) { return line.find(part) != std::string_view::npos; };
-  std::string_view marks = has(",") ? "," : " \t";
-  if (has("\t") && !has(",\t")) marks = has(",") ? "\t" : " \t";
-  if (has(";")) marks = ";";
-  Names cells;
-  for (std::size_t at = 0; at < line.size();) {
-    const std::size_t end = std::min(line.find_first_of(marks, at), line.size());
-    std::string_view cell = line.substr(at, end - at);
-    at = end + 1;
-    cell = cell.substr(0, cell.find_last_not_of(padding) + 1);
-    cell.remove_prefix(std::min(cell.find_first_not_of(padding), cell.size()));
-    if (!cell.empty() || marks.size() == 1) cells.emplace_back(cell);
+  char mark = has(",") ? ',' : ' ';
+  if (has("\t") && !has(",\t")) mark = '\t';
+  if (has(";")) mark = ';';
+  Names cells(1);
+  for (bool quoted = false; const char letter : line) {
+    if (letter == '"') {
+      quoted = !quoted;
+    } else if (letter != mark || quoted) {
+      cells.back() += letter;
+    } else if (mark != ' ' || !cells.back().empty()) {
+      cells.emplace_back();
+    }
+  }
+  for (std::string& cell : cells) {
+    cell.erase(cell.find_last_not_of(" \t") + 1);
+    cell.erase(0, cell.find_first_not_of(" \t"));
   }
   return cells;
 }
@@ -70,17 +73,19 @@ Columns parse_columns(std::string_view text) {
   if (mark.utf16) throw FileError("it is UTF-16. Save it as UTF-8.");
   text.remove_prefix(mark.bytes);
   Columns columns;
-  std::vector<Names> titles;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
     const Names cells = cells_of(line);
     if (std::ranges::all_of(cells, &std::string::empty)) continue;
-    const bool comment = line[line.find_first_not_of(" \t")] == '#';
-    const auto is_number = [](const std::string& cell) { return !std::isnan(number_of(cell)); };
-    if (comment || (columns.values.empty() && !is_number(cells[0]) && !is_number(cells.back()))) {
-      if (columns.values.empty()) titles.push_back(cells);
+    const char first = line[line.find_first_not_of(" \t")];
+    // A row of numbers whose first is spoilt must not pass for a title.
+    const auto words = std::ranges::count_if(
+        cells, [](const std::string& cell) { return std::isnan(number_of(cell)); });
+    const bool title = std::isnan(number_of(cells[0])) && (words > 1 || cells.size() == 1);
+    if (first == '#' || first == '%' || (columns.values.empty() && title)) {
+      if (columns.values.empty()) columns.headings.push_back(cells);
       continue;
     }
     const std::string place = "line " + std::to_string(number);
@@ -95,9 +100,8 @@ Columns parse_columns(std::string_view text) {
     }
   }
   if (columns.values.empty()) throw FileError("it has no row of numbers");
-  for (const Names& title : titles) {
-    if (title.size() == columns.values.size()) columns.headings = title;
-  }
+  std::erase_if(columns.headings,
+                [&](const Names& row) { return row.size() != columns.values.size(); });
   return columns;
 }
 

@@ -20,7 +20,7 @@ struct CaseFile {
 };
 
 struct Columns {
-  Names headings;                           ///< Empty if the file has none.
+  std::vector<Names> headings;  ///< Each line before the numbers that has a cell for each column.
   std::vector<std::vector<double>> values;  ///< By column. All are finite, and there are some.
 };
 

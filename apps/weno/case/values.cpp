@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "weno/case/columns.hpp"
 
@@ -130,18 +131,24 @@ Code Calculator::compile_profile(Node& node, Sees kind) {
   auto [headings, columns] = files_->read(files_->named(section));
   if (columns.size() < 2 || columns[0].size() < 2)
     throw node.error("a profile needs two rows or more, with its places in the first column");
-  if (!headings.empty() && headings[0].size() == 1 &&
-      std::string_view("xyzt").find(headings[0]) < 4)
-    std::ignore = section.with_default("at", headings[0]);
+  for (const Names& row : headings) {
+    if (row[0].size() == 1 && std::string_view("xyzt").find(row[0]) < 4)
+      std::ignore = section.with_default("at", row[0]);
+  }
   if (columns.size() == 2) std::ignore = section.with_default("column", "2");
   const Node& column = section.required("column");
   const std::string& name = text_in(column, "a heading or a number");
-  auto chosen = std::ranges::find(headings, name) - headings.begin();
-  if (chosen == std::ssize(headings)) {
-    if (!headings.empty() && name.find_first_not_of("0123456789") != std::string::npos)
-      throw column.error(unknown("column", name, headings));
+  Names all;
+  for (const Names& row : headings | std::views::reverse)
+    all.insert(all.end(), row.begin(), row.end());
+  auto chosen = std::ranges::find(all, name) - all.begin();
+  if (chosen == std::ssize(all)) {
+    if (name.find_first_not_of("0123456789") != std::string::npos)
+      throw column.error(all.empty() ? "the file has no headings, so give the column's number"
+                                     : unknown("column", name, all));
     chosen = whole(column, 1, std::ssize(columns)) - 1;
   }
+  chosen %= std::ssize(columns);
   Code code = compile_text(section.required("at"), "an expression", kind);
 
   if (columns[0][0] > columns[0][1]) std::ranges::for_each(columns, std::ranges::reverse);

@@ -17,7 +17,8 @@ grid:
   upper: [6, 1, 3]
   stretch: {y: "tanh(1.4 * (2*s - 1))"}
 gas: {constant: 0.2472, prandtl: 0.7, viscosity: 1/4500, power-law: {reference: 1, exponent: 0.75}}
-scheme: {flux: hybrid, cfl: 1.3, positivity: false}
+# The streaks have sharp edges in the density, which the sensor would take for contacts.
+scheme: {flux: hybrid, sensor: {jump: 0.1}, cfl: 1.3, positivity: false}
 initial:
   pressure: 0.3591
   temperature: "1 + 0.48 * (1 - y^20)"

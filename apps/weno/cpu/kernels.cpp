@@ -53,19 +53,17 @@ void Kernels::survey(const Survey<T>& survey) const {
       fields[i] = Pace<T>::fields_of(block.state(block.offset(cell)));
     });
     Tally tally;
-    std::array<Word, Tally::words> words{};
+    std::array<Word, Totals::words> words{};
     each_cell({}, [&](const Cell& cell, std::int64_t i) {
-      const std::int64_t at = block.offset(cell);
-      survey.template visit<true>(
-          cell, at, [&](int /*which*/) { return block.state(at); },
-          [&](int axis, int by) -> const State<T>& { return fields[i + by * stride[axis]]; }, tally,
-          words.data());
+      const auto cells = [&](int axis, int by) -> const State<T>& {
+        return fields[i + by * stride[axis]];
+      };
+      survey.template visit<Surveyed::any>(cell, block.offset(cell), cells, tally, words.data());
     });
     tally.health.publish(survey.health);
-    for (int k = 0; k < Tally::count; ++k) tally.sums[k].deposit(&words[k * ExactSum::words]);
+    tally.totals.deposit(words.data());
     const std::scoped_lock held(lock);
-    for (std::size_t i = 0; i < words.size(); ++i)
-      ExactSum::publish(survey.sums + i - i % ExactSum::words, i % ExactSum::words, words[i]);
+    for (std::size_t i = 0; i < words.size(); ++i) Totals::publish(survey.sums, i, words[i]);
   });
 }
 

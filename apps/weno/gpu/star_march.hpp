@@ -13,11 +13,11 @@
 
 namespace spillway::weno::gpu {
 
-/// A block's shared memory. The work on a cell gets `Own` states of it as they are stored.
-template <int R, class T, int Height, int Own>
+/// A block's shared memory. For the work of a `Stage`, a cell's `q` and `base` come through it too.
+template <int R, class T, bool Stage>
 struct StarPatch {
   static constexpr int width = 32;
-  static constexpr int height = Height;
+  static constexpr int height = 4;
   static constexpr int threads = width * height;
   static constexpr int pitch = width + 2 * R;
   static constexpr int rim = 2 * R * (width + height);  ///< Without its corners.
@@ -25,17 +25,16 @@ struct StarPatch {
 
   T planes[2][5][pitch * (height + 2 * R)];  ///< One is filled while the other is still read.
   T arriving[5][threads + rim];
-  T own[Own][5][threads];
+  T stored[2][5][Stage ? threads : 1];
 };
 
-/// `fields_of(q, rough)` gives a cell's fields. `work(cell, at, cells, own)` gets those of its
-/// neighbours as `cells(axis, by)`, and as `own(0)` and `own(1)` its `q` and `base`, which may
-/// still be on their way until then. Cells further than `reach` from the block are not read.
-template <int R, class T, int Height, int Own, class FieldsOf, class Work>
-__device__ __forceinline__ void march(StarPatch<R, T, Height, Own>& patch, const Block<T>& block,
-                                      int axes, int reach, const Patches& patches,
-                                      const FieldsOf& fields_of, const Work& work) {
-  using P = StarPatch<R, T, Height, Own>;
+/// `fields_of(q, rough)` gives a cell's fields. `work(cell, at, cells, stored)` gets those of its
+/// neighbours as `cells(axis, by)`. In a stage, `stored()` waits for its `q` and its `base`.
+template <int R, class T, bool Stage, class FieldsOf, class Work>
+__device__ __forceinline__ void march(StarPatch<R, T, Stage>& patch, const Block<T>& block,
+                                      int axes, const Patches& patches, const FieldsOf& fields_of,
+                                      const Work& work) {
+  using P = StarPatch<R, T, Stage>;
   const Cell corner = patches.corner(P::width, P::height);
   const int planes =
       static_cast<int>(smaller<std::int64_t>(block.size[2] - corner[2], patches.length));
@@ -44,7 +43,7 @@ __device__ __forceinline__ void march(StarPatch<R, T, Height, Own>& patch, const
   const int y = thread / P::width;
   const auto place_of = [](int column, int row) { return (row + R) * P::pitch + column + R; };
   const auto within = [&](int axis, int by) {
-    return larger<std::int64_t>(smaller(corner[axis] + by, block.size[axis] + reach - 1), -reach);
+    return smaller(corner[axis] + by, block.size[axis] + R - 1);
   };
   const auto offset_of = [&](int column, int row) {
     return within(0, column) + within(1, row) * block.stride[1];
@@ -80,15 +79,14 @@ __device__ __forceinline__ void march(StarPatch<R, T, Height, Own>& patch, const
     return q;
   };
   const auto mark = [&](std::int64_t at) {
-    return block.rough != nullptr ? block.rough[at] : std::uint8_t{0};
+    return Stage && block.rough != nullptr ? block.rough[at] : std::uint8_t{0};
   };
   std::uint8_t marks[P::loads] = {};
   const auto fetch = [&](int z) {
     WENO_UNROLL
     for (int i = 0; i < P::loads; ++i) {
       if (place[i] < 0) break;
-      const std::int64_t at =
-          from[i] + (i == 0 ? within(2, z + R) : corner[2] + z) * block.stride[2];
+      const std::int64_t at = from[i] + (corner[2] + z + (i == 0 ? R : 0)) * block.stride[2];
       copy(patch.arriving, thread + i * P::threads, block.q, at);
       marks[i] = mark(at);
     }
@@ -99,7 +97,7 @@ __device__ __forceinline__ void march(StarPatch<R, T, Height, Own>& patch, const
   State<T> column[2 * R + 1];
   WENO_UNROLL
   for (int s = 0; s < 2 * R; ++s) {
-    const std::int64_t at = line + within(2, s - R) * block.stride[2];
+    const std::int64_t at = line + (corner[2] + s - R) * block.stride[2];
     column[s + 1] = fields_of(block.state(at), mark(at) != 0);
   }
 
@@ -108,9 +106,9 @@ __device__ __forceinline__ void march(StarPatch<R, T, Height, Own>& patch, const
     auto& plane = patch.planes[z % 2];
     const std::int64_t at = line + (corner[2] + z) * block.stride[2];
     __pipeline_wait_prior(0);
-    if (inside && R > 0) copy(patch.own[0], thread, block.q, at);
-    if constexpr (Own > 1) {
-      if (inside) copy(patch.own[1], thread, block.base, at);
+    if (Stage && inside) {
+      copy(patch.stored[0], thread, block.q, at);
+      copy(patch.stored[1], thread, block.base, at);
     }
     __pipeline_commit();
     WENO_UNROLL
@@ -136,11 +134,11 @@ __device__ __forceinline__ void march(StarPatch<R, T, Height, Own>& patch, const
       }
       return fields;
     };
-    const auto own = [&](int which) {
+    const auto stored = [&] {
       __pipeline_wait_prior(1);
-      return copied(patch.own[which], thread);
+      return std::array{copied(patch.stored[0], thread), copied(patch.stored[1], thread)};
     };
-    if (inside) work(Cell{corner[0] + x, corner[1] + y, corner[2] + z}, at, cells, own);
+    if (inside) work(Cell{corner[0] + x, corner[1] + y, corner[2] + z}, at, cells, stored);
   }
 }
 

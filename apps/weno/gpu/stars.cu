@@ -2,6 +2,14 @@
 #include "weno/gpu/star_kernels.hpp"
 
 namespace spillway::weno::gpu {
+namespace {
+
+template <Surveyed What, class T>
+void launch_survey(const Kernels& gpu, const Survey<T>& survey) {
+  launch_patches<SurveyPatch<What, T>>(gpu, survey_kernel<What, T>, survey, 128);
+}
+
+}  // namespace
 
 template <class T>
 bool Kernels::central(int reach, const CentralStage<T>& stage) const {
@@ -15,10 +23,10 @@ bool Kernels::central(int reach, const CentralStage<T>& stage) const {
 
 template <class T>
 void Kernels::survey(const Survey<T>& survey) const {
-  constexpr int longest = 64;
-  if (survey.reach() == 0)
-    return launch_patches<SurveyPatch<0, T>>(*this, survey_kernel<0, T>, survey, longest);
-  launch_patches<SurveyPatch<2, T>>(*this, survey_kernel<2, T>, survey, longest);
+  if (survey.reach() == 0) return launch_survey<Surveyed::health>(*this, survey);
+  if (survey.block.axes < 3) return launch_survey<Surveyed::any>(*this, survey);
+  survey.senses ? launch_survey<Surveyed::all>(*this, survey)
+                : launch_survey<Surveyed::totals>(*this, survey);
 }
 
 template bool Kernels::central(int, const CentralStage<float>&) const;

@@ -78,21 +78,17 @@ struct SweepMemory {
   T base[5][lanes];
 };
 
-#ifndef FAPART
-#define FAPART 1
-#endif
-#ifndef BR
-#define BR 6
-#define BC 6
-#define BF 8
-#endif
+/// Whether a thread keeps its whole stencil in registers. In FP64 that leaves room for few warps,
+/// but it spares half the reads of shared memory, and the card is bound by its power.
+template <int R, class T, Form F>
+inline constexpr bool keeps_stencil = sizeof(T) == 4 ? R <= 3 : F < Form::plain;
+
 /// Blocks on a multiprocessor: as many as leave the flux enough registers not to spill.
 template <int R, class T, Form F>
-inline constexpr int sweep_blocks =
-    F == Form::rows && sizeof(T) == 8      ? BR
-    : F == Form::columns && sizeof(T) == 8 ? BC
-                                           : (sizeof(T) == 4 || R == 2 ? BF : (R == 3 ? 6 : 4)) -
-                                                 (F == Form::general && R < 4 ? 2 : 0);
+inline constexpr int sweep_blocks = [] {
+  if (F < Form::plain) return sizeof(T) == 4 ? 10 : 4;
+  return (sizeof(T) == 4 || R == 2 ? 8 : (R == 3 ? 6 : 4)) - (F == Form::general && R < 4 ? 2 : 0);
+}();
 
 /// Up to order 5, choosing the weights at run time costs a sixth of the speed, so `W` fixes them.
 template <int R, class T, Weights W, Form F>
@@ -181,7 +177,7 @@ __global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T, F>)
     State<T> flux = {};
     // In the first turn of a row some lanes have no stencil yet, and their flux goes unused.
     if (in_a_row || turn >= 2 * R - 1) {
-      constexpr Lanes order = sizeof(T) == 4 && R <= 3 && FAPART ? Lanes::apart : Lanes::together;
+      constexpr Lanes order = keeps_stencil<R, T, F> ? Lanes::apart : Lanes::together;
       if (!general || __any_sync(~0U, roughness.near_face()) != 0)
         flux = face_flux<R, T, order>(cells, settings);
       if (general && !roughness.near_face())

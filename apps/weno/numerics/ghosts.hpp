@@ -12,6 +12,11 @@
 
 namespace spillway::weno {
 
+/// Who reads the ghosts, which decides what an isothermal wall does to them. The Euler fluxes see
+/// it as adiabatic, which keeps the flux of mass through it at zero. Diffusion sees the temperature
+/// go on past it, and the sensor the density too.
+enum class Reader : std::uint8_t { euler, diffusion, sensor };
+
 template <class T>
 struct GhostFill {
   struct Slab {
@@ -24,16 +29,15 @@ struct GhostFill {
   Surroundings outside;
   Gas gas;
   int depth;
-  /// The Euler fluxes see every wall as adiabatic, which keeps the flux of mass through it at zero.
-  bool for_diffusion;
+  Reader reader;
   std::array<Slab, 6> slabs{};
   int slab_count = 0;
 
   /// For the cells within `reach` of the block that lie beyond a face that is not periodic. It may
   /// read those within `readable`.
   GhostFill(const Block<T>& cells, const Surroundings& faces, const Gas& its_gas, int readable,
-            int reach, bool diffuses = false)
-      : block(cells), outside(faces), gas(its_gas), depth(readable), for_diffusion(diffuses) {
+            int reach, Reader its_reader)
+      : block(cells), outside(faces), gas(its_gas), depth(readable), reader(its_reader) {
     const Grid& grid = outside.grid;
     Cell low = {0, 0, 0};
     Cell high = block.size;
@@ -143,12 +147,22 @@ struct GhostFill {
     Cell ghost = last;
     ghost[axis] = index;
     const FaceAt face = outside.face_at(ghost, axis);
-    const State<T> q = state_in_domain(last);
+    State<T> q = state_in_domain(last);
     if (face.kind() < FaceRule::Kind::far_field) return q;  // The rule changes at this edge.
     Primitives eddy{};
     if (face.kind() == FaceRule::Kind::outlet)
       eddy = Eddies<T>(block, grid, depth).change(last, axis, index);
-    return converted<T>(OpenFace(face, gas, converted<double>(q)).ghost(grid, eddy));
+    // Under a force, the gas is weighed up to where the rule's values hold, and then on to the
+    // ghost.
+    const T whole = outside.force[axis].is_zero() ? 1 : compression(last, ghost, axis);
+    const auto cells = static_cast<T>(abs(index - last[axis]));
+    const T before = whole == 1 || face.kind() == FaceRule::Kind::far_field
+                         ? whole
+                         : power(whole, 1 / (2 * cells));
+    for (T& component : q) component *= before;
+    q = converted<T>(OpenFace(face, gas, converted<double>(q)).ghost(grid, eddy));
+    for (T& component : q) component *= whole / before;
+    return q;
   }
 
   /// With the same pressure. The mean of it and `q` has the wall's temperature to second order.
@@ -165,7 +179,8 @@ struct GhostFill {
     const Cell ghost = cell = shifted(cell, block.origin);
     int open_axis = -1;
     std::int64_t open_index = 0;
-    double blown = 0;  // The temperature of gas that comes through a wall.
+    double wall =
+        0;  // Its temperature, if the density is to follow that, as in gas blown through it.
     for (int axis = 0; axis < 3; ++axis) {
       const std::int64_t cells = grid.cells[axis];
       while (!grid.periodic[axis] && (cell[axis] < 0 || cell[axis] >= cells)) {
@@ -185,16 +200,16 @@ struct GhostFill {
           if (k == axis || face.kind() == FaceRule::Kind::no_slip)
             reflection.about(k, face.velocity(k));
         }
-        if (face.isothermal() && for_diffusion) {
+        if (face.isothermal() && reader == Reader::diffusion) {
           reflection.about(3, gas.energy_at(face.temperature()));
-        } else if (face.isothermal() && face.velocity(axis) != 0) {
-          blown = face.temperature();
+        } else if (face.isothermal() && (reader == Reader::sensor || face.velocity(axis) != 0)) {
+          wall = face.temperature();
         }
       }
     }
     if (open_axis >= 0) return beyond(cell, open_axis, open_index);
     State<T> q = state_in_domain(cell);
-    if (blown > 0) q = mirrored_in_temperature(q, blown);
+    if (wall > 0) q = mirrored_in_temperature(q, wall);
     for (int axis = 0; axis < 3; ++axis) {
       if (cell[axis] == ghost[axis] || outside.force[axis].is_zero()) continue;
       // Only diffusion reads the ghosts past an edge, and it needs no pressure.

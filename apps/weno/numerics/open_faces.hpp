@@ -64,10 +64,17 @@ class OpenFace {
     const double share = smaller(face_->relaxation() * (1 + larger(mach, 0.0)) / (2 * cells), 1.0);
     Primitives ghost =
         brought_to(inside_.pressure + share * (face_->pressure() - inside_.pressure));
-    // No eddy changes this much, though a shock does. Gas that flows back brings none.
-    const double most = smaller(larger(mach, 0.0), 0.2);
-    const auto limited = [&](double change) { return smaller(larger(change, -most), most); };
+    // Only gas that moves across the face more than along it carries an eddy out, and in other gas
+    // these changes would feed themselves. No eddy changes by a fifth, though a shock does.
     const double c = gas_->sound(inside_);
+    const double along =
+        std::hypot(inside_.velocity[(axis + 1) % 3], inside_.velocity[(axis + 2) % 3]) / c;
+    if (along >= mach) return ghost;
+    const double carried = smaller(2 - 2 * along / mach, 1.0);
+    const double most = smaller(mach, 0.2);
+    const auto limited = [&](double change) {
+      return smaller(larger(carried * change, -most), most);
+    };
     for (int k = 0; k < 3; ++k) ghost.velocity[k] += c * limited(eddy.velocity[k] / c);
     const double rise = limited(eddy.pressure / ghost.pressure);
     ghost.pressure *= 1 + rise;

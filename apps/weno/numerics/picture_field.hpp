@@ -53,7 +53,7 @@ struct PictureValues {
         }
       }
       const auto cells = [&](int axis, int by) { return lines[axis][by + 2]; };
-      const Slopes<double> slopes(grid, shifted(cell, block.origin), per_width);
+      const Slopes<double> slopes(grid, block.axes, shifted(cell, block.origin), per_width);
       if (field == PictureField::vorticity) return slopes.vorticity(cells)[across];
       return std::hypot(std::hypot(slopes.of(cells, mass, 0), slopes.of(cells, mass, 1)),
                         slopes.of(cells, mass, 2));

@@ -13,28 +13,46 @@ namespace spillway::weno {
 template <class T>
 class Slopes {
  public:
-  /// `per_width` is that of the cell itself.
-  WENO_INLINE Slopes(const Grid& grid, const Cell& cell, const std::array<T, 3>& per_width)
-      : axes_(grid.axes), per_width_(per_width) {
-    WENO_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      const auto up_to_two = [&](std::int64_t cells) {
-        return grid.periodic[axis] || cells > 2 ? 2 : static_cast<int>(cells);
-      };
-      before_[axis] = up_to_two(cell[axis]);
-      after_[axis] = up_to_two(grid.cells[axis] - 1 - cell[axis]);
-    }
-  }
+  /// `per_width` is that of the cell itself. The grid has so many `axes`.
+  WENO_INLINE Slopes(const Grid& grid, int axes, const Cell& cell,
+                     const std::array<T, 3>& per_width)
+      : grid_(&grid), axes_(axes), cell_(cell), per_width_(per_width) {}
 
   /// Of component `k` of `cells(axis, by)`.
   template <class Cells>
   [[nodiscard]] WENO_INLINE T of(const Cells& cells, int k, int axis) const {
+    return is_clear(axis) ? central(cells, k, axis) : near_face(cells, k, axis);
+  }
+
+  /// The cells have the velocity in the place of a `State`'s momentum.
+  template <class Cells>
+  [[nodiscard]] WENO_INLINE std::array<T, 3> vorticity(const Cells& cells) const {
+    const auto curl = [](const auto& slope) -> std::array<T, 3> {
+      return {slope(2, 1) - slope(1, 2), slope(0, 2) - slope(2, 0), slope(1, 0) - slope(0, 1)};
+    };
+    // Without branches between them, a GPU works on all six at once.
+    if (is_clear(0) && is_clear(1) && is_clear(2))
+      return curl([&](int k, int axis) { return central(cells, momentum + k, axis); });
+    return curl([&](int k, int axis) { return of(cells, momentum + k, axis); });
+  }
+
+ private:
+  [[nodiscard]] WENO_INLINE bool is_clear(int axis) const {
+    return grid_->periodic[axis] || (cell_[axis] >= 2 && cell_[axis] < grid_->cells[axis] - 2);
+  }
+
+  template <class Cells>
+  [[nodiscard]] WENO_INLINE T central(const Cells& cells, int k, int axis) const {
     if (axis >= axes_) return 0;
     const auto f = [&](int by) { return cells(axis, by)[k]; };
-    const int before = before_[axis];
-    const int after = after_[axis];
-    if (before + after == 4)
-      return fma(T(8), f(1) - f(-1), f(-2) - f(2)) * (T(1.0 / 12) * per_width_[axis]);
+    return fma(T(8), f(1) - f(-1), f(-2) - f(2)) * (T(1.0 / 12) * per_width_[axis]);
+  }
+
+  template <class Cells>
+  [[nodiscard]] WENO_INLINE T near_face(const Cells& cells, int k, int axis) const {
+    const auto f = [&](int by) { return cells(axis, by)[k]; };
+    const std::int64_t before = cell_[axis];
+    const std::int64_t after = grid_->cells[axis] - 1 - before;
     const T ahead = after > 0 ? f(1) - f(0) : 0;
     const T back = before > 0 ? f(0) - f(-1) : 0;
     T change = (ahead + back) * (before > 0 && after > 0 ? T(0.5) : T(1));
@@ -43,20 +61,10 @@ class Slopes {
     return change * per_width_[axis];
   }
 
-  /// The cells have the velocity in the place of a `State`'s momentum.
-  template <class Cells>
-  [[nodiscard]] WENO_INLINE std::array<T, 3> vorticity(const Cells& cells) const {
-    const auto curl = [&](int a, int b) {
-      return of(cells, momentum + b, a) - of(cells, momentum + a, b);
-    };
-    return {curl(1, 2), curl(2, 0), curl(0, 1)};
-  }
-
- private:
+  const Grid* grid_;
   int axes_;
+  Cell cell_;
   std::array<T, 3> per_width_;
-  int before_[3] = {};
-  int after_[3] = {};
 };
 
 }  // namespace spillway::weno

@@ -14,7 +14,9 @@
 
 namespace spillway::weno {
 
-using Word = ExactSum::Word;
+/// Of mass, energy, kinetic energy, enstrophy and mass flow.
+using Totals = ExactSums<5>;
+using Word = Totals::Word;
 
 /// The limit on the time step, the first broken cell and the highest Mach number, as words whose
 /// largest values over the cells tell them.
@@ -86,14 +88,14 @@ struct Pace {
   }
 };
 
-/// What one thread has gathered: the sums of mass, energy, kinetic energy, enstrophy and mass flow.
+/// What one thread has gathered.
 struct Tally {
-  static constexpr int count = 5;
-  static constexpr std::size_t words = count * ExactSum::words;
-
-  ExactSum sums[count];
+  Totals totals;
   Health health;
 };
+
+/// What a survey is compiled for. The middle two are for three axes.
+enum class Surveyed : std::uint8_t { health, totals, all, any };
 
 template <class T>
 struct Survey {
@@ -102,9 +104,9 @@ struct Survey {
   Extent owned;  ///< The cells that count.
   std::array<T, 3> per_mean_width;
   Pace<T> pace;
-  bool adds_up;   ///< This needs neighbours two cells deep.
-  int flow_axis;  ///< Or -1.
-  bool senses;    ///< So does this, and the ghosts of the faces.
+  bool adds_up;  ///< This needs neighbours two cells deep.
+  int flow_axis;
+  bool senses;  ///< So does this, and the ghosts of the faces.
   Sensor<T> sensor;
   /// The two cells before an open face are rough in any case, since only an upwind flux takes from
   /// a ghost just the waves that enter. These are the others, from the grid's corner.
@@ -115,11 +117,14 @@ struct Survey {
 
   [[nodiscard]] WENO_INLINE int reach() const { return adds_up || senses ? 2 : 0; }
 
-  /// `stored(0)` is the cell's state, and `cells(axis, by)` has `Pace::fields_of` each neighbour if
-  /// it looks `Around`. `words` are those of the thread's block.
-  template <bool Around, class Stored, class Cells>
-  WENO_INLINE void visit(const Cell& cell, std::int64_t at, const Stored& stored,
-                         const Cells& cells, Tally& tally, Word* words) const {
+  /// `cells(axis, by)` has `Pace::fields_of` each neighbour, and `words` are those of the thread's
+  /// block.
+  template <Surveyed What, class Cells>
+  WENO_INLINE void visit(const Cell& cell, std::int64_t at, const Cells& cells, Tally& tally,
+                         Word* words) const {
+    const int axes = What == Surveyed::any ? block.axes : 3;
+    const bool adds = What != Surveyed::health && adds_up;
+    const T total_energy = adds ? block.q[energy][at] : 0;
     const State<T> own = cells(0, 0);
     std::array<T, 3> per_width = per_mean_width;
     T squeeze = 1;
@@ -133,26 +138,23 @@ struct Survey {
     const T rate = pace(own, per_width, sound);
     const Cell place = shifted(cell, block.origin);
     if (rough != nullptr)
-      rough[at] = !inner.has(place) ||
-                  (Around && senses && sensor.is_rough(cells, block.axes, per_width, sound));
+      rough[at] = !inner.has(place) || (What >= Surveyed::all && senses &&
+                                        sensor.is_rough(cells, axes, per_width, sound));
     if (!owned.has(place)) return;
 
     const T speed_squared = fma(own[3], own[3], own[1] * own[1] + own[2] * own[2]);
     tally.health.join(rate > 0 ? Health{Health::bits_of(rate),
                                         Health::bits_of(speed_squared * reciprocal(sound * sound))}
                                : Health{~Health::number_of(place, grid), 0});
-    if (!Around || !adds_up) return;
+    if (!adds) return;
     const double weight = squeeze == 1 ? 1.0 : reciprocal(double{squeeze});
-    const auto add = [&](int k, double value) {
-      tally.sums[k].add(weight * value, words + k * ExactSum::words);
-    };
-    add(0, own[mass]);
-    add(2, 0.5 * own[mass] * speed_squared);
-    const auto [x, y, z] = Slopes<T>(grid, place, per_width).vorticity(cells);
-    add(3, 0.5 * fma(double{z}, double{z}, double{x} * x + double{y} * y));
-    const State<T> q = stored(0);
-    add(1, q[energy]);
-    if (flow_axis >= 0) add(4, select(flow_axis == 0, q[1], select(flow_axis == 1, q[2], q[3])));
+    const auto [x, y, z] = Slopes<T>(grid, axes, place, per_width).vorticity(cells);
+    const double matter = weight * own[mass];
+    const T speed = select(flow_axis == 0, own[1], select(flow_axis == 1, own[2], own[3]));
+    tally.totals.add(
+        {matter, weight * total_energy, 0.5 * matter * speed_squared,
+         0.5 * weight * fma(double{z}, double{z}, double{x} * x + double{y} * y), matter * speed},
+        words);
   }
 };
 

@@ -38,8 +38,9 @@ class WallWork {
   }
 
  private:
-  [[nodiscard, gnu::noinline]] SPILLWAY_HOST_DEVICE T field_at(int field, std::int64_t at) const {
-    return diffusion_.fields_of(diffusion_.block.state(at))[field];
+  [[nodiscard]] WENO_INLINE T velocity_at(int k, std::int64_t at) const {
+    const Block<T>& block = diffusion_.block;
+    return k < block.axes ? block.q[momentum + k][at] * reciprocal(block.q[mass][at]) : 0;
   }
 
   /// How much too large the flux of work is on the face before the cell `at`, in line with `cell`.
@@ -51,8 +52,10 @@ class WallWork {
     };
     Rates<T> flux{};
     for (int shift = -2; shift < 2; ++shift) {
+      const std::int64_t middle = at + shift * block.stride[axis];
+      const T mu = diffusion_.fields_of(block.state(middle))[viscosity];
       const auto cells = [&](int field, int x, int y, int z) {
-        return field_at(field, at + shift * block.stride[axis] + block.offset({x, y, z}));
+        return field == viscosity ? mu : velocity_at(field, middle + block.offset({x, y, z}));
       };
       const auto stress = block.axes == 2 ? mixed_stress<2, T>(cells, squeeze, diffusion_, axis)
                                           : mixed_stress<3, T>(cells, squeeze, diffusion_, axis);
@@ -61,7 +64,7 @@ class WallWork {
     }
     T work = 0;
     for (int k = 0; k < 3; ++k) {
-      work += flux[k] * (field_at(k, at) + field_at(k, at - block.stride[axis])) / 2;
+      work += flux[k] * (velocity_at(k, at) + velocity_at(k, at - block.stride[axis])) / 2;
     }
     return flux[3] - work;
   }

@@ -62,7 +62,10 @@ void History::find_rows_before(std::int64_t first_step) {
   const std::size_t end = line.find_first_of("\r\n");
   if (mark >= end || end == std::string::npos || line.find('\0') < end ||
       !letters_of(line.substr(0, end)).starts_with(letters_of(heading_))) {
-    throw refusal("it is not text in UTF-8 that starts with a history's columns, in their order");
+    throw refusal(
+        "it is not text in UTF-8 that starts with a history's columns, in their order. For this "
+        "case they are " +
+        in_quotes(heading_));
   }
   separator_ = line[mark];
   line_end_ = line.substr(end, line.compare(end, 2, "\r\n") == 0 ? 2 : 1);

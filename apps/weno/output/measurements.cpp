@@ -148,8 +148,8 @@ std::optional<std::int64_t> turn_of(const Schedule& when, const Occasion& now) {
   };
   const double turn = passed(time, 1e-9);
   const double before = now.dt > 0 ? passed(time - now.dt, 1e-9) : passed(time, -1e-9);
-  return turn > before && turn >= 0 && turn < 1e18 ? std::optional(static_cast<std::int64_t>(turn))
-                                                   : std::nullopt;
+  return turn > before && std::abs(turn) < 1e18 ? std::optional(static_cast<std::int64_t>(turn))
+                                                : std::nullopt;
 }
 
 Names value_names(const Grid& grid) {
@@ -204,7 +204,7 @@ bool Measurements::may_write(const std::filesystem::path& name) const {
 Measurements::Finish Measurements::begin(const Occasion& now) const {
   std::vector<Finish> parts;
   for (const Series& series : series_) {
-    if (const auto turn = turn_of(series.when, now))
+    if (const auto turn = turn_of(series.when, now); turn && *turn >= 0)
       parts.push_back(series.begin(now, numbered(series.stem, *turn)));
   }
   return all_of(std::move(parts));

@@ -131,10 +131,13 @@ void Painter::draw_frame(Canvas& canvas, const std::array<double, 2>& range, dou
     return ticks(grid_.face(axis, 0), grid_.face(axis, grid_.cells[axis]), most);
   };
   outline(canvas, left, width, height);
-  for (const auto& [share, label] : axis_ticks(axes_[0], width / 90)) {
+  for (double free = 0; const auto& [share, label] : axis_ticks(axes_[0], width / 90)) {
     const double x = std::round(left - 1 + share * (width + 1));
     canvas.line(x, above + height, x, above + height + tick);
+    const double half = Canvas::letter_width * static_cast<double>(label.size() + 1) / 2;
+    if (x - half < free) continue;
     canvas.text(label, x, above + height + 18, 0.5);
+    free = x + half;
   }
   canvas.text({&"xyz"[axes_[0]], 1}, left + width / 2, above + height + 40, 0.5);
   if (grid_.axes > 1) {
@@ -167,7 +170,7 @@ void Painter::draw_frame(Canvas& canvas, const std::array<double, 2>& range, dou
   title += ", t = " + shown(time, 6);
   const double room =
       left + width + right - Canvas::letter_width * static_cast<double>(title.size());
-  canvas.text(title, std::clamp<double>(room, 0, left - 2), above - 22, 0);
+  canvas.text(title, std::clamp<double>(room - 8, 0, left - 2), above - 22, 0);
 }
 
 std::vector<std::byte> Painter::paint(const std::vector<float>& values, double time) const {

@@ -164,7 +164,7 @@ void Results::take_over_past(const Moment& outset, const Series::Contents& serie
   past_ = Past(*runtime_, folder_, outset.time, earlier_, listed ? series.names : earlier_);
   std::erase_if(earlier_, [&](const std::string& name) {
     return past_.times().contains(snapshot_number(name).value_or(-1)) ||
-           measurements_.may_write(name);
+           (keeper_->resumed() != nullptr && measurements_.may_write(name));
   });
 }
 

@@ -59,7 +59,7 @@ Cell LineSums::squeezed(const Cell& cell) const {
 template <class T, int N>
 void LineSums::add(const Fields<T, N>& q, const std::shared_ptr<const Physics>& physics,
                    double time, double weight) {
-  const auto callback = [=, axis = line_axis_](const Tile<N>& tile, const View<Sums, N>& results,
+  const auto callback = [=, axis = line_axis_](const Tile<N>& tile, const auto& results,
                                                const auto& from, auto... spans) {
     const Tables tables{spans...};
     Lattice lines = lattice_of(tile, results);

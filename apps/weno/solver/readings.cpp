@@ -33,7 +33,7 @@ Survey<T> survey_for(const Physics& physics, bool adds_up) {
     survey.per_mean_width[axis] = static_cast<T>(1 / physics.grid.width[axis]);
   survey.pace = pace_of<T>(physics.gas);
   survey.adds_up = adds_up;
-  survey.flow_axis = physics.mass_flow ? physics.mass_flow->axis : -1;
+  survey.flow_axis = physics.mass_flow.value_or(MassFlow{}).axis;
   survey.senses = physics.scheme.flux == Flux::hybrid;
   const auto [ducros, compression, jump] = physics.scheme.sensor;
   survey.sensor = {static_cast<T>(ducros), static_cast<T>(compression), static_cast<T>(jump)};
@@ -59,7 +59,8 @@ struct Surveyor {
   void operator()(const Kernels& kernels) const {
     const Gas& gas = physics->gas;
     if (survey.senses)
-      kernels.each(GhostFill<T>(survey.block, outside, gas, survey.reach(), survey.reach()));
+      kernels.each(
+          GhostFill<T>(survey.block, outside, gas, survey.reach(), survey.reach(), Reader::sensor));
     kernels.survey(survey);
     if (std::ranges::any_of(physics->rules, can_set_the_pace))
       kernels.each(FaceSurvey<T>{survey, outside, gas, pace_of<double>(gas), until});
@@ -93,12 +94,12 @@ Future<SurveyWords> survey_of(const Runtime& runtime, const Fields<T, N>& q,
     survey.owned = extent_of(tile.owned());
     ((survey.rough = marks.data), ...);
     survey.sums = words.data();
-    survey.health = words.data() + Tally::words + 2 * rank;
+    survey.health = words.data() + Totals::words + 2 * rank;
     with_kernels(tile, Surveyor<T>{physics.get(), survey, tables.outside(*physics, order.time),
                                    order.until});
   };
   const auto record = [&](const auto& cells, const auto&... marks) {
-    return for_each_tile("survey", cells, accumulators<Word>(Tally::words + 2 * runtime.ranks()),
+    return for_each_tile("survey", cells, accumulators<Word>(Totals::words + 2 * runtime.ranks()),
                          table(physics->rules), table(code_for_steps(*physics)),
                          table(*physics->stations), marks...,
                          operations(common.reach() > 0 ? 150.0 * N : 0), any_axis,

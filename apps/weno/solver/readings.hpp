@@ -25,13 +25,13 @@ struct Means {
   double flow = 0;  ///< The momentum along the axis of the mass flow.
 };
 
-/// The sums of a `Tally`, and then each rank's `Health`.
+/// The words of the `Totals`, and then each rank's `Health`.
 using SurveyWords = std::vector<Word>;
 
 class Readings {
  public:
   explicit Readings(SurveyWords words) : words_(std::move(words)) {
-    for (std::size_t i = Tally::words; i + 1 < words_.size(); i += 2)
+    for (std::size_t i = Totals::words; i + 1 < words_.size(); i += 2)
       health_.join({words_[i], words_[i + 1]});
   }
 
@@ -53,11 +53,9 @@ class Readings {
 
   /// If the survey has added up.
   [[nodiscard]] Means means(const Grid& grid) const {
-    const auto mean = [this, weight = grid.weight()](int k) {
-      return ExactSum::value(std::span(words_).subspan(k * ExactSum::words, ExactSum::words)) /
-             weight;
-    };
-    return {mean(0), mean(1), mean(2), mean(3), mean(4)};
+    Totals::Values all = Totals::values(words_);
+    for (const double weight = grid.weight(); double& sum : all) sum /= weight;
+    return {all[0], all[1], all[2], all[3], all[4]};
   }
 
  private:

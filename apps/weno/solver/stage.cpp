@@ -98,7 +98,8 @@ struct Stage {
   template <class Kernels>
   void advect(const Kernels& kernels) const {
     const int reach = physics->scheme.reach();
-    kernels.each(GhostFill<T>(block, outside, physics->gas, depth_of(*physics), reach));
+    kernels.each(
+        GhostFill<T>(block, outside, physics->gas, depth_of(*physics), reach, Reader::euler));
     const CentralStage<T> all{
         block, flux(), {courant(0), courant(1), courant(2)}, static_cast<T>(times.share)};
     const bool at_once = all.flux.central && kernels.central(reach, all);
@@ -118,7 +119,8 @@ struct Stage {
     if (physics->force) seal_walls(kernels);
     if (!viscous) return;
     if (std::ranges::any_of(physics->rules, &FaceRule::isothermal))
-      kernels.each(GhostFill<T>(block, outside, gas, depth_of(*physics), viscous_reach, true));
+      kernels.each(
+          GhostFill<T>(block, outside, gas, depth_of(*physics), viscous_reach, Reader::diffusion));
     kernels.diffuse(diffusion());
     kernels.each(WallWork<T>(diffusion(), physics->grid));
   }

@@ -36,8 +36,8 @@ Extent extent_of(const Box<N>& box) {
   return extent;
 }
 
-template <class T, int N>
-Lattice lattice_of(const Tile<N>& tile, const View<T, N>& view) {
+template <int N>
+Lattice lattice_of(const Tile<N>& tile, const auto& view) {
   return {extent_of(tile.box()), cell_of(view.stride)};
 }
 

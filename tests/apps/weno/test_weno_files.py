@@ -42,7 +42,8 @@ def pixels_in(path):
 
 
 @pytest.mark.parametrize(
-    ("axes", "ending"), [(1, ""), (2, ""), (3, ""), (2, "vtkhdf"), (3, "vtkhdf"), (2, "xdmf"), (3, "xdmf")]
+    ("axes", "ending"),
+    [(1, ""), (2, ""), (3, ""), (2, "vtkhdf"), (3, "vtkhdf"), (2, "xdmf"), (3, "xdmf")],
 )
 def test_vtk_finds_each_value_at_its_place(programs, axes, ending):
     python = os.environ.get("SPILLWAY_VTK_PYTHON", sys.executable)
@@ -54,7 +55,9 @@ def test_vtk_finds_each_value_at_its_place(programs, axes, ending):
     stretch = {"grid_stretch": {"y": "s < 0.4 ? s : 3 * s - 0.8"}} if ending else {}
     solve(programs, ramp(axes), gas_constant=287, time_start=2.5, **stretch)
     script = Path(__file__).with_name("read_with_vtk.py")
-    found = subprocess.run([python, script, f"out/final.{ending or 'vtkhdf'}"], capture_output=True, check=True)
+    found = subprocess.run(
+        [python, script, f"out/final.{ending or 'vtkhdf'}"], capture_output=True, check=True
+    )
     assert found.stderr == b""
     cells, fields = json.loads(found.stdout)
     assert ending == "xdmf" or fields == {"TimeValue": 2.5, "gamma": 1.4, "gas_constant": 287}

@@ -70,7 +70,9 @@ def test_means_and_favre_moments_are_numpys(programs, over):
             np.testing.assert_allclose(file["VTKHDF/CellData"][name], values[0], atol=1e-13)
     assert Path("out/statistics.csv").exists() == (len(over) > 1)
     if len(over) > 1:
-        np.testing.assert_allclose(table("out/statistics.csv")["rho_uv"], expected["rho_uv"].flat, atol=1e-13)
+        np.testing.assert_allclose(
+            table("out/statistics.csv")["rho_uv"], expected["rho_uv"].flat, atol=1e-13
+        )
     if "y" not in over:
         found = table("out/statistics-wall-y-high.csv")
         walls = [table(f"out/wall-y-high-{step:04}.csv") for step in (4, 6)]
@@ -124,17 +126,37 @@ def test_probes_lines_and_slices_hold_their_cells_at_their_times(programs):
     solve(programs, channel({"interval": DT, **CUTS}))
     assert sorted(name for name in os.listdir("out") if name.startswith(("line", "slice"))) == [
         *(f"line-across-{name}.csv" for name in ("0000", "0001", "0002", "final")),
-        *(f"slice-floor-{name}.{kind}" for name in ("0001", "final") for kind in ("vtkhdf", "xdmf")),
+        *(
+            f"slice-floor-{name}.{kind}"
+            for name in ("0001", "final")
+            for kind in ("vtkhdf", "xdmf")
+        ),
     ]
     probes, line = table("out/probes.csv"), table("out/line-across-0001.csv")
     assert list(probes["step"]) == [0, 2, 4, 6]
-    np.testing.assert_array_equal([line["y"], line["time"]], [along_y("spillway/centres_y"), [3 * DT] * 10])
+    np.testing.assert_array_equal(
+        [line["y"], line["time"]], [along_y("spillway/centres_y"), [3 * DT] * 10]
+    )
     for name, values in snapshots(range(STEPS + 1)).items():
         np.testing.assert_allclose(probes[f"a_{name}"], values[::2, 7, 4, 3], rtol=1e-14)
         np.testing.assert_allclose(probes[f"b2_{name}"], values[::2, 0, 0, 11], rtol=1e-14)
         np.testing.assert_allclose(line[name], values[3, 7, :, 3], rtol=1e-14)
     floor, whole = read("out", 3, "slice-floor-0001"), read("out", 3, "snapshot-0004")
     np.testing.assert_allclose(floor.conserved(), whole.conserved()[:, :, :1], rtol=1e-14)
+
+
+def test_probes_follow_an_interval_before_time_0_too(programs):
+    probes = {"points": {"a": [0, 0, 0]}, "interval": 2 * DT}
+    solve(programs, channel({"probes": probes}), time_start=-4 * DT)
+    assert list(table("out/probes.csv")["step"]) == [0, 2, 4, 6]
+
+
+def test_a_run_from_a_snapshot_warns_of_the_measurements_that_it_leaves(programs):
+    case = channel({"interval": DT, "statistics": {"every": 1, "over": ["x", "z"]}})
+    solve(programs, case)
+    again = {"initial_snapshot": "out/snapshot-0003.vtkhdf", "output_statistics_over": []}
+    said = programs.run("weno", *arguments(case, again), "-o", "out", "--force").stderr
+    assert "still in the output folder, such as statistics.csv" in said
 
 
 def everything(over):
@@ -176,7 +198,9 @@ def test_a_resumed_run_loses_its_statistics_only_when_told_to(programs):
     refused = programs.start("weno", *arguments(case, other), *flags)
     assert "the checkpoint has statistics over x z and time, which this case" in refused.stderr
     assert files_in("out") == files_in("before")
-    afresh = programs.run("weno", *arguments(case, other | {"output_statistics_start": 4 * DT}), *flags)
+    afresh = programs.run(
+        "weno", *arguments(case, other | {"output_statistics_start": 4 * DT}), *flags
+    )
     assert f"statistics.vtkhdf: 2 samples from time {4 * DT}" in afresh.stdout
 
 
@@ -187,7 +211,9 @@ def test_earlier_measurements_need_force_but_a_users_files_do_not(programs):
     shutil.rmtree("out")
     Path("out").mkdir()
     Path("out/statistics.csv").write_text("mine")
-    programs.fails("already exists", "weno", *arguments(channel({"statistics": {}}), {}), "-o", "out")
+    programs.fails(
+        "already exists", "weno", *arguments(channel({"statistics": {}}), {}), "-o", "out"
+    )
 
 
 def test_a_framed_picture_has_true_coordinates_and_a_bar_of_its_colours(programs):

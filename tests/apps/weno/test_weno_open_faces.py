@@ -35,7 +35,10 @@ def test_a_vortex_leaves_through_an_outlet_with_little_sound(programs, flux):
             "velocity": ["0.3 - swirl * y", "swirl * x"],
             "pressure": "T^3.5 / 1.4",
         },
-        "boundary": {"x": [{"type": "state", **REST, "velocity": [0.3, 0]}, OUTLET], "y": "periodic"},
+        "boundary": {
+            "x": [{"type": "state", **REST, "velocity": [0.3, 0]}, OUTLET],
+            "y": "periodic",
+        },
         "time": {"end": 40},
     }
     assert np.abs(1.4 * solve(programs, case).pressure - 1).max() < 1e-3  # Its own is 0.019.
@@ -105,7 +108,10 @@ def test_a_shock_and_eddies_leave_through_an_outlet(programs):
             "pressure": "hypot(x - 1.5, y - 0.4) < 0.2 ? 20 : 1",
         },
         "boundary": {
-            "x": [{"type": "inlet", "velocity": [0.2, 0], "temperature": 1}, {"type": "outlet", "pressure": 1}],
+            "x": [
+                {"type": "inlet", "velocity": [0.2, 0], "temperature": 1},
+                {"type": "outlet", "pressure": 1},
+            ],
             "y": "slip",
         },
         "scheme": {"cfl": 1},
@@ -115,6 +121,33 @@ def test_a_shock_and_eddies_leave_through_an_outlet(programs):
     result = solve(programs, case, scheme_flux="hybrid")
     np.testing.assert_allclose(result.velocity[0], 0.2, atol=0.01)
     np.testing.assert_allclose(result.pressure, 1, atol=0.01)
+
+
+def test_a_stream_along_an_outlet_stays_uniform(programs):
+    outlet = {"type": "outlet", "pressure": 1}
+    case = {
+        "grid": {"cells": [20, 12], "upper": [2, 1]},
+        "scheme": {"cfl": 1.2},
+        "initial": {"density": 1, "pressure": "1 + 1e-6 * noise(1)", "velocity": [0.3, 0]},
+        "boundary": {
+            "x": [{"type": "inlet", "velocity": [0.3, 0], "temperature": 1}, outlet],
+            "y": outlet,
+        },
+        "time": {"end": 40},
+    }
+    np.testing.assert_allclose(solve(programs, case).velocity[0], 0.3, rtol=1e-6)
+
+
+AIR = {"density": "exp(-x)", "pressure": "exp(-x)"}
+
+
+@pytest.mark.parametrize(
+    "top", [{"type": "outlet", "pressure": "exp(-1)"}, {"type": "far-field", **AIR}]
+)
+def test_an_atmosphere_rests_under_an_open_face(programs, top):
+    result = solve(programs, duct("slip", top, initial=AIR, force=[-1]))
+    assert np.abs(result.velocity).max() < 1e-7
+    np.testing.assert_allclose(result.pressure, np.exp(-centres([50])[0]), rtol=1e-6)
 
 
 def test_suction_through_a_wall_gives_an_exponential_layer(programs):
@@ -164,7 +197,9 @@ def test_a_cases_own_constants_win_over_new_names(programs):
     case = uniform({"mass": "rho * noise * s + cooling"}, constants=constants)
     np.testing.assert_allclose(solve(programs, case).density, 2.5, rtol=1e-12)
     words = arguments(case, {"initial_density": "1 + cooling"})
-    programs.fails("it depends on temperature, but may use only x", "weno", *words, "--check", status=2)
+    programs.fails(
+        "it depends on temperature, but may use only x", "weno", *words, "--check", status=2
+    )
 
 
 @pytest.mark.parametrize("timing", [{}, {"refresh": 8, "dt": 0.01}])
@@ -196,7 +231,9 @@ def test_noise_follows_its_seed_and_not_the_ranks(programs):
     def velocity(seed, **how):
         initial = {**REST, "velocity": [f"noise({seed})", f"noise({seed}, floor(8 * x))"]}
         case = {"grid": {"cells": [96, 64], "upper": [1, 1]}, "initial": initial}
-        return solve(programs, case | {"boundary": "periodic", "time": {"steps": 0}}, **how).velocity
+        return solve(
+            programs, case | {"boundary": "periodic", "time": {"steps": 0}}, **how
+        ).velocity
 
     white, patches = velocity(1)
     np.testing.assert_array_equal(velocity(1, ranks=3)[0], white)
@@ -206,7 +243,12 @@ def test_noise_follows_its_seed_and_not_the_ranks(programs):
     assert np.unique(patches).size == 8
 
 
-PROFILE = [["x", "speed", "other"], ["0.2", "1.5", "7"], ["0.5", "-0.5", "7"], ["0.8", "2.5e-1", "7"]]
+PROFILE = [
+    ["x", "speed", "other"],
+    ["0.2", "1.5", "7"],
+    ["0.5", "-0.5", "7"],
+    ["0.8", "2.5e-1", "7"],
+]
 
 
 @pytest.mark.parametrize(
@@ -216,10 +258,24 @@ PROFILE = [["x", "speed", "other"], ["0.2", "1.5", "7"], ["0.5", "-0.5", "7"], [
         "\ufeffA title\r\n\r\n" + "\r\n".join(";".join(row).replace(".", ",") for row in PROFILE),
         "# " + "".join("  ".join(row) + " \n" for row in PROFILE),
         "".join("\t".join(row).replace(".", ",") + "\r" for row in PROFILE),
-        "".join(", ".join(f'"{cell}"' for cell in row) + ",\n" for row in [PROFILE[0], *PROFILE[:0:-1]]),
+        "".join(
+            ", ".join(f'"{cell}"' for cell in row) + ",\n" for row in [PROFILE[0], *PROFILE[:0:-1]]
+        ),
+        "".join(",".join(f'"{cell}"'.replace(".", ",") for cell in row) + "\n" for row in PROFILE),
+        "At Re = 1000\nx\tspeed\tall else\nm\tm/s\t1\n% A note\n"
+        + "".join("\t".join(row) + "\n" for row in PROFILE[1:]),
         None,
     ],
-    ids=["plain", "spreadsheet", "savetxt", "tabs", "quoted and falling", "npy"],
+    ids=[
+        "plain",
+        "spreadsheet",
+        "savetxt",
+        "tabs",
+        "quoted and falling",
+        "quoted commas",
+        "units",
+        "npy",
+    ],
 )
 def test_a_profile_reads_the_same_however_it_was_saved(programs, text):
     profile = {"file": "p.csv", "column": "speed"}
@@ -238,6 +294,8 @@ def test_a_profile_reads_the_same_however_it_was_saved(programs, text):
     [
         ("x,u\n0,1\n1,n/a\n", 'line 3 has "n/a", which is not a finite number', 1),
         ("x,u\n0,1\n1,2,3\n", "line 3 has 3 cells, and those above 2", 1),
+        ("x\tu\tT\n0\t\t5\n1\t\t6\n", 'line 2 has "", which is not a finite number', 1),
+        ("x,u\nO,1\n1,2\n", 'line 2 has "O", which is not a finite number', 1),
         ("x,u\n", "it has no row of numbers", 1),
         ("x,u\n0,1\n1,2\n1,3\n", "must rise or fall throughout, but does not after 1", 2),
         ("x,U\n0,1\n1,2\n", 'unknown column "u"; the nearest is "U"', 2),
@@ -272,6 +330,8 @@ def test_a_coarse_flat_plate_keeps_its_similarity_solution(programs):
     settings = {"grid_cells": [32, 32], "grid_upper": [200, 30], "time_end": 700}
     programs.run("weno", *arguments("flat-plate", settings | {"output_lines": {}}), "-o", "out")
     wall = table("out/wall-y-low-final.csv")[6:]
-    np.testing.assert_allclose(2 * wall["shear_x"] * np.sqrt(950 * (wall["x"] + 88.5)), 0.63143, rtol=0.02)
+    np.testing.assert_allclose(
+        2 * wall["shear_x"] * np.sqrt(950 * (wall["x"] + 88.5)), 0.63143, rtol=0.02
+    )
     np.testing.assert_allclose(wall["temperature"], 1.676194, rtol=2e-3)
     assert read("out", 2).time == 700

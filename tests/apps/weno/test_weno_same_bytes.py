@@ -74,7 +74,11 @@ FLOWS = {
                 "y": [{"type": "slip", "blowing": "noise(1) * x"}, INFLOW | {"type": "far-field"}],
                 "z": "periodic",
             },
-            grid={"cells": [17, 14, 21], "upper": [1, 1, 2], "stretch": {"x": "exp(s)", "z": "s^3 + 4 * s"}},
+            grid={
+                "cells": [17, 14, 21],
+                "upper": [1, 1, 2],
+                "stretch": {"x": "exp(s)", "z": "s^3 + 4 * s"},
+            },
             scheme={"flux": "hybrid", "order": 4},
             sources={"heat": "-T * z"},
             sponges=[{"rate": "x^2", "density": 1, "pressure": 1}],
