@@ -78,12 +78,14 @@ void measure_turbulence(Bench& bench) {
   bench.figures.add({name + ", statistics every 10 steps", in_core, unit, "without them", plain,
                      bench.target(1 / 1.03)});
   if (bench.shrink > 1) return;  // A small grid is not much larger than one window.
-  Options options = bench.options;
-  options.device_memory = static_cast<std::uint64_t>(state_bytes) * side * side * side / 4;
-  const FlowRun run = run_flow(options, channel);
-  bench.figures.add({name + ", the same under " + format_bytes(options.device_memory->bytes_of(0)),
-                     run.rate, unit, "in core", in_core, bench.target(0.85),
-                     rounded(run.steps_a_pass) + " steps a pass"});
+  // A quarter of the state, and about a quarter of what the run takes in core.
+  for (const std::uint64_t budget : {5 * GiB / 4, 4 * GiB}) {
+    Options options = bench.options;
+    options.device_memory = budget;
+    const FlowRun run = run_flow(options, channel);
+    bench.figures.add({name + ", the same under " + format_bytes(budget), run.rate, unit, "in core",
+                       in_core, bench.target(0.85), rounded(run.steps_a_pass) + " steps a pass"});
+  }
 }
 
 void measure_flow_orders(Bench& bench) {
