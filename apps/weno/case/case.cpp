@@ -146,7 +146,7 @@ class CaseReader {
     const double given = calculator_.number(order);
     const bool odd = given == 3 || given == 5 || given == 7 || given == 9;
     const bool even = given == 4 || given == 6 || given == 8;
-    if (!(odd && scheme.flux != Flux::central) && !(even && scheme.flux != Flux::weno)) {
+    if ((!odd || scheme.flux == Flux::central) && (!even || scheme.flux == Flux::weno)) {
       constexpr std::array allowed{"3, 5, 7 or 9", "4, 6 or 8 for the central flux", "from 3 to 9"};
       throw order.error(std::string("it must be ") + allowed.at(static_cast<int>(scheme.flux)) +
                         ", but is " + text_of(given));

@@ -84,7 +84,10 @@ Columns parse_columns(std::string_view text) {
     const auto words = std::ranges::count_if(
         cells, [](const std::string& cell) { return std::isnan(number_of(cell)); });
     const bool title = std::isnan(number_of(cells[0])) && (words > 1 || cells.size() == 1);
-    if (first == '#' || first == '%' || (columns.values.empty() && title)) {
+    // Nor must one that starts with a spreadsheet's #N/A pass for a comment.
+    const bool spoilt = words == 1 && cells.size() > 1 && !cells[0].empty() && cells[0][0] >= 'A' &&
+                        cells[0][0] <= 'Z' && line.starts_with('#' + cells[0]);
+    if ((first == '#' && !spoilt) || first == '%' || (columns.values.empty() && title)) {
       if (columns.values.empty()) columns.headings.push_back(cells);
       continue;
     }

@@ -217,7 +217,8 @@ Expression Calculator::expression(Node& node, Sees kind) {
                      (kind == Sees::s ? "s" : "x, y, z and t") +
                      (kind == Sees::state ? ", and the state" : ""));
   }
-  if ((operations_ += code.size()) > max_case_instructions) {
+  operations_ += code.size();
+  if (operations_ > max_case_instructions) {
     throw node.error("the case's expressions are past the limit of 65,536 operations");
   }
   code_.insert(code_.end(), code.begin(), code.end());

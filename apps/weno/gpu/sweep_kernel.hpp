@@ -5,12 +5,11 @@
 // complete, and finish the cells before those faces. All that a turn needs from global memory is
 // copied to shared memory while it finds the flux, which hides the wait and takes no registers.
 
-#include <cuda_pipeline_primitives.h>
-
 #include <cstdint>
 #include <type_traits>
 
 #include "spillway/block_log.hpp"
+#include "weno/gpu/prefetch.hpp"
 #include "weno/gpu/sweep_runs.hpp"
 
 namespace spillway::weno::gpu {
@@ -65,6 +64,10 @@ enum class Form : std::uint8_t {
   general,  ///< The central flux too, and either weights.
 };
 
+WENO_INLINE constexpr bool is_lean(Form form) {
+  return form == Form::rows || form == Form::columns;
+}
+
 template <int R, class T, Form F>
 struct SweepMemory {
   /// The ring's last cells are repeated before it, so that a stencil along x is in one piece.
@@ -76,26 +79,72 @@ struct SweepMemory {
   T newest[5][lanes];
   T so_far[5][lanes];
   T base[5][lanes];
+
+  /// Puts the fields of a lane's newest cell into the ring.
+  __device__ __forceinline__ void bring_in(int lane, int slot, bool in_a_row, T gamma) {
+    const auto values = sweep_fields_of(copied(newest, lane, 3), gamma);
+    WENO_UNROLL
+    for (int field = 0; field < sweep_fields; ++field) fields[field][slot] = values[field];
+    if (in_a_row && slot >= ring) {
+      WENO_UNROLL
+      for (int field = 0; field < sweep_fields; ++field) fields[field][slot - ring] = values[field];
+    }
+    __syncwarp();
+  }
+
+  /// The `cells(s, field)` of the stencil that ends at `slot`.
+  __device__ __forceinline__ auto stencil(int slot, bool in_a_row) const {
+    std::array<const T*, 2 * R> cells;
+    WENO_UNROLL
+    for (int s = 0; s < 2 * R; ++s) {
+      const int place = slot - (2 * R - 1 - s) * (in_a_row ? 1 : lanes);
+      cells[s] = &fields[0][!in_a_row && place < lead ? place + ring : place];
+    }
+    return [cells](int s, int field) { return cells[s][field * pitch]; };
+  }
 };
 
 /// Whether a thread keeps its whole stencil in registers. In FP64 that leaves room for few warps,
 /// but it spares half the reads of shared memory, and the card is bound by its power.
 template <int R, class T, Form F>
-inline constexpr bool keeps_stencil = sizeof(T) == 4 ? R <= 3 : F < Form::plain;
+inline constexpr bool keeps_stencil = sizeof(T) == 4 ? R <= 3 : is_lean(F);
 
 /// Blocks on a multiprocessor: as many as leave the flux enough registers not to spill.
 template <int R, class T, Form F>
 inline constexpr int sweep_blocks = [] {
-  if (F < Form::plain) return sizeof(T) == 4 ? 10 : 4;
-  return (sizeof(T) == 4 || R == 2 ? 8 : (R == 3 ? 6 : 4)) - (F == Form::general && R < 4 ? 2 : 0);
+  if (is_lean(F)) return sizeof(T) == 4 ? 10 : 4;
+  return (sizeof(T) == 4 || R == 2 ? 8 : (R == 3 ? 6 : 4)) - (F == Form::general && R <= 3 ? 2 : 0);
 }();
+
+/// All the lanes call it.
+template <int R, class T, Form F, class Cells>
+__device__ __forceinline__ State<T> flux_of(const Cells& cells, const FluxSettings<T>& settings,
+                                            bool rough) {
+  constexpr Lanes order = keeps_stencil<R, T, F> ? Lanes::apart : Lanes::together;
+  constexpr bool general = F == Form::general;
+  State<T> flux = {};
+  if (!general || __any_sync(~0U, rough) != 0) flux = face_flux<R, T, order>(cells, settings);
+  if (general && !rough) flux = central_face_flux<R, T>(cells, settings.per_gamma_less_one);
+  return flux;
+}
+
+/// The first lane gets what the last had in the turn before.
+template <class T>
+__device__ __forceinline__ State<T> from_lane_before(const State<T>& flux, const State<T>& previous,
+                                                     int lane) {
+  State<T> before;
+  WENO_UNROLL
+  for (int k = 0; k < 5; ++k)
+    before[k] = __shfl_sync(~0U, lane == lanes - 1 ? previous[k] : flux[k], lane + lanes - 1);
+  return before;
+}
 
 /// Up to order 5, choosing the weights at run time costs a sixth of the speed, so `W` fixes them.
 template <int R, class T, Weights W, Form F>
 __global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T, F>)
     sweep_kernel(const __grid_constant__ Sweep<T> sweep, const Runs runs, const BlockLog log) {
   using Memory = SweepMemory<R, T, F>;
-  using Offset = std::conditional_t<(F < Form::plain), int, std::int64_t>;
+  using Offset = std::conditional_t<is_lean(F), int, std::int64_t>;
   constexpr bool general = F == Form::general;
   extern __shared__ double shared_memory[];
   Memory& memory = reinterpret_cast<Memory*>(shared_memory)[threadIdx.y];
@@ -107,7 +156,7 @@ __global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T, F>)
 
   FluxSettings<T> settings = sweep.flux;
   if (R <= 3 && !general) settings.weights = W;
-  if (F < Form::plain) settings.axes = 3;
+  if (is_lean(F)) settings.axes = 3;
   const bool in_a_row = F == Form::rows || (F != Form::columns && sweep.axis == 0);
   const bool first = F == Form::rows || (F != Form::columns && sweep.first);
   const bool last = F != Form::rows && sweep.last;
@@ -118,16 +167,10 @@ __global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T, F>)
     if (sweep.mends && !Roughness<R>::ahead(cursor, sweep)) turns = 0;
   }
 
-  const auto fetch = [&](T(&to)[5][lanes], const auto& from, Offset at) {
-    WENO_UNROLL
-    for (int k = 0; k < 5; ++k) {
-      if (has_component(settings.axes, k))
-        __pipeline_memcpy_async(&to[k][lane], from[k] + at, sizeof(T));
-    }
-  };
   WENO_UNROLL
   for (int k = 0; k < 5; ++k) memory.newest[k][lane] = k == mass || k == energy ? 1 : 0;
-  if (cursor.turns > 0 && turns > 0) fetch(memory.newest, block.q, cursor.at);
+  if (cursor.turns > 0 && turns > 0)
+    copy_async(memory.newest, lane, block.q, cursor.at, settings.axes);
   __pipeline_commit();
   __pipeline_wait_prior(0);
 
@@ -136,19 +179,7 @@ __global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T, F>)
   int slot = Memory::lead + lane;
 #pragma unroll 1
   for (int turn = 0; turn < turns; ++turn) {
-    State<T> newest;
-    WENO_UNROLL
-    for (int k = 0; k < 5; ++k) newest[k] = memory.newest[k][lane];
-    const auto fields = sweep_fields_of(newest, settings.gamma);
-    WENO_UNROLL
-    for (int field = 0; field < sweep_fields; ++field) memory.fields[field][slot] = fields[field];
-    if (in_a_row && slot >= Memory::ring) {
-      WENO_UNROLL
-      for (int field = 0; field < sweep_fields; ++field)
-        memory.fields[field][slot - Memory::ring] = fields[field];
-    }
-    __syncwarp();
-
+    memory.bring_in(lane, slot, in_a_row, settings.gamma);
     const Offset at = cursor.at - R * stride;
     bool finishes =
         turn < cursor.turns &&
@@ -161,36 +192,17 @@ __global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T, F>)
     const T squeeze =
         finishes ? block.squeeze(F == Form::rows ? 0 : sweep.axis, cursor.along - 2 * R) : T(1);
     cursor.advance(block, in_a_row, stride);
-    if (turn + 1 < cursor.turns) fetch(memory.newest, block.q, cursor.at);
-    if (finishes && !first) fetch(memory.so_far, block.next, at);
-    if (finishes && last) fetch(memory.base, block.base, at);
+    if (turn + 1 < cursor.turns) copy_async(memory.newest, lane, block.q, cursor.at, settings.axes);
+    if (finishes && !first) copy_async(memory.so_far, lane, block.next, at, settings.axes);
+    if (finishes && last) copy_async(memory.base, lane, block.base, at, settings.axes);
     __pipeline_commit();
 
-    const T* stencil[2 * R];
-    WENO_UNROLL
-    for (int s = 0; s < 2 * R; ++s) {
-      const int place = slot - (2 * R - 1 - s) * (in_a_row ? 1 : lanes);
-      stencil[s] =
-          &memory.fields[0][!in_a_row && place < Memory::lead ? place + Memory::ring : place];
-    }
-    const auto cells = [&](int s, int field) { return stencil[s][field * Memory::pitch]; };
+    const auto cells = memory.stencil(slot, in_a_row);
     State<T> flux = {};
     // In the first turn of a row some lanes have no stencil yet, and their flux goes unused.
-    if (in_a_row || turn >= 2 * R - 1) {
-      constexpr Lanes order = keeps_stencil<R, T, F> ? Lanes::apart : Lanes::together;
-      if (!general || __any_sync(~0U, roughness.near_face()) != 0)
-        flux = face_flux<R, T, order>(cells, settings);
-      if (general && !roughness.near_face())
-        flux = central_face_flux<R, T>(cells, settings.per_gamma_less_one);
-    }
-
-    State<T> inflow = previous;
-    if (in_a_row) {
-      WENO_UNROLL
-      for (int k = 0; k < 5; ++k) {
-        inflow[k] = __shfl_sync(~0U, lane == lanes - 1 ? previous[k] : flux[k], lane + lanes - 1);
-      }
-    }
+    if (in_a_row || turn >= 2 * R - 1)
+      flux = flux_of<R, T, F>(cells, settings, roughness.near_face());
+    const State<T> inflow = in_a_row ? from_lane_before(flux, previous, lane) : previous;
     __pipeline_wait_prior(0);
     if (finishes) {
       WENO_UNROLL

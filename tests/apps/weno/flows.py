@@ -11,7 +11,7 @@ import pytest
 
 CASES = Path(__file__).parents[3] / "apps" / "weno" / "cases"
 ORDERS = [3, 5, 7, 9]
-EVERY_CASE = {}
+EVERY_CASE: dict[str, str] = {}
 
 
 @pytest.fixture(params=["weno", "hybrid"], autouse=True)

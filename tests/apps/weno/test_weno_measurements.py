@@ -59,7 +59,7 @@ def test_means_and_favre_moments_are_numpys(programs, over):
     favre = {name: mean(rho * gas[name]) / mean(rho) for name in "uvwT"}
     expected = {name: mean(gas[name]) for name in gas if name != "T"}
     expected |= {f"favre_{'temperature' if k == 'T' else k}": favre[k] for k in favre}
-    for a, b in ["uu", "vv", "ww", "uv", "vw", "uw", "uT", "vT", "wT", "TT"]:
+    for a, b in map(list, ["uu", "vv", "ww", "uv", "vw", "uw", "uT", "vT", "wT", "TT"]):
         expected[f"rho_{a}{b}"] = mean(rho * (gas[a] - favre[a]) * (gas[b] - favre[b]))
     for name in ("density", "pressure"):
         expected[f"{name}_variance"] = mean((gas[name] - mean(gas[name])) ** 2)

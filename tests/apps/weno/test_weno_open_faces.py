@@ -281,7 +281,7 @@ def test_a_profile_reads_the_same_however_it_was_saved(programs, text):
     profile = {"file": "p.csv", "column": "speed"}
     if text is None:
         np.save("p.npy", np.array(PROFILE[1:], float))
-        profile = {"file": "p.npy", "column": 2, "at": "x"}
+        profile = {"file": "p.npy", "column": "2", "at": "x"}
     else:
         Path("p.csv").write_bytes(text.encode())
     result = solve(programs, duct("slip", "slip", 0, initial={**REST, "velocity": [profile]}))
@@ -296,6 +296,7 @@ def test_a_profile_reads_the_same_however_it_was_saved(programs, text):
         ("x,u\n0,1\n1,2,3\n", "line 3 has 3 cells, and those above 2", 1),
         ("x\tu\tT\n0\t\t5\n1\t\t6\n", 'line 2 has "", which is not a finite number', 1),
         ("x,u\nO,1\n1,2\n", 'line 2 has "O", which is not a finite number', 1),
+        ("x,u\n0,1\n#N/A,1\n1,2\n", 'line 3 has "N/A", which is not a finite number', 1),
         ("x,u\n", "it has no row of numbers", 1),
         ("x,u\n0,1\n1,2\n1,3\n", "must rise or fall throughout, but does not after 1", 2),
         ("x,U\n0,1\n1,2\n", 'unknown column "u"; the nearest is "U"', 2),
