@@ -1,6 +1,7 @@
 #include "bench/flow_run.hpp"
 
 #include <cmath>
+#include <sstream>
 
 #include "spillway/error.hpp"
 #include "weno/solver/simulation.hpp"
@@ -23,12 +24,11 @@ constexpr const char* channel =
     ;
 
 std::string eddies_of(const std::string& one, const std::string& two) {
-  std::string sum = "0";
-  for (const char* k : {"1", "2", "4", "8", "16"}) {
-    sum += " + " + one + '(' + k + "*x) * " + two + '(' + k + "*y) * cos(" + k + "*z) / " + k +
-           "^(1/3)";
-  }
-  return sum;
+  std::ostringstream sum;
+  for (int k = 1; k <= 16; k *= 2)
+    sum << '+' << one << '(' << k << "*x) * " << two << '(' << k << "*y) * cos(" << k << "*z) / "
+        << k << "^(1/3)";
+  return sum.str();
 }
 
 /// Notes when each pass ends. The first steps warm up, and the last pass keeps no state, so neither

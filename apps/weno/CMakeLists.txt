@@ -11,14 +11,13 @@ add_library(weno-kernels STATIC
   output/picture.cpp output/results.cpp output/series.cpp output/snapshot.cpp
   solver/clock.cpp solver/flow.cpp solver/footprint.cpp solver/line_sums.cpp solver/readings.cpp solver/simulation.cpp
   solver/sizing.cpp solver/spectrum.cpp solver/stage.cpp solver/time_means.cpp)
-set(kernel_files solver/derived.cu solver/regrid.cu solver/start.cu)
-spillway_kernel_sources(weno-kernels ${kernel_files})
+spillway_kernel_batch(weno-kernels launches solver/derived.cu solver/regrid.cu solver/start.cu)
 if(SPILLWAY_HAS_CUDA)
   set(gpu_files gpu/diffusion.cu gpu/stars.cu gpu/sweep.cu gpu/tasks.cu)
   spillway_kernel_sources(weno-kernels ${gpu_files})
+  set_source_files_properties(${gpu_files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_compile_definitions(weno-kernels PRIVATE WENO_HAS_CUDA)
 endif()
-set_source_files_properties(${kernel_files} ${gpu_files} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(weno-kernels PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
 target_include_directories(weno-kernels PUBLIC ${PROJECT_SOURCE_DIR}/apps)
 target_link_libraries(weno-kernels PUBLIC app-common PRIVATE yaml-cpp::yaml-cpp)

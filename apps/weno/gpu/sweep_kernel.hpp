@@ -106,21 +106,24 @@ struct SweepMemory {
 
 /// Whether a thread keeps its whole stencil in registers. In FP64 that leaves room for few warps,
 /// but it spares half the reads of shared memory, and the card is bound by its power.
-template <int R, class T, Form F>
-inline constexpr bool keeps_stencil = sizeof(T) == 4 ? R <= 3 : is_lean(F);
+template <int R, class T>
+WENO_INLINE constexpr bool keeps_stencil(Form form) {
+  return sizeof(T) == 4 ? R <= 3 : is_lean(form);
+}
 
 /// Blocks on a multiprocessor: as many as leave the flux enough registers not to spill.
-template <int R, class T, Form F>
-inline constexpr int sweep_blocks = [] {
-  if (is_lean(F)) return sizeof(T) == 4 ? 10 : 4;
-  return (sizeof(T) == 4 || R == 2 ? 8 : (R == 3 ? 6 : 4)) - (F == Form::general && R <= 3 ? 2 : 0);
-}();
+template <int R, class T>
+constexpr int sweep_blocks(Form form) {
+  if (is_lean(form)) return sizeof(T) == 4 ? 10 : 4;
+  return (sizeof(T) == 4 || R == 2 ? 8 : (R == 3 ? 6 : 4)) -
+         (form == Form::general && R <= 3 ? 2 : 0);
+}
 
 /// All the lanes call it.
 template <int R, class T, Form F, class Cells>
 __device__ __forceinline__ State<T> flux_of(const Cells& cells, const FluxSettings<T>& settings,
                                             bool rough) {
-  constexpr Lanes order = keeps_stencil<R, T, F> ? Lanes::apart : Lanes::together;
+  constexpr Lanes order = keeps_stencil<R, T>(F) ? Lanes::apart : Lanes::together;
   constexpr bool general = F == Form::general;
   State<T> flux = {};
   if (!general || __any_sync(~0U, rough) != 0) flux = face_flux<R, T, order>(cells, settings);
@@ -141,7 +144,7 @@ __device__ __forceinline__ State<T> from_lane_before(const State<T>& flux, const
 
 /// Up to order 5, choosing the weights at run time costs a sixth of the speed, so `W` fixes them.
 template <int R, class T, Weights W, Form F>
-__global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T, F>)
+__global__ void __launch_bounds__(sweep_warps* lanes, sweep_blocks<R, T>(F))
     sweep_kernel(const __grid_constant__ Sweep<T> sweep, const Runs runs, const BlockLog log) {
   using Memory = SweepMemory<R, T, F>;
   using Offset = std::conditional_t<is_lean(F), int, std::int64_t>;
