@@ -1,4 +1,5 @@
 find_package(CLI11 2.1 REQUIRED)
+find_package(JPEG REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 
@@ -21,7 +22,7 @@ endfunction()
 # The kernels of a program, which the benchmark and the tests use too.
 function(add_kernels name)
   add_library(${name}-kernels STATIC)
-  spillway_kernel_sources(${name}-kernels ${ARGN})
+  spillway_kernel_batch(${name}-kernels ${name}-kernels ${ARGN})
   target_include_directories(${name}-kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${name}-kernels PUBLIC spillway::spillway)
   spillway_warnings(${name}-kernels)
@@ -42,13 +43,15 @@ add_kernels(corners corners/detect.cu)
 add_program(corners corners/main.cpp corners/results.cpp)
 target_link_libraries(spillway-corners PRIVATE corners-kernels images)
 
-add_kernels(srm srm/counting.cu)
-add_program(srm srm/extraction.cpp srm/features.cpp srm/main.cpp)
+add_kernels(srm srm/counting.cu srm/pair_counting.cu srm/phase_counting.cu)
+target_sources(srm-kernels PRIVATE srm/joint_counting.cpp)
+add_program(srm srm/extraction.cpp srm/jrm.cpp srm/main.cpp srm/phases.cpp srm/spatial.cpp)
 target_link_libraries(spillway-srm PRIVATE srm-kernels images nlohmann_json::nlohmann_json)
 
-add_kernels(parsec parsec/points.cu parsec/pricing.cu)
-add_program(parsec parsec/blackscholes.cpp parsec/main.cpp parsec/option_text.cpp parsec/search.cpp
-                   parsec/streamcluster.cpp)
+add_kernels(parsec parsec/particles.cu parsec/points.cu parsec/pricing.cu parsec/trials.cu)
+add_program(parsec parsec/blackscholes.cpp parsec/fluidanimate.cpp parsec/main.cpp
+                   parsec/option_text.cpp parsec/search.cpp parsec/streamcluster.cpp
+                   parsec/swaptions.cpp)
 target_link_libraries(spillway-parsec PRIVATE parsec-kernels)
 set_target_properties(spillway-corners spillway-srm spillway-parsec PROPERTIES UNITY_BUILD ON)
 
@@ -90,7 +93,7 @@ endif()
 spillway_forbid_spills(spillway-bench)
 set_target_properties(spillway-bench PROPERTIES UNITY_BUILD ON)
 target_link_libraries(spillway-bench PRIVATE heat-kernels aes-kernels corners-kernels parsec-kernels
-                                             timed-flows)
+                                             images JPEG::JPEG timed-flows)
 if(NOT SPILLWAY_BENCH AND NOT SPILLWAY_TESTS)
   set_target_properties(spillway-bench PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

@@ -164,7 +164,8 @@ if(SPILLWAY_APPS)
                    apps/hdf5_meaning apps/heat apps/heat_same_bytes apps/info apps/large
                    apps/ownership apps/parts apps/ranks apps/released_files apps/usage
                    apps/images/corners apps/images/image_files apps/images/image_jobs apps/images/srm
-                   apps/parsec/blackscholes apps/parsec/streamcluster
+                   apps/images/srm_jpeg apps/parsec/blackscholes apps/parsec/fluidanimate
+                   apps/parsec/streamcluster apps/parsec/swaptions
                    apps/trace/trace_files apps/trace/trace_findings apps/trace/trace_page
                    apps/trace/trace_runs
                    apps/weno/weno_continued apps/weno/weno_files apps/weno/weno_refusals

@@ -110,7 +110,7 @@ int main(int argc, char** argv) {
     options.device = DeviceKind::cpu;  // No need to wake a GPU, or to say so.
     options.force = false;
     options.transport = Transport::mpi;
-    options.log = std::min(options.log, std::optional(LogLevel::warning));
+    options.log = std::min(options.log.value_or(LogLevel::info), LogLevel::warning);
   });
   return program.run(argc, argv,
                      [&](Runtime& runtime) { aes::run_request(runtime, request, program); });

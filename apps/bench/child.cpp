@@ -35,10 +35,13 @@ void remember_environment() {
   }
 }
 
-ChildRun run_child(std::vector<std::string> command) {
+ChildRun run_child(std::vector<std::string> command, const std::string& errors) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  if (!errors.empty())
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(),
+                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
   int refusal = 0;
   int status = 0;
   rusage usage{};
@@ -55,7 +58,7 @@ ChildRun run_child(std::vector<std::string> command) {
 }
 
 ChildRun run_program(const Bench& bench, const std::string& name,
-                     std::vector<std::string> arguments) {
+                     std::vector<std::string> arguments, const std::string& errors) {
   const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   arguments.insert(arguments.begin(), folder / ("spillway-" + name));
   arguments.insert(arguments.end(), {"--log", "quiet", "--force"});
@@ -64,7 +67,7 @@ ChildRun run_program(const Bench& bench, const std::string& name,
   if (options.device == DeviceKind::cuda) arguments.emplace_back("--device=cuda");
   if (options.threads) arguments.push_back("--threads=" + std::to_string(*options.threads));
   if (options.scratch) arguments.push_back("--scratch=" + options.scratch->string());
-  return run_child(std::move(arguments));
+  return run_child(std::move(arguments), errors);
 }
 
 }  // namespace spillway::bench

@@ -16,11 +16,12 @@ struct ChildRun {
 /// Keeps the environment for children as it is before MPI adds to it.
 void remember_environment();
 
-/// Runs a command and throws Error if it fails, or Skip if there is no such program.
-ChildRun run_child(std::vector<std::string> command);
+/// Runs a command and throws Error if it fails, or Skip if there is no such program. With
+/// `errors`, its standard error goes to that file.
+ChildRun run_child(std::vector<std::string> command, const std::string& errors = {});
 
 /// Runs `spillway-<name>` from this program's folder, with the benchmark's device and threads.
 ChildRun run_program(const Bench& bench, const std::string& name,
-                     std::vector<std::string> arguments);
+                     std::vector<std::string> arguments, const std::string& errors = {});
 
 }  // namespace spillway::bench

@@ -1,5 +1,10 @@
 // Corners and steganalysis features.
 
+// clang-format off: each needs the one before.
+#include <cstdio>
+#include <jpeglib.h>
+// clang-format on
+
 #include <cstring>
 #include <fstream>
 
@@ -7,6 +12,7 @@
 #include "bench/plain_files.hpp"
 #include "bench/threads.hpp"
 #include "corners/detect.hpp"
+#include "images/blocks.hpp"
 #include "spillway/error.hpp"
 #include "spillway/files.hpp"
 
@@ -29,6 +35,32 @@ void paint(const Box<2>& box, std::uint8_t* to) {
 
 std::string pgm_header(std::int64_t side) {
   return "P5\n" + std::to_string(side) + ' ' + std::to_string(side) + "\n255\n";
+}
+
+/// Of quality 75.
+std::string jpeg_number(std::int64_t number, std::int64_t side) {
+  jpeg_error_mgr errors{};
+  jpeg_compress_struct jpeg{};
+  jpeg.err = jpeg_std_error(&errors);
+  jpeg_create_compress(&jpeg);
+  std::string bytes(4 * side * side, '\0');  // So much that the library never needs more.
+  auto* start = reinterpret_cast<unsigned char*>(bytes.data());
+  std::size_t size = bytes.size();
+  jpeg_mem_dest(&jpeg, &start, &size);
+  jpeg.image_width = jpeg.image_height = side;
+  jpeg.input_components = 1;
+  jpeg.in_color_space = JCS_GRAYSCALE;
+  jpeg_set_defaults(&jpeg);
+  jpeg_start_compress(&jpeg, TRUE);
+  std::vector<std::uint8_t> row(side);
+  for (std::int64_t y = number * side + 3; jpeg.next_scanline < side; ++y) {
+    JSAMPROW pixels = row.data();
+    paint({{y, 5}, {y + 1, side + 5}}, pixels);  // The patches lie across the blocks.
+    jpeg_write_scanlines(&jpeg, &pixels, 1);
+  }
+  jpeg_finish_compress(&jpeg);
+  jpeg_destroy_compress(&jpeg);
+  return bytes.substr(0, size);
 }
 
 std::pair<double, std::vector<corners::Corner>> detect_stored(const Options& options,
@@ -134,6 +166,51 @@ void measure_srm(Bench& bench) {
   const std::vector<float> row = measure("busy images", false, count, bench.machine.device);
   if (bench.on_gpu() && row != measure("busy images, CPU device", false, 128, DeviceKind::cpu)) {
     throw Error("the devices' features differ");
+  }
+}
+
+void measure_jpeg_models(Bench& bench) {
+  const std::int64_t side = bench.shrink > 4 ? 32 : 512;
+  const std::int64_t count = bench.on_gpu() && bench.shrink == 1 ? 10'000 : 32;
+  require_space(bench.memory_folder, count * (side * side + 100'000));
+  const TemporaryFolder folder(bench.memory_folder);
+  std::filesystem::create_directory(folder / "images");
+  const auto name = [&](std::int64_t i) {
+    return folder / "images" / (std::to_string(100'000 + i) + ".jpg");
+  };
+  in_threads(bench.machine.threads, count,
+             [&](std::int64_t i) { std::ofstream(name(i)) << jpeg_number(i, side); });
+  const double decoding = seconds_of([&] {
+    in_threads(bench.machine.threads, count, [&](std::int64_t i) {
+      images::Blocks::Block first;
+      images::Blocks(name(i)).read({{0, 0}, {1, 1}}, &first);
+    });
+  });
+  Bench on_cpu = bench;
+  on_cpu.options.device = DeviceKind::cpu;
+  const auto first_row = [](const std::filesystem::path& path) {
+    const NpyLayout layout = read_npy_layout(path);
+    std::vector<float> row(layout.info.shape[1]);
+    InputFile(path).read(layout.offset, std::as_writable_bytes(std::span(row)));
+    return row;
+  };
+  for (const auto& [model, target] : {std::pair{"ccjrm", 2000}, {"dctr", 3000}, {"gfr", 500}}) {
+    const double seconds =
+        run_program(bench, "srm", {folder / "images", "--model", model, "-o", folder / "all.npy"})
+            .seconds;
+    run_program(on_cpu, "srm", {name(0), "--model", model, "-o", folder / "one.npy"});
+    if (first_row(folder / "all.npy") != first_row(folder / "one.npy"))
+      throw Error("the devices' features differ");
+    const double speed = static_cast<double>(count) / seconds;
+    bench.figures.add({model + (" of " + std::to_string(count)) + " JPEGs",
+                       speed,
+                       "images/s",
+                       "",
+                       {},
+                       bench.target(target),
+                       "of " + std::to_string(side) + "^2 and " + format_bytes(file_size(name(0))) +
+                           ", start to exit; decoding alone makes " +
+                           rounded(static_cast<double>(count) / decoding)});
   }
 }
 

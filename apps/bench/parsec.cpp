@@ -32,16 +32,30 @@ double exact_price(const Option& o) {
   return o.sign * (o.spot * normal(d) - cash * normal(d - spread));
 }
 
-void compare_devices(Bench& bench, const std::string& name, const TemporaryFolder& folder,
-                     const std::function<std::vector<std::string>(const std::string&)>& arguments) {
+/// `run` gets the device and a file for the result. Returns the seconds on the benchmark's device.
+double compare_devices(Bench& bench, const std::string& name, const TemporaryFolder& folder,
+                       const std::function<ChildRun(const Bench&, const std::string&)>& run) {
   Bench on_cpu = bench;
   on_cpu.options.device = DeviceKind::cpu;
-  const double cpu = run_program(on_cpu, "parsec", arguments(folder / "cpu.txt")).seconds;
-  const double own = run_program(bench, "parsec", arguments(folder / "own.txt")).seconds;
-  if (!same_content(folder / "cpu.txt", folder / "own.txt", bench.machine.threads)) {
+  const double cpu = run(on_cpu, folder / "cpu").seconds;
+  const double own = run(bench, folder / "own").seconds;
+  if (!same_content(folder / "cpu", folder / "own", bench.machine.threads)) {
     throw Error("the devices' results of " + name + " differ");
   }
   bench.figures.add({name, own, "s", "CPU device", cpu, {}, "start to exit"});
+  return own;
+}
+
+/// The serial rates are those of PARSEC 3.0 on one core of a 2.0 GHz Xeon, in millions a second.
+void add_speedup(Bench& bench, const std::string& name, double work, double seconds, double serial,
+                 double target, const std::string& note) {
+  bench.figures.add({name + " over PARSEC's serial rate",
+                     work / seconds / (1e6 * serial),
+                     "times",
+                     "",
+                     {},
+                     bench.target(target),
+                     "that was measured on another machine" + note});
 }
 
 }  // namespace
@@ -97,17 +111,49 @@ void measure_parsec(Bench& bench) {
   input.close();
   const std::string threads = std::to_string(bench.machine.threads);
   compare_devices(bench, "blackscholes on " + std::to_string(1000 * thousands) + " options", folder,
-                  [&](const std::string& output) {
-                    return std::vector<std::string>{"blackscholes", threads, folder / "options.txt",
-                                                    output};
+                  [&](const Bench& where, const std::string& output) {
+                    return run_program(where, "parsec",
+                                       {"blackscholes", threads, folder / "options.txt", output});
                   });
   const std::uint64_t chunk = bench.sized(200'000);
   compare_devices(bench, "streamcluster on " + std::to_string(5 * chunk) + " points", folder,
-                  [&](const std::string& output) {
-                    return std::vector<std::string>{
-                        "streamcluster",       "10",   "20",   "128",  std::to_string(5 * chunk),
-                        std::to_string(chunk), "5000", "none", output, threads};
+                  [&](const Bench& where, const std::string& output) {
+                    return run_program(
+                        where, "parsec",
+                        {"streamcluster", "10", "20", "128", std::to_string(5 * chunk),
+                         std::to_string(chunk), "5000", "none", output, threads});
                   });
+}
+
+void measure_swaptions(Bench& bench) {
+  const TemporaryFolder folder(bench.memory_folder);
+  const std::string trials = std::to_string(bench.sized(1'000'000));
+  const double seconds =
+      compare_devices(bench, "swaptions -ns 128 -sm " + trials, folder,
+                      [&](const Bench& where, const std::string& output) {
+                        return run_program(where, "parsec",
+                                           {"swaptions", "-ns", "128", "-sm", trials, "-nt",
+                                            std::to_string(bench.machine.threads)},
+                                           output);
+                      });
+  add_speedup(bench, "swaptions", 128 * std::stod(trials), seconds, 0.72, 200,
+              ", and draws 30 numbers a trial where this draws the 3 or 6 that count");
+}
+
+void measure_fluidanimate(Bench& bench) {
+  const TemporaryFolder folder(bench.memory_folder);
+  const std::string particles = std::to_string(bench.sized(500'000));
+  const std::string frames = std::to_string(500 / bench.shrink);
+  run_program(bench, "parsec", {"make-fluid", particles, folder / "dam.fluid"});
+  const double seconds = compare_devices(
+      bench, "fluidanimate on " + particles + " particles for " + frames + " frames", folder,
+      [&](const Bench& where, const std::string& output) {
+        return run_program(where, "parsec",
+                           {"fluidanimate", std::to_string(bench.machine.threads), frames,
+                            folder / "dam.fluid", output});
+      });
+  add_speedup(bench, "fluidanimate", std::stod(particles) * std::stod(frames), seconds, 0.54, 100,
+              "");
 }
 
 }  // namespace spillway::bench

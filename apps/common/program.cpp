@@ -119,9 +119,9 @@ int Program::run_with_options(int argc, char** argv,
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   const int status = run_alone(argc, argv, [&] {
     options_ = options_.with_environment();
-    if (!options_.log) options_.log = LogLevel::info;
     if (!options_.timeout) options_.timeout = default_timeout_;
     if (check_) check_(options_);
+    if (!options_.log) options_.log = LogLevel::info;
     body(options_);
     return 0;
   });

@@ -1,6 +1,4 @@
-find_package(JPEG REQUIRED)
-
-add_library(images STATIC image.cpp inputs.cpp packed.cpp plain.cpp)
+add_library(images STATIC image.cpp inputs.cpp jpeg.cpp plain.cpp png.cpp)
 set_target_properties(images PROPERTIES UNITY_BUILD ON)
 target_link_libraries(images PUBLIC app-common PRIVATE JPEG::JPEG PNG::PNG)
 spillway_warnings(images)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <string_view>
 
@@ -20,6 +22,14 @@ extern const bool reads_tiff;
 
 inline FileError refusal(const std::filesystem::path& path, const std::string& what) {
   return FileError{'"' + path.string() + "\" " + what};
+}
+
+using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+inline Stream open_stream(const std::filesystem::path& path) {
+  Stream stream(std::fopen(path.c_str(), "rbe"), &std::fclose);
+  if (!stream) throw refusal(path, "cannot be opened: " + std::generic_category().message(errno));
+  return stream;
 }
 
 /// For a file that a library unpacks whole. A `Decoder` has `header()` and `unpack(format, to)`.

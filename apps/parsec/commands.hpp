@@ -23,4 +23,20 @@ struct Stream {
 
 void streamcluster(const apps::Program& program, Runtime& runtime, const Stream& stream);
 
+struct Portfolio {
+  std::int32_t swaptions = 1;
+  std::int32_t trials = 102400;  ///< Of each.
+  std::int32_t threads = 1;
+  std::int32_t seed = 1979;
+};
+
+void swaptions(const apps::Program& program, Runtime& runtime, const Portfolio& portfolio);
+
+/// `output` may be empty.
+void fluidanimate(const apps::Program& program, Runtime& runtime, std::int64_t frames,
+                  const std::string& input, const std::string& output);
+
+/// Writes an input for fluidanimate.
+void make_fluid(Runtime& runtime, std::int64_t particles, const std::string& output);
+
 }  // namespace spillway::parsec

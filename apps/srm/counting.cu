@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "spillway/teams.hpp"
+#include "srm/residuals.hpp"
 
 namespace spillway::srm {
 namespace {
@@ -41,42 +42,6 @@ SPILLWAY_HOST_DEVICE unsigned number_of(std::uint32_t run) {
 #else
   return 25U * pair_numbers[run & 0xFFU] + pair_numbers[run >> 8U & 0xFFU];
 #endif
-}
-
-/// In the order of the bits of `Residual`. Those that no recipe uses are never computed.
-template <Family F>
-SPILLWAY_HOST_DEVICE void find_residuals(const std::uint8_t* pixel, int (&residuals)[8]) {
-  constexpr int down[8] = {-1, 1, 0, 0, -1, -1, 1, 1};
-  constexpr int right[8] = {0, 0, 1, -1, 1, -1, 1, -1};
-  const auto at = [&](int row, int column) -> int { return pixel[row * pitch + column]; };
-  if constexpr (F == s3x3 || F == s5x5) {
-    // A quarter of the mask, from its centre outwards.
-    constexpr int r = F == s3x3 ? 1 : 2;
-    constexpr int weights[2][3][3] = {{{-4, 2}, {2, -1}}, {{-12, 8, -2}, {8, -6, 2}, {-2, 2, -1}}};
-    int sectors[3][3] = {};
-    SPILLWAY_UNROLL
-    for (int i = 0; i < (2 * r + 1) * (2 * r + 1); ++i) {
-      const int row = i / (2 * r + 1) - r;
-      const int column = i % (2 * r + 1) - r;
-      sectors[std::clamp(row, -1, 1) + 1][std::clamp(column, -1, 1) + 1] +=
-          weights[r - 1][row < 0 ? -row : row][column < 0 ? -column : column] * at(row, column);
-    }
-    const auto row = [&](int i) { return sectors[i][0] + sectors[i][1] + sectors[i][2]; };
-    const auto column = [&](int i) { return sectors[0][i] + sectors[1][i] + sectors[2][i]; };
-    residuals[0] = row(1) + row(0);
-    residuals[1] = row(1) + row(2);
-    residuals[2] = column(1) + column(2);
-    residuals[3] = column(1) + column(0);
-    residuals[4] = residuals[0] + row(2);
-  } else {
-    SPILLWAY_UNROLL
-    for (int k = 0; k < 8; ++k) {
-      const auto along = [&](int steps) { return at(steps * down[k], steps * right[k]); };
-      if constexpr (F == s1) residuals[k] = along(1) - along(0);
-      if constexpr (F == s2) residuals[k] = along(-1) - 2 * along(0) + along(1);
-      if constexpr (F == s3) residuals[k] = along(-1) - 3 * along(0) + 3 * along(1) - along(2);
-    }
-  }
 }
 
 struct Group {
@@ -123,7 +88,7 @@ struct Counting {
     const Scan scan = scans[number / squares];
     const Index<2> first{part.starts.lo[0] + number % squares / across * side,
                          part.starts.lo[1] + number % squares % across * side};
-    const Box<2> held = part.pixels();
+    const Box<2> held = part.cells;
     const auto top = static_cast<int>(first[0] - reach_before - held.lo[0]);
     const auto left = static_cast<int>(first[1] - reach_before - held.lo[1]);
     const auto rows = static_cast<int>(held.extent(0));
@@ -133,26 +98,21 @@ struct Counting {
       const int x = std::min(std::max(left + column, 0), columns - 1);
       team.shared<std::uint8_t>(pixels_at)[row * pitch + column] = pixels[y * columns + x];
     });
-    if (scan.family == s1) count_family<s1, 1>(team, scan, first);
-    if (scan.family == s2) count_family<s2, 2>(team, scan, first);
-    if (scan.family == s3) count_family<s3, 3>(team, scan, first);
-    if (scan.family == s3x3) count_family<s3x3, 4>(team, scan, first);
-    if (scan.family == s5x5) count_family<s5x5, 12>(team, scan, first);
+    if (scan.family == s1) count_family<s1>(team, scan, first);
+    if (scan.family == s2) count_family<s2>(team, scan, first);
+    if (scan.family == s3) count_family<s3>(team, scan, first);
+    if (scan.family == s3x3) count_family<s3x3>(team, scan, first);
+    if (scan.family == s5x5) count_family<s5x5>(team, scan, first);
   }
 
-  template <Family F, int Scale>
+  template <Family F>
   SPILLWAY_HOST_DEVICE void count_family(const Team& team, const Scan& scan,
                                          const Index<2>& first) const {
     constexpr int size = tuples * std::integral_constant<int, histograms_of(F)>::value;
     auto* const counts = team.shared<std::uint32_t>();
     team.each(size, [&](int i) { counts[i] = 0; });
     team.each(codes, [&](int i) {
-      // Halves round away from zero.
-      const int residual = i - largest_threshold;
-      const int quarters = 4 * (residual < 0 ? -residual : residual);
-      const int steps =
-          (quarters >= Scale * scan.halves ? 1 : 0) + (quarters >= 3 * Scale * scan.halves ? 1 : 0);
-      const int level = residual < 0 ? 2 - steps : 2 + steps;
+      const int level = level_of(scan, i - largest_threshold);
       team.shared<std::uint32_t>(codes_at)[i] = ((1U << level) - 1) << 12U | ((16U >> level) - 1)
                                                                                  << 28U;
     });
@@ -173,7 +133,7 @@ struct Counting {
     };
     const auto limit = [&](int a) {
       return static_cast<int>(
-          std::min(part.starts.hi[a], part.image[a] - margin - (a == axis ? 3 : 0)) - first[a]);
+          std::min(part.starts.hi[a], part.whole[a] - margin - (a == axis ? 3 : 0)) - first[a]);
     };
     auto* const counts = team.shared<std::uint32_t>();
     const auto* const code_of = team.shared<std::uint32_t>(codes_at) + largest_threshold;
@@ -185,7 +145,8 @@ struct Counting {
       std::uint32_t runs[8] = {};
       for (int at = begin; at < end + 3; ++at) {
         int residuals[8] = {};
-        find_residuals<F>(square + (AlongRows ? line * pitch + at : at * pitch + line), residuals);
+        find_residuals<F, pitch>(square + (AlongRows ? line * pitch + at : at * pitch + line),
+                                 residuals);
         SPILLWAY_UNROLL
         for (int k = 0; k < 8; ++k) {
           const int residual =
@@ -203,25 +164,34 @@ struct Counting {
 };
 
 struct Clearing {
+  static constexpr int each = 2048;
   std::uint32_t* counts;
+  int count;
 
   SPILLWAY_HOST_DEVICE void operator()(const Team& team) const {
-    team.each(tuples, [&](int i) { counts[team.number() * tuples + i] = 0; });
+    const auto first = static_cast<int>(team.number() * each);
+    team.each(std::min(count - first, +each), [&](int i) { counts[first + i] = 0; });
   }
 };
 
 }  // namespace
 
+// NOLINTNEXTLINE(readability-non-const-parameter)
+void clear(const Worker& worker, std::uint32_t* counts, int count) {
+  for_each_team(worker, {(count - 1) / Clearing::each + 1}, Clearing{counts, count});
+}
+
 void count_runs(const Worker& worker, const Part& part, std::span<const Scan> scans,
                 const std::uint8_t* pixels,
                 std::uint32_t* counts) {  // NOLINT(readability-non-const-parameter)
+  if (!worker.on_gpu() && part.starts.volume() > 1024)
+    return count_joint_runs(worker, part, scans, pixels, counts);
   const auto squares_along = [&](int axis) {
     return static_cast<int>((part.starts.extent(axis) - 1) / side + 1);
   };
   Counting counting{part,   {},    squares_along(1), squares_along(0) * squares_along(1),
                     pixels, counts};
   std::ranges::copy(scans, counting.scans.begin());
-  for_each_team(worker, {counts_of(scans) / tuples}, Clearing{counts});
   for_each_team(
       worker, {counting.squares * std::ssize(scans), 256, pixels_at + std::size_t{padded} * pitch},
       counting);

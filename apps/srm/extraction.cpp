@@ -1,5 +1,5 @@
-// A batch is a part of an image and some of its scans: with the usual budgets, all of them for up
-// to 8 megapixels.
+// A batch is a part of an image and some of one model's scans: with the usual budgets, all of them
+// for up to 4 megapixels.
 
 #include "srm/extraction.hpp"
 
@@ -7,147 +7,170 @@
 #include <mutex>
 #include <optional>
 
-#include "images/image.hpp"
 #include "spillway/error.hpp"
-#include "srm/counting.hpp"
 
 namespace spillway::srm {
 namespace {
 
+/// The parts of one image for one model, each of which fits a buffer.
+class Cutter {
+ public:
+  Cutter(const Model& model, const Shape<2>& shape, std::size_t bytes)
+      : cuts_(model.cuts()), shape_(shape) {
+    const int rim = cuts_.before + cuts_.after;
+    const auto room = static_cast<std::int64_t>((bytes - cuts_.kept_bytes) / cuts_.cell_bytes);
+    size_[1] = std::min(shape_[1], room / (cuts_.side + rim) - rim);
+    size_[0] = (room / (size_[1] + rim) - rim) / cuts_.side * cuts_.side;
+    const std::span starts = model.scan_starts();
+    for (int scan = 1; scan < std::ssize(starts); ++scan) {
+      if ((starts[scan] - starts[groups_.back()]) * sizeof(std::uint32_t) > bytes)
+        groups_.push_back(scan - 1);
+    }
+    groups_.push_back(static_cast<int>(starts.size()) - 1);
+  }
+
+  [[nodiscard]] std::int64_t parts() const { return groups() * along(0) * along(1); }
+
+  [[nodiscard]] Part part(std::int64_t number) const {
+    const std::int64_t group = number % groups();
+    const Index<2> place{number / groups() / along(1), number / groups() % along(1)};
+    Part part{shape_, {}, {}, groups_[group], groups_[group + 1] - groups_[group]};
+    for (int axis = 0; axis < 2; ++axis) {
+      part.starts.lo[axis] = place[axis] * size_[axis];
+      part.starts.hi[axis] = std::min(part.starts.lo[axis] + size_[axis], shape_[axis]);
+      part.cells.lo[axis] = std::max<std::int64_t>(part.starts.lo[axis] - cuts_.before, 0);
+      part.cells.hi[axis] = std::min(part.starts.hi[axis] + cuts_.after, shape_[axis]);
+    }
+    return part;
+  }
+
+ private:
+  [[nodiscard]] std::int64_t groups() const { return std::ssize(groups_) - 1; }
+  [[nodiscard]] std::int64_t along(int axis) const { return (shape_[axis] - 1) / size_[axis] + 1; }
+
+  Model::Cuts cuts_;
+  Shape<2> shape_;
+  Shape<2> size_;
+  std::vector<int> groups_{0};  ///< The first scan of each, and the end.
+};
+
 /// An image on its way through its batches.
 struct Tally {
-  Tally(const std::string& file, std::size_t place) : image(file), number(place) {
-    const std::string name = '"' + file + '"';
-    if (image.bits() != 8)
-      throw FileError(name + " is a 16-bit image, and SRM is defined on 8 bits");
-    if (std::min(image.shape()[0], image.shape()[1]) < 8) {
-      throw FileError(name + " is too small: SRM needs 8 x 8 pixels");
+  struct OfModel {
+    const Model* model;
+    Cutter cutter;
+    std::int64_t made = 0;
+    std::int64_t drained = 0;
+    std::vector<std::uint64_t> sums{};
+    std::vector<float> features{};
+  };
+
+  Tally(const Models& all, const std::string& file, std::size_t place, std::size_t bytes)
+      : input{file}, number(place) {
+    for (const auto& model : all) {
+      models.push_back({model.get(), Cutter(*model, model->open(input), bytes)});
+      batches += models.back().cutter.parts();
     }
   }
 
-  images::Image image;
+  Input input;
   std::size_t number;
+  std::vector<OfModel> models;
   std::mutex mutex;
-  std::size_t batches = 0;  ///< That are not drained yet.
-  std::vector<std::uint64_t> counts;
+  std::int64_t batches = 0;  ///< That are not drained yet.
   std::string failure;
 };
 
 class Piece final : public Batch {
  public:
-  Piece(const Model& model, const Outcomes& outcomes, std::shared_ptr<Tally> tally,
-        const Part& part, std::span<const Scan> scans)
-      : model_(&model),
-        outcomes_(&outcomes),
+  Piece(const Outcomes& outcomes, std::shared_ptr<Tally> tally, Tally::OfModel& own)
+      : outcomes_(&outcomes),
         tally_(std::move(tally)),
-        part_(part),
-        scans_(scans) {}
+        own_(&own),
+        part_(own.cutter.part(own.made++)),
+        first_(own.model->scan_starts()[part_.first_scan]),
+        counts_(own.model->scan_starts()[part_.first_scan + part_.scans] - first_) {}
 
   Load fill(std::span<std::byte> host, const std::atomic<bool>& /*stop*/) override {
     try {
-      tally_->image.read(part_.pixels(), host.data());
+      return {own_->model->fill(tally_->input, part_, host.data()),
+              counts_ * sizeof(std::uint32_t)};
     } catch (const FileError& error) {
       const std::scoped_lock lock(tally_->mutex);
       tally_->failure = error.what();
       return {};
     }
-    return {static_cast<std::size_t>(part_.pixels().volume()),
-            counts_of(scans_) * sizeof(std::uint32_t)};
   }
 
   void compute(const Worker& worker, std::span<const std::byte> in,
                std::span<std::byte> out) override {
-    count_runs(worker, part_, scans_, reinterpret_cast<const std::uint8_t*>(in.data()),
-               reinterpret_cast<std::uint32_t*>(out.data()));
+    auto* const counts = reinterpret_cast<std::uint32_t*>(out.data());
+    clear(worker, counts, counts_);
+    own_->model->count(worker, tally_->input, part_, in.data(), counts);
   }
 
   void drain(std::span<const std::byte> host, const std::atomic<bool>& /*stop*/) override {
-    const auto* counts = reinterpret_cast<const std::uint32_t*>(host.data());
     Tally& tally = *tally_;
     const std::scoped_lock lock(tally.mutex);
-    const bool last = --tally.batches == 0;
-    if (!tally.failure.empty()) {
-      if (last) outcomes_->failed(tally.number, tally.failure);
-    } else if (last && tally.counts.empty()) {
-      outcomes_->done(tally.number, model_->features(part_.image, counts));
-    } else {
-      tally.counts.resize(counts_of(model_->scans()));
-      std::uint64_t* totals = &tally.counts[scans_[0].first_count];
-      std::transform(counts, counts + counts_of(scans_), totals, totals, std::plus());
-      if (last) outcomes_->done(tally.number, model_->features(part_.image, tally.counts.data()));
+    if (tally.failure.empty()) add(reinterpret_cast<const std::uint32_t*>(host.data()));
+    if (--tally.batches > 0) return;
+    if (!tally.failure.empty()) return outcomes_->failed(tally.number, tally.failure);
+    std::vector<float>& row = tally.models[0].features;
+    for (const Tally::OfModel& each : tally.models) {
+      if (&each.features != &row) row.insert(row.end(), each.features.begin(), each.features.end());
+      const std::string remark = each.model->remark(tally.input);
+      if (!remark.empty()) outcomes_->remarked(tally.number, remark);
     }
+    outcomes_->done(tally.number, row);
   }
 
  private:
-  const Model* model_;
+  void add(const std::uint32_t* counts) {
+    Tally::OfModel& own = *own_;
+    const bool single = own.cutter.parts() == 1;
+    if (!single) {
+      own.sums.resize(own.model->counts());
+      std::uint64_t* sums = &own.sums[first_];
+      std::transform(counts, counts + counts_, sums, sums, std::plus());
+    }
+    if (++own.drained < own.cutter.parts()) return;
+    own.features.reserve(own.model->length());
+    own.model->finish(tally_->input, {counts, single ? nullptr : own.sums.data()}, own.features);
+  }
+
   const Outcomes* outcomes_;
   std::shared_ptr<Tally> tally_;
+  Tally::OfModel* own_;
   Part part_;
-  std::span<const Scan> scans_;
-};
-
-/// The pieces of one image, each of which fits a buffer.
-class Cutter {
- public:
-  Cutter(const Model& model, std::shared_ptr<Tally> tally, std::size_t bytes)
-      : tally_(std::move(tally)), shape_(tally_->image.shape()) {
-    constexpr int rim = reach_before + reach_after;
-    const auto room = static_cast<std::int64_t>(bytes);
-    size_[1] = std::min(shape_[1], room / (128 + rim) - rim);
-    size_[0] = (room / (size_[1] + rim) - rim) / 128 * 128;
-    for (std::span<const Scan> rest = model.scans(); !rest.empty();) {
-      std::size_t count = rest.size();
-      while (counts_of(rest.first(count)) * sizeof(std::uint32_t) > bytes) --count;
-      groups_.push_back(rest.first(count));
-      rest = rest.subspan(count);
-    }
-    tally_->batches = total_ = groups_.size() * parts_along(0) * parts_along(1);
-  }
-
-  /// Null after the last.
-  std::unique_ptr<Batch> next(const Model& model, const Outcomes& outcomes) {
-    if (made_ == total_) return nullptr;
-    const auto number = static_cast<std::int64_t>(made_ / groups_.size());
-    const Index<2> lo{number / parts_along(1) * size_[0], number % parts_along(1) * size_[1]};
-    const Index<2> hi{std::min(lo[0] + size_[0], shape_[0]), std::min(lo[1] + size_[1], shape_[1])};
-    return std::make_unique<Piece>(model, outcomes, tally_, Part{shape_, {lo, hi}},
-                                   groups_[made_++ % groups_.size()]);
-  }
-
- private:
-  [[nodiscard]] std::int64_t parts_along(int axis) const {
-    return (shape_[axis] - 1) / size_[axis] + 1;
-  }
-
-  std::shared_ptr<Tally> tally_;
-  Shape<2> shape_;
-  Shape<2> size_;
-  std::vector<std::span<const Scan>> groups_;
-  std::size_t total_ = 0;
-  std::size_t made_ = 0;
+  int first_;
+  int counts_;
 };
 
 }  // namespace
 
-void extract(Runtime& runtime, const Model& model, std::span<const std::string> files,
+void extract(Runtime& runtime, const Models& models, std::span<const std::string> files,
              const Outcomes& outcomes, const std::function<void(double)>& progress) {
   const Share share = share_of(runtime, files.size());
   std::size_t file = share.first;
-  std::optional<Cutter> cutter;
+  std::shared_ptr<Tally> tally;
   const auto next = [&](std::size_t bytes) -> std::unique_ptr<Batch> {
     for (;; ++file) {
-      if (auto piece = cutter ? cutter->next(model, outcomes) : nullptr) return piece;
+      for (Tally::OfModel& each : tally ? tally->models : std::span<Tally::OfModel>()) {
+        if (each.made < each.cutter.parts()) return std::make_unique<Piece>(outcomes, tally, each);
+      }
       if (file == share.end) return nullptr;
       progress(static_cast<double>(file - share.first) /
                static_cast<double>(share.end - share.first));
       try {
-        cutter.emplace(model, std::make_shared<Tally>(files[file], file), bytes);
+        tally = std::make_shared<Tally>(models, files[file], file, bytes);
       } catch (const FileError& error) {
         outcomes.failed(file, error.what());
       }
     }
   };
-  run_batches(runtime, "srm", next, {.least_bytes = 64 * KiB});
+  std::size_t least_bytes = 0;
+  for (const auto& model : models) least_bytes = std::max(least_bytes, model->cuts().least_bytes);
+  run_batches(runtime, "srm", next, {.least_bytes = least_bytes});
   progress(1);
 }
 

@@ -5,18 +5,22 @@
 #include <string>
 
 #include "spillway/batches.hpp"
-#include "srm/features.hpp"
+#include "srm/model.hpp"
 
 namespace spillway::srm {
 
-/// One of the two is called once for each image, on any thread.
+using Models = std::vector<std::unique_ptr<Model>>;
+
+/// `done` or `failed` is called once for each image. All are called on any thread.
 struct Outcomes {
   std::function<void(std::size_t image, std::span<const float> features)> done;
   std::function<void(std::size_t image, const std::string& why)> failed;
+  std::function<void(std::size_t image, const std::string& remark)> remarked;
 };
 
-/// Collective. Each rank does its share of the files, and tells `progress` how far it is.
-void extract(Runtime& runtime, const Model& model, std::span<const std::string> files,
+/// Collective. Each rank does its share of the files, and tells `progress` how far it is. An
+/// image's features are those of the models, one after another.
+void extract(Runtime& runtime, const Models& models, std::span<const std::string> files,
              const Outcomes& outcomes, const std::function<void(double)>& progress);
 
 }  // namespace spillway::srm

@@ -79,6 +79,12 @@ class Team {
     if (value != 0) detail::add_atomically(total, value);
   }
 
+  /// Like `add`, and returns the total before, which depends on the order of the threads.
+  template <class T>
+  [[nodiscard]] SPILLWAY_HOST_DEVICE static T fetch_add(T& total, std::type_identity_t<T> value) {
+    return detail::add_atomically(total, value);
+  }
+
  private:
   std::int64_t number_;
   std::byte* shared_;

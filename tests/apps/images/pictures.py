@@ -1,6 +1,7 @@
-"""Images for the tests, and the corners that the program finds in them."""
+"""Images for the tests, and the corners and features that the programs find in them."""
 
 import csv
+import json
 import struct
 import zlib
 from pathlib import Path
@@ -52,3 +53,8 @@ def corners_in(programs, *arguments, **how):
     """A row for each: x, y and the response."""
     programs.run("corners", *arguments, "-o", "corners.csv", "--force", **how)
     return np.array([row[1:] for row in rows_of()], float).reshape(-1, 3)
+
+
+def features_of(programs, *arguments, **how):
+    programs.run("srm", *arguments, "-o", "features.npy", "--force", **how)
+    return np.load("features.npy"), json.loads(Path("features.names.json").read_text())

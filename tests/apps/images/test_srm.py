@@ -6,12 +6,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from pictures import scene, write_pgm
-
-
-def features_of(programs, *arguments, **how):
-    programs.run("srm", *arguments, "-o", "features.npy", "--force", **how)
-    return np.load("features.npy"), json.loads(Path("features.names.json").read_text())
+from pictures import features_of, scene, write_pgm
 
 
 def test_photographs_give_the_reference_s_features_in_every_bit(programs, reference):

@@ -1,6 +1,10 @@
-#include "srm/features.hpp"
+// SRM and SRMQ1: what to count, and how the counts become features in the order of the authors'
+// extractor. They are rounded where it rounds them.
 
 #include <algorithm>
+
+#include "spillway/error.hpp"
+#include "srm/counting.hpp"
 
 namespace spillway::srm {
 namespace {
@@ -39,17 +43,59 @@ void add_spam(const Shares& shares, std::vector<float>& features) {
   }
 }
 
-}  // namespace
+class Spatial final : public Model {
+ public:
+  explicit Spatial(bool only_q1);
 
-Model::Model(bool only_q1) {
-  int counts = 0;
+  Shape<2> open(Input& input) const override {
+    if (!input.image) input.image.emplace(input.file);
+    const std::string name = '"' + input.file + '"';
+    if (input.image->bits() != 8)
+      throw FileError(name + " is a 16-bit image, and SRM is defined on 8 bits");
+    if (std::min(input.image->shape()[0], input.image->shape()[1]) < 8)
+      throw FileError(name + " is too small: SRM needs 8 x 8 pixels");
+    return input.image->shape();
+  }
+
+  std::size_t fill(Input& input, const Part& part, std::byte* to) const override {
+    input.image->read(part.cells, to);
+    return part.cells.volume();
+  }
+
+  void count(const Worker& worker, const Input& /*input*/, const Part& part, const std::byte* from,
+             std::uint32_t* counts) const override {
+    count_runs(worker, part, std::span(scans_).subspan(part.first_scan, part.scans),
+               reinterpret_cast<const std::uint8_t*>(from), counts);
+  }
+
+  void finish(const Input& input, const Counts& counts,
+              std::vector<float>& features) const override;
+
+ private:
+  struct Source {
+    std::size_t scan;  ///< Along rows; the one along columns follows it.
+    std::size_t recipe;
+  };
+
+  void add(const std::string& name, Source source);
+
+  std::vector<Scan> scans_;
+  std::vector<Source> sources_;
+};
+
+Spatial::Spatial(bool only_q1)
+    : Model({.cell_bytes = 1,
+             .before = reach_before,
+             .after = reach_after,
+             .side = 128,
+             .least_bytes = 64 * KiB}) {
   std::array<Source, 5> small_squares{};  // By step. They join those of the large squares.
   for (const Family family : {s1, s2, s3, s3x3, s5x5}) {
     for (int halves = 2; halves <= (only_q1 ? 2 : 4); halves += family == s1 ? 2 : 1) {
       const std::size_t scan = scans_.size();
       for (const bool along_rows : {true, false}) {
-        scans_.push_back({family, along_rows, halves, counts});
-        counts += tuples * histograms_of(family);
+        scans_.push_back({family, along_rows, halves, counts()});
+        add_scan(tuples * histograms_of(family));
       }
       const std::string step = std::array{"_q1", "_q15", "_q2"}[halves - 2];
       for (std::size_t i = 0; i < recipes_of(family).size(); ++i) {
@@ -67,19 +113,14 @@ Model::Model(bool only_q1) {
   }
 }
 
-void Model::add(const std::string& name, Source source) {
-  if (submodels_.empty() || submodels_.back().name != name) {
-    submodels_.push_back({name, submodels_.empty() ? 0 : length(), 0});
-  }
+void Spatial::add(const std::string& name, Source source) {
   const bool spam = recipes_of(scans_[source.scan].family)[source.recipe].is_spam();
-  submodels_.back().length += spam ? spam_bins : minmax_bins;
+  add_features(name, spam ? spam_bins : minmax_bins);
   sources_.push_back(source);
 }
 
-template <class Count>
-std::vector<float> Model::features(const Shape<2>& image, const Count* counts) const {
-  std::vector<float> features;
-  features.reserve(length());
+void Spatial::finish(const Input& input, const Counts& counts, std::vector<float>& features) const {
+  const Shape<2>& image = input.image->shape();
   for (const auto& [scan, number] : sources_) {
     const Family family = scans_[scan].family;
     const Recipe& recipe = recipes_of(family)[number];
@@ -87,13 +128,12 @@ std::vector<float> Model::features(const Shape<2>& image, const Count* counts) c
     const auto rows = static_cast<double>(image[0] - 2 * margin_of(family));
     const auto columns = static_cast<double>(image[1] - 2 * margin_of(family));
     const auto shares_of = [&, first = scan](int histogram) {
-      const Count* in_rows = counts + scans_[first].first_count + histogram * tuples;
-      const Count* in_columns = counts + scans_[first + 1].first_count + histogram * tuples;
+      const int in_rows = scans_[first].first_count + histogram * tuples;
+      const int in_columns = scans_[first + 1].first_count + histogram * tuples;
       Shares shares{};
       for (int t = 0; t < tuples; ++t) {
-        shares[t] = static_cast<float>(
-            static_cast<double>(in_rows[t]) / (groups * rows * (columns - 3)) +
-            static_cast<double>(in_columns[t]) / (groups * (rows - 3) * columns));
+        shares[t] = static_cast<float>(counts[in_rows + t] / (groups * rows * (columns - 3)) +
+                                       counts[in_columns + t] / (groups * (rows - 3) * columns));
       }
       return shares;
     };
@@ -101,10 +141,10 @@ std::vector<float> Model::features(const Shape<2>& image, const Count* counts) c
     recipe.is_spam() ? add_spam(shares_of(first), features)
                      : add_minmax(shares_of(first), shares_of(first + 1), features);
   }
-  return features;
 }
 
-template std::vector<float> Model::features(const Shape<2>&, const std::uint32_t*) const;
-template std::vector<float> Model::features(const Shape<2>&, const std::uint64_t*) const;
+}  // namespace
+
+std::unique_ptr<Model> spatial_model(bool only_q1) { return std::make_unique<Spatial>(only_q1); }
 
 }  // namespace spillway::srm
