@@ -37,6 +37,7 @@ void fluidanimate(const apps::Program& program, Runtime& runtime, std::int64_t f
                   const std::string& input, const std::string& output);
 
 /// Writes an input for fluidanimate.
-void make_fluid(Runtime& runtime, std::int64_t particles, const std::string& output);
+void make_fluid(const apps::Program& program, Runtime& runtime, std::int64_t particles,
+                const std::string& output);
 
 }  // namespace spillway::parsec

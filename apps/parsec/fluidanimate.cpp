@@ -119,17 +119,30 @@ void fluidanimate(const apps::Program& program, Runtime& runtime, std::int64_t f
   save_particles(runtime, output, header, particles);
 }
 
-void make_fluid(Runtime& runtime, std::int64_t particles, const std::string& output) {
-  if (particles < 1 || particles > 1 << 26)
-    throw UsageError("PARTICLES must be between 1 and 2^26");
-  // As much water as in PARSEC's smallest input, where 4,800 particles are 204 to the metre.
-  const double per_metre =
-      std::max(std::round(204 * std::cbrt(static_cast<double>(particles) / 4800)), 32.0);
+void make_fluid(const apps::Program& program, Runtime& runtime, std::int64_t particles,
+                const std::string& output) {
+  if (particles < 1 || particles > most_particles)
+    throw UsageError("PARTICLES must be between 1 and 2^27");
+  // There is as much water as in PARSEC's smallest input, where 4,800 particles are 204 to the
+  // metre. Once they are as fine as the time step allows, there is more water instead.
+  constexpr double finest = 650;
+  double per_metre =
+      std::clamp(std::round(204 * std::cbrt(static_cast<double>(particles) / 4800)), 32.0, finest);
+  const auto sites = [&](int axis) {
+    return static_cast<std::int64_t>(per_metre * (box_high[axis] - box_low[axis]));
+  };
+  while (sites(0) * sites(1) * sites(2) < particles) ++per_metre;
+  if (per_metre > finest) {
+    program.warn(
+        "So many particles must be finer than PARSEC's fixed time step allows, and will "
+        "boil. Up to 825,000 stay calm.");
+  }
   const Header header{static_cast<float>(per_metre), static_cast<std::int32_t>(particles)};
-  const auto across = static_cast<std::int64_t>(per_metre * (box_high[2] - box_low[2]));
+  const std::int64_t deep = sites(2);
+  const std::int64_t wide = std::max(sites(0) / 2, (particles - 1) / (sites(1) * deep) + 1);
   const auto reader = [=](const Box<2>& box, Particle* to) {
     for (std::int64_t i = box.lo[1]; i < box.hi[1]; ++i, ++to) {
-      const Index<3> site{i % (across / 2), i / (across / 2) / across, i / (across / 2) % across};
+      const Index<3> site{i % wide, i / wide / deep, i / wide % deep};
       *to = {};
       for (int axis = 0; axis < 3; ++axis) {
         const float steps = static_cast<float>(site[axis]) + 0.5F + 0.1F * jitter(3 * i + axis + 1);

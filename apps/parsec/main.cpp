@@ -98,7 +98,8 @@ void run(const apps::Program& program, Runtime& runtime, const Arguments& given)
   const bool fluid = given.are_for("fluidanimate") || given.are_for("make-fluid");
   apps::check_ending(output, fluid ? ".fluid" : ".txt");
   if (given.has("OUTPUT")) check_output(runtime, output, {.format = Format::raw});
-  if (given.are_for("make-fluid")) return make_fluid(runtime, given.count("PARTICLES"), output);
+  if (given.are_for("make-fluid"))
+    return make_fluid(program, runtime, given.count("PARTICLES"), output);
   if (fluid) return fluidanimate(program, runtime, given.count("FRAMES"), input, output);
   if (given.are_for("blackscholes")) return blackscholes(program, runtime, input, output);
   streamcluster(program, runtime,

@@ -206,10 +206,7 @@ struct JointCounting {
       const int residual = joint.residual_at(level);
       merged[level] = level_of(scan, kind == 0 ? -residual : residual);
     }
-    const std::uint32_t* from = scratch.counts[kind];
-    int inner = levels * levels * levels;
-    for (int place = 0, outer = 1; place < 4; ++place, outer *= 5, inner /= levels) {
-      std::uint32_t* const to = scratch.sums[place % 2];
+    const auto merge = [&](const std::uint32_t* from, int outer, int inner, std::uint32_t* to) {
       std::fill_n(to, outer * 5 * inner, 0);
       for (int before = 0; before < outer; ++before) {
         for (int level = 0; level < levels; ++level, from += inner) {
@@ -218,10 +215,14 @@ struct JointCounting {
           for (int i = 0; i < inner; ++i) sums[i] += from[i];
         }
       }
-      from = to;
-    }
+    };
+    merge(scratch.counts[kind], 1, levels * levels * levels, scratch.sums[0]);
+    merge(scratch.sums[0], 5, levels * levels, scratch.sums[1]);
+    merge(scratch.sums[1], 25, levels, scratch.sums[0]);
+    merge(scratch.sums[0], 125, 1, scratch.sums[1]);
     for (int run = 0; run < tuples; ++run)
-      Team::add(totals[scan.first_count - first_count + histogram * tuples + run], from[run]);
+      Team::add(totals[scan.first_count - first_count + histogram * tuples + run],
+                scratch.sums[1][run]);
   }
 };
 

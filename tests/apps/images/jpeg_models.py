@@ -40,7 +40,9 @@ def jpeg_of(plane, steps, rows, columns):
         for value in block[1:]:
             if value != 0:
                 size, digits = number(value)
-                bits += "00000001" * (run // 16) + f"{symbols.index(run % 16 * 16 + size):08b}{digits}"
+                bits += (
+                    "00000001" * (run // 16) + f"{symbols.index(run % 16 * 16 + size):08b}{digits}"
+                )
             run = 0 if value else run + 1
         bits += "0" * 8 * (run > 0)
     bits += "1" * (-len(bits) % 8)
@@ -108,17 +110,27 @@ def jrm(coefficients):
             for a, b in modes.split():
                 both = sum(of_mode(each, *pair(int(a), int(b)), limit) for each in (y, z.T))
                 parts.append(bins_of(both, limit == 2))
-    for steps in [(0, 1), (1, 0)], [(1, 1)], [(-1, 1), (1, -1)], [(0, 8), (8, 0)], [(8, 8), (8, -8)]:
+    for steps in (
+        [(0, 1), (1, 0)],
+        [(1, 1)],
+        [(-1, 1), (1, -1)],
+        [(0, 8), (8, 0)],
+        [(8, 8), (8, -8)],
+    ):
         parts.append(bins_of(sum(of_step(sizes, step) for step in steps), False))
     for plane in h, v, d, ih, iv:
         for by in 1, 8:
-            parts += [bins_of(of_step(plane, e), True) for e in [(0, by), (by, 0), (by, by), (-by, by)]]
+            parts += [
+                bins_of(of_step(plane, e), True) for e in [(0, by), (by, 0), (by, by), (-by, by)]
+            ]
     return np.concatenate(parts)
 
 
 def phase_histograms(coefficients, table, filters):
     """`filters` are in units of their steps."""
-    windows = sliding_window_view(plane_of(BASIS.T @ (blocks_of(coefficients) * table) @ BASIS), (8, 8))
+    windows = sliding_window_view(
+        plane_of(BASIS.T @ (blocks_of(coefficients) * table) @ BASIS), (8, 8)
+    )
     y, x = np.indices(windows.shape[:2]) % 8
     classes = 5 * np.minimum(y, 8 - y) + np.minimum(x, 8 - x)
     responses = np.tensordot(filters, windows, ([1, 2], [2, 3]))

@@ -105,7 +105,8 @@ def test_models_are_joined_in_the_order_given(programs):
         for own, prefixed in zip(alone["submodels"], listed, strict=False):
             assert prefixed["name"] == f"{model}_{own['name']}"
             np.testing.assert_array_equal(
-                joined[prefixed["offset"] :][: prefixed["length"]], row[own["offset"] :][: own["length"]]
+                joined[prefixed["offset"] :][: prefixed["length"]],
+                row[own["offset"] :][: own["length"]],
             )
     assert len(joined) == 17000 + 12753 + 8000
 
@@ -128,10 +129,12 @@ def test_another_table_takes_the_nearest_quality_with_a_warning_or_the_one_given
     words = ["a.jpg", "a.jpg", "table.jpg", "--model", "dctr,gfr"]
     save("table.jpg", scene())
     said = programs.run("srm", *words, "-o", "f.npy", ranks=2).stderr
-    assert said.count("warning") == 1
+    assert said.count("quantisation table") == 1
     assert '"a.jpg" has no standard quantisation table' in said
     assert "quality, 75. So it is with 1 more" in said
-    np.testing.assert_allclose(np.load("f.npy")[0, :8000], jpeg_models.dctr(plane, table, 4), atol=1e-7)
+    np.testing.assert_allclose(
+        np.load("f.npy")[0, :8000], jpeg_models.dctr(plane, table, 4), atol=1e-7
+    )
     features, beside = features_of(programs, *words, "--quality", 2, "--gfr-step", 1.5)
     expected = [jpeg_models.dctr(plane, table, 100), jpeg_models.gfr(plane, table, 1.5)]
     np.testing.assert_allclose(features[0], np.concatenate(expected), atol=1e-7)
@@ -149,7 +152,9 @@ def test_bad_files_are_named_and_the_others_are_done(programs):
     empty_scan = b"\xff\xda\0\x08\x01\x01\0\x01\x01\0\x26\x7f"
     codes = b"\xff\xc4\0\x14\x10\x01" + bytes(15) + b"\x70"
     frame = good.index(b"\xff\xc0") + 5
-    Path("scans.jpg").write_bytes(layered[:-2] + codes + empty_scan.replace(b"\x26", b"\x4c") * 300 + b"\xff\xd9")
+    Path("scans.jpg").write_bytes(
+        layered[:-2] + codes + empty_scan.replace(b"\x26", b"\x4c") * 300 + b"\xff\xd9"
+    )
     Path("huge.jpg").write_bytes(good[:frame] + b"\xf0\0\xf0\0" + good[frame + 4 :])
     Path("cut.jpg").write_bytes(good[: len(good) // 2])
     Path("empty.jpg").touch()

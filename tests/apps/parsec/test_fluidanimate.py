@@ -44,7 +44,9 @@ def frame(per_metre, particles):
     i, j = np.nonzero((p**2).sum(1) + (p**2).sum(1)[:, None] - 2 * p @ p.T < h * h)
     offset = p[i] - p[j]
     square = (offset**2).sum(1, keepdims=True)
-    density = np.bincount(i, (h * h - square[:, 0]) ** 3)[:, None] * mass * 315 / (64 * np.pi * h**9)
+    density = (
+        np.bincount(i, (h * h - square[:, 0]) ** 3)[:, None] * mass * 315 / (64 * np.pi * h**9)
+    )
     distance = np.sqrt(np.maximum(square, 1e-12))
     gap = h - distance
     push = 1.5 * offset * gap / distance * (density[i] + density[j] - 2000) + 0.4 * (v[j] - v[i])
@@ -131,7 +133,12 @@ def test_bad_input_is_named(programs):
     fails("needs at least", 1, "a", "--device-memory", "256KiB")
     particles[17, 2, 1] = np.nan
     fails('"a", particle 17: a value is not a number', 1, write("a", 204, particles), "o", ranks=2)
-    fails("has blown up", 9, write("a", 204, [[[0, 0, 0], [0, -1e6, 0], [0, 0, 0]], [[0, -1e6, 0]] * 3]), "o")
+    fails(
+        "has blown up",
+        9,
+        write("a", 204, [[[0, 0, 0], [0, -1e6, 0], [0, 0, 0]], [[0, -1e6, 0]] * 3]),
+        "o",
+    )
     for per_metre in 13, 5001, np.nan:
         fails("particles per metre, and the limits are", 1, write("a", per_metre, particles[:9]))
     Path("a").write_bytes(Path("a").read_bytes()[:-1])

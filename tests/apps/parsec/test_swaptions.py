@@ -39,7 +39,13 @@ def moro(u):
     above = polyval(w * w, [2.50662823884, -18.61500062529, 41.39119773534, -25.44106049637])
     below = polyval(w * w, [1, -8.47351093090, 23.08336743743, -21.06224101826, 3.13082909833])
     series = [0.3374754822726147, 0.9761690190917186, 0.1607979714918209, 0.0276438810333863]
-    series += [3.8405729373609e-3, 3.951896511919e-4, 3.21767881768e-5, 2.888167364e-7, 3.960315187e-7]
+    series += [
+        3.8405729373609e-3,
+        3.951896511919e-4,
+        3.21767881768e-5,
+        2.888167364e-7,
+        3.960315187e-7,
+    ]
     tail = polyval(np.log(-np.log(np.minimum(u, 1 - u))), series)
     return np.where(np.abs(w) < 0.42, w * above / below, np.sign(w) * tail)
 
@@ -80,7 +86,9 @@ def test_every_horizon_gives_numpy_s_prices(programs, seed, count, trials):
     years = 5 + 0.25 * np.floor(60 * np.array(draws[::2]))
     strikes = 0.1 + 0.1 * np.floor(49 * np.array(draws[1::2]))
     assert count < 400 or len(set(years)) == 60
-    expected = [(i, *priced(years[i], strikes[i], int(M * first) + i, trials)) for i in range(count)]
+    expected = [
+        (i, *priced(years[i], strikes[i], int(M * first) + i, trials)) for i in range(count)
+    ]
     np.testing.assert_allclose(numbers_in(said), expected, rtol=0, atol=1e-9)
 
 
