@@ -248,6 +248,12 @@ SPILLWAY_HOST_DEVICE void move(const Frame& frame, int i) {
   frame.particles[i] = particle;
 }
 
+constexpr std::size_t sorted_bytes = sizeof(Place) + sizeof(Motion) + sizeof(Vector) + 2 * sizeof(int);
+
+std::size_t tree_bytes(const Fluid& fluid) {
+  return sizeof(int) * (fluid.all_cells() + fluid.all_cells() / (radix - 1) + 16);
+}
+
 void run_frame(const Worker& worker, const Frame& frame, int count) {
   const int starts = frame.fluid.all_cells() + 1;
   run_each<empty_cell>(worker, frame, starts);
@@ -275,13 +281,15 @@ Fluid::Fluid(float per_metre) : radius(1.695F / per_metre) {
   }
 }
 
+std::uint64_t bytes_needed(const Fluid& fluid, std::int64_t particles) {
+  return particles * (sizeof(Particle) + sorted_bytes) + tree_bytes(fluid) + 8 * MiB;
+}
+
 Ending advance(const Fluid& fluid, Particles& particles, int frames) {
   const auto count = static_cast<int>(particles.size());
-  constexpr std::size_t each = sizeof(Place) + sizeof(Motion) + sizeof(Vector) + 2 * sizeof(int);
-  const std::size_t tree = fluid.all_cells() + fluid.all_cells() / (radix - 1) + 16;
   const std::vector<std::uint64_t> faults =
       for_each_tile(
-          "frames", update(particles), whole_lines<1>, workspace(each, 0, tree * sizeof(int)),
+          "frames", update(particles), whole_lines<1>, workspace(sorted_bytes, 0, tree_bytes(fluid)),
           accumulators<std::uint64_t>(3),
           [=](const Tile<2>& tile, View<Particle, 2> all, std::span<std::uint64_t> counts) {
             auto* const places = reinterpret_cast<Place*>(tile.workspace().data());

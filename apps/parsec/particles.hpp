@@ -49,6 +49,9 @@ struct Fluid {
 using Particles = Array<Particle, 2>;
 inline const Layout one_rank{.ranks = {0, 1}};
 
+/// Of device memory, with room for the device's rounding.
+[[nodiscard]] std::uint64_t bytes_needed(const Fluid& fluid, std::int64_t particles);
+
 enum class Ending : std::uint8_t { fine, crowded, blown_up };
 
 /// Runs so many frames, unless a cell gets more than `most_in_a_cell` particles or a value passes

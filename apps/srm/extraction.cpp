@@ -77,7 +77,8 @@ struct Tally {
   std::size_t number;
   std::vector<OfModel> models;
   std::mutex mutex;
-  std::int64_t batches = 0;  ///< That are not drained yet.
+  std::int64_t batches = 0;
+  std::int64_t drained = 0;
   std::string failure;
 };
 
@@ -113,7 +114,8 @@ class Piece final : public Batch {
     Tally& tally = *tally_;
     const std::scoped_lock lock(tally.mutex);
     if (tally.failure.empty()) add(reinterpret_cast<const std::uint32_t*>(host.data()));
-    if (--tally.batches > 0) return;
+    outcomes_->advanced(1 / static_cast<double>(tally.batches));
+    if (++tally.drained < tally.batches) return;
     if (!tally.failure.empty()) return outcomes_->failed(tally.number, tally.failure);
     std::vector<float>& row = tally.models[0].features;
     for (const Tally::OfModel& each : tally.models) {
@@ -149,7 +151,7 @@ class Piece final : public Batch {
 }  // namespace
 
 void extract(Runtime& runtime, const Models& models, std::span<const std::string> files,
-             const Outcomes& outcomes, const std::function<void(double)>& progress) {
+             const Outcomes& outcomes) {
   const Share share = share_of(runtime, files.size());
   std::size_t file = share.first;
   std::shared_ptr<Tally> tally;
@@ -159,11 +161,10 @@ void extract(Runtime& runtime, const Models& models, std::span<const std::string
         if (each.made < each.cutter.parts()) return std::make_unique<Piece>(outcomes, tally, each);
       }
       if (file == share.end) return nullptr;
-      progress(static_cast<double>(file - share.first) /
-               static_cast<double>(share.end - share.first));
       try {
         tally = std::make_shared<Tally>(models, files[file], file, bytes);
       } catch (const FileError& error) {
+        outcomes.advanced(1);
         outcomes.failed(file, error.what());
       }
     }
@@ -171,7 +172,6 @@ void extract(Runtime& runtime, const Models& models, std::span<const std::string
   std::size_t least_bytes = 0;
   for (const auto& model : models) least_bytes = std::max(least_bytes, model->cuts().least_bytes);
   run_batches(runtime, "srm", next, {.least_bytes = least_bytes});
-  progress(1);
 }
 
 }  // namespace spillway::srm

@@ -16,11 +16,12 @@ struct Outcomes {
   std::function<void(std::size_t image, std::span<const float> features)> done;
   std::function<void(std::size_t image, const std::string& why)> failed;
   std::function<void(std::size_t image, const std::string& remark)> remarked;
+  std::function<void(double images)> advanced;
 };
 
-/// Collective. Each rank does its share of the files, and tells `progress` how far it is. An
+/// Collective. Each rank does its share of the files. An
 /// image's features are those of the models, one after another.
 void extract(Runtime& runtime, const Models& models, std::span<const std::string> files,
-             const Outcomes& outcomes, const std::function<void(double)>& progress);
+             const Outcomes& outcomes);
 
 }  // namespace spillway::srm

@@ -109,7 +109,14 @@ void run(const apps::Program& program, Runtime& runtime, const Request& request)
     const std::scoped_lock lock(mutex);
     own_remarks[row] = remark;
   };
-  extract(runtime, models, files, outcomes, program.meter("srm"));
+  const auto show = program.meter("srm");
+  const Share share = share_of(runtime, files.size());
+  outcomes.advanced = [&, done = 0.0](double images) mutable {
+    const std::scoped_lock lock(mutex);
+    show((done += images) / static_cast<double>(share.end - share.first));
+  };
+  extract(runtime, models, files, outcomes);
+  show(1);
 
   if (const ByRow remarks = gather(runtime, own_remarks); !remarks.empty()) {
     const auto& [row, remark] = *remarks.begin();

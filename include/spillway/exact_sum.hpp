@@ -61,6 +61,23 @@ class ExactSums {
     if (word != 0) detail::Several<One, Count>::publish(total, index, word);
   }
 
+  /// Adds straight to `total`, from any thread of either device. It is for few values, and has room
+  /// for 2^31 calls.
+  SPILLWAY_HOST_DEVICE static void add_to_total(const Values& values, Word* total) {
+    for (int k = 0; k < Count; ++k, total += One::words()) {
+      if (values[k] == 0) continue;
+#ifdef __CUDA_ARCH__
+      One::spill(values[k], total);
+#else
+      std::array<Word, One::words()> own{};
+      One::spill(values[k], own.data());
+      for (std::size_t i = 0; i < own.size(); ++i) {
+        if (own[i] != 0) detail::add_atomically(total[i], own[i]);
+      }
+#endif
+    }
+  }
+
   /// The sums, each rounded once to the nearest double.
   [[nodiscard]] static Values values(std::span<const Word> total) {
     return detail::Several<One, Count>::result(total);

@@ -107,8 +107,8 @@ def jrm(coefficients):
     parts = []
     for y, z, limit in (sizes, sizes, 3), (h, v, 2), (d, d, 2), (ih, iv, 2):
         for modes, pair in MODES:
-            for a, b in modes.split():
-                both = sum(of_mode(each, *pair(int(a), int(b)), limit) for each in (y, z.T))
+            for mode in modes.split():
+                both = sum(of_mode(each, *pair(*divmod(int(mode), 10)), limit) for each in (y, z.T))
                 parts.append(bins_of(both, limit == 2))
     for steps in (
         [(0, 1), (1, 0)],

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-LOW = np.float32([-0.065, -0.08, -0.065])
-HIGH = np.float32([0.065, 0.1, 0.065])
+LOW = np.array([-0.065, -0.08, -0.065], "f")
+HIGH = np.array([0.065, 0.1, 0.065], "f")
 
 
 def read(name):

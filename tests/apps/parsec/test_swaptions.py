@@ -56,7 +56,7 @@ def priced(years, strike, stream, trials):
     shocks = moro(uniform(stream, 30 * run)).reshape(run, 10, 3) @ VOLATILITY
     drift = step / 2 * np.diff(VOLATILITY.cumsum(1) ** 2, prepend=0).sum(0)
     _, expiry, grown, lent = next(row for row in SCHEDULES if years <= row[0])
-    rates, short = np.tile(0.1 + 0.01 * np.arange(11), (run, 1)), 0
+    rates, short = np.tile(0.1 + 0.01 * np.arange(11), (run, 1)), np.zeros(run)
     for j in range(expiry):
         short += rates[:, 0]
         rates = rates[:, 1:] + (drift * step + step**0.5 * shocks[:, j])[:, : 10 - j]
