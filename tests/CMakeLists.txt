@@ -174,7 +174,8 @@ if(SPILLWAY_APPS)
     list(APPEND python_tests apps/bench apps/dry_run apps/kills apps/nccl apps/sites
                              slurm/slurm apps/trace/trace_faults apps/trace/trace_record
                              package/examples package/layers package/misuse package/package
-                             package/released_programs apps/weno/weno_forces apps/weno/weno_memory
+                             package/released_programs apps/weno/weno_bodies apps/weno/weno_body_files
+                             apps/weno/weno_forces apps/weno/weno_memory
                              apps/weno/weno_order apps/weno/weno_plane_shocks
                              apps/weno/weno_measurements apps/weno/weno_open_faces apps/weno/weno_stretch
                              apps/weno/weno_published apps/weno/weno_shocks apps/weno/weno_walls)

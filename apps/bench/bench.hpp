@@ -133,6 +133,7 @@ void measure_cipher_folder(Bench& bench);
 void measure_cipher_files(Bench& bench);
 void measure_flow_in_core(Bench& bench);
 void measure_turbulence(Bench& bench);
+void measure_bodies(Bench& bench);
 void measure_flow_orders(Bench& bench);
 void measure_flow_out_of_core(Bench& bench);
 void measure_flow_on_cpu(Bench& bench);

@@ -88,6 +88,31 @@ void measure_turbulence(Bench& bench) {
   }
 }
 
+void measure_bodies(Bench& bench) {
+  if (bench.sized(24 * GiB) > bench.machine.device_budget)
+    throw Skip("it needs 24 GiB of device memory");
+  const std::int64_t side = side_of(bench, 512);
+  const auto measure = [&](const std::string& flux, std::optional<std::uint64_t> budget) {
+    Options options = bench.options;
+    if (budget) options.device_memory = budget;
+    FlowSetup setup{side, true, budget ? 16 : 8, {"scheme.flux=" + flux}};
+    if (budget) setup.overrides.emplace_back("time.refresh=4");
+    const double plain = run_flow(options, setup).rate;
+    setup.overrides.emplace_back(
+        R"yaml(bodies=[{shape: "hypot(hypot(x - pi, y - pi), z - pi) - pi / 4", type: no-slip}])yaml");
+    const FlowRun run = run_flow(options, setup);
+    bench.figures.add({flux + " Navier-Stokes " + cube(side) + " with a sphere" +
+                           (budget ? ", under " + format_bytes(*budget) : ""),
+                       run.rate, unit, "without it", plain, bench.target(0.85),
+                       budget ? rounded(run.steps_a_pass) + " steps a pass" : ""});
+  };
+  for (const char* flux : {"weno", "hybrid"}) {
+    measure(flux, {});
+    if (bench.shrink > 1) continue;  // A small grid is not much larger than one window.
+    for (const std::uint64_t budget : {4 * GiB, 5 * GiB / 4}) measure(flux, budget);
+  }
+}
+
 void measure_flow_orders(Bench& bench) {
   const std::int64_t side = side_of(bench, 256);
   const auto measure = [&](const std::string& name, const std::vector<std::string>& overrides) {

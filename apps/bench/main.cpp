@@ -53,6 +53,7 @@ constexpr std::array parts{
     Part{"stand-in", measure_stand_in},
     Part{"stand-in-out-of-core", measure_stand_in_out_of_core, false},
     Part{"turbulence", measure_turbulence, false},
+    Part{"bodies", measure_bodies, false},
     Part{"weno-orders", measure_flow_orders, false},
     Part{"weno-cpu", measure_flow_on_cpu, false},
     Part{"weno-out-of-core", measure_flow_out_of_core, false},

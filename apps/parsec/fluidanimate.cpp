@@ -94,7 +94,8 @@ void fluidanimate(const apps::Program& program, Runtime& runtime, std::int64_t f
   if (runtime.ranks() > 1) program.warn("fluidanimate runs on one rank, and the others wait.");
   const Fluid fluid(header.per_metre);
   if (runtime.any(runtime.info().device_budget < bytes_needed(fluid, header.count))) {
-    throw BudgetError('"' + input + "\" needs at least " + format_bytes(bytes_needed(fluid, header.count)) +
+    throw BudgetError('"' + input + "\" needs at least " +
+                      format_bytes(bytes_needed(fluid, header.count)) +
                       " of device memory, on one rank. Raise --device-memory.");
   }
   Particles particles = load_particles(runtime, *file, input, header);

@@ -248,7 +248,8 @@ SPILLWAY_HOST_DEVICE void move(const Frame& frame, int i) {
   frame.particles[i] = particle;
 }
 
-constexpr std::size_t sorted_bytes = sizeof(Place) + sizeof(Motion) + sizeof(Vector) + 2 * sizeof(int);
+constexpr std::size_t sorted_bytes =
+    sizeof(Place) + sizeof(Motion) + sizeof(Vector) + 2 * sizeof(int);
 
 std::size_t tree_bytes(const Fluid& fluid) {
   return sizeof(int) * (fluid.all_cells() + fluid.all_cells() / (radix - 1) + 16);
@@ -289,8 +290,8 @@ Ending advance(const Fluid& fluid, Particles& particles, int frames) {
   const auto count = static_cast<int>(particles.size());
   const std::vector<std::uint64_t> faults =
       for_each_tile(
-          "frames", update(particles), whole_lines<1>, workspace(sorted_bytes, 0, tree_bytes(fluid)),
-          accumulators<std::uint64_t>(3),
+          "frames", update(particles), whole_lines<1>,
+          workspace(sorted_bytes, 0, tree_bytes(fluid)), accumulators<std::uint64_t>(3),
           [=](const Tile<2>& tile, View<Particle, 2> all, std::span<std::uint64_t> counts) {
             auto* const places = reinterpret_cast<Place*>(tile.workspace().data());
             auto* const motions = reinterpret_cast<Motion*>(places + count);

@@ -4,7 +4,8 @@ if(NOT TARGET yaml-cpp::yaml-cpp) # Before 0.8 it has no namespace.
 endif()
 
 add_library(weno-kernels STATIC
-  case/boundary.cpp case/case.cpp case/columns.cpp case/document.cpp case/names.cpp case/output.cpp
+  bodies/solids.cpp bodies/stl.cpp bodies/surface.cpp
+  case/bodies.cpp case/boundary.cpp case/case.cpp case/columns.cpp case/document.cpp case/names.cpp case/output.cpp
   case/parser.cpp case/stretch.cpp case/values.cpp
   cpu/kernels.cpp
   output/canvas.cpp output/grid_file.cpp output/history.cpp output/measurements.cpp output/past.cpp

@@ -46,7 +46,8 @@ void warn_of_leftovers(const apps::Program& program, const Results& results) {
 }
 
 template <int N>
-std::string digests_of_start(Runtime& runtime, const Initial& initial) {
+std::string digests_of_start(Runtime& runtime, const Case& flow) {
+  const Initial& initial = flow.initial;
   std::string text;
   const auto add = [&](const auto& array) {
     text += "digest of an array of the start: " + apps::digest_of(array) + '\n';
@@ -66,6 +67,8 @@ std::string digests_of_start(Runtime& runtime, const Initial& initial) {
       }
     }
   }
+  for (const CaseFile& file : files_of(flow.physics.bodies))
+    add(load<double, N>(runtime, file.path, {.dataset = file.dataset, .unpack = true}));
   return text;
 }
 
@@ -73,7 +76,7 @@ std::string digests_of_start(Runtime& runtime, const Initial& initial) {
 std::string description_of(Runtime& runtime, const Case& flow) {
   constexpr std::array by_axes{digests_of_start<1>, digests_of_start<2>, digests_of_start<3>};
   return "program: spillway-weno\n" + flow.identity +
-         by_axes.at(flow.physics.grid.axes - 1)(runtime, flow.initial);
+         by_axes.at(flow.physics.grid.axes - 1)(runtime, flow);
 }
 
 void dry_run(const apps::Program& program, const DryRun& ranks, const Request& request) {

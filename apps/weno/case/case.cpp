@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "weno/case/bodies.hpp"
 #include "weno/case/boundary.hpp"
 #include "weno/case/names.hpp"
 #include "weno/case/stretch.hpp"
@@ -53,7 +54,7 @@ class CaseReader {
  public:
   CaseReader(Node& root, CaseFiles files)
       : root_(root, {"grid", "gas", "scheme", "initial", "boundary", "time", "force", "output",
-                     "constants", "sources", "sponges"}),
+                     "constants", "sources", "sponges", "bodies"}),
         gas_(root_.section(
             "gas", {"gamma", "viscosity", "prandtl", "constant", "sutherland", "power-law"})),
         files_(std::move(files)),
@@ -76,6 +77,8 @@ class CaseReader {
     if (Node* sources = root_.find("sources"))
       read_sources({*sources, {"mass", "momentum", "heat", "mass-flow"}});
     if (Node* sponges = root_.find("sponges")) read_sponges(*sponges);
+    if (Node* bodies = root_.find("bodies"))
+      read_bodies(*bodies, calculator_, files_, case_.physics);
     case_.output = read_output(root_, calculator_, case_.physics);
     case_.physics.code = calculator_.code();
     case_.resolved = to_yaml(root_.node());
@@ -284,6 +287,14 @@ std::vector<CaseFile> files_of(const Initial& initial) {
     if (field->file) files.push_back(*field->file);
   }
   if (initial.vectors) files.push_back(*initial.vectors);
+  return files;
+}
+
+std::vector<CaseFile> files_of(const std::vector<Body>& bodies) {
+  std::vector<CaseFile> files;
+  for (const Body& body : bodies) {
+    if (body.field) files.push_back(*body.field);
+  }
   return files;
 }
 

@@ -38,6 +38,16 @@ struct MassFlow {
   double mean;
 };
 
+class Surface;
+
+struct Body {
+  std::string name;
+  std::string origin;
+  Expression shape{};  ///< Unless it has one of the next two.
+  std::optional<CaseFile> field{};
+  std::shared_ptr<const Surface> surface{};
+};
+
 /// What the stages need to know. Recorded launches share it.
 struct Physics {
   Grid grid;
@@ -46,7 +56,9 @@ struct Physics {
   Gas gas;
   Scheme scheme;
   std::vector<Instruction> code;  ///< Of all the case's expressions.
-  std::vector<FaceRule> rules;    ///< Empty if every axis is periodic.
+  /// Those of the faces, unless every axis is periodic, and then one for each body.
+  std::vector<FaceRule> rules;
+  std::vector<Body> bodies;
   FaceIndex faces{};
   std::optional<std::array<Expression, 3>> force;
   Sources sources;
@@ -77,6 +89,9 @@ struct Initial {
 
 /// The files that a flow starts from.
 [[nodiscard]] std::vector<CaseFile> files_of(const Initial& initial);
+
+/// The arrays that give the shapes of its bodies.
+[[nodiscard]] std::vector<CaseFile> files_of(const std::vector<Body>& bodies);
 
 struct Timing {
   std::optional<double> start;  ///< By default the snapshot's time, or 0.

@@ -130,8 +130,7 @@ Columns CaseFiles::read(const CaseFile& file) {
     if (runtime_ != nullptr && (ending == ".npy" || ending == ".h5" || !file.dataset.empty())) {
       columns = load_columns(*runtime_, file);
     } else {
-      const auto work = [&] { columns = parse_columns(read_text(file.path, max_column_bytes)); };
-      runtime_ != nullptr ? runtime_->agree(work) : work();
+      together([&] { columns = parse_columns(read_text(file.path, max_column_bytes)); });
     }
   } catch (const FileError& error) {
     const std::string cause = error.what();

@@ -3,6 +3,7 @@
 // The small tables of numbers that a case names: profiles, and the faces of a stretched axis.
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,13 @@ class CaseFiles {
 
   /// Text, or else `.npy` or HDF5 with one or two axes. Throws FileError.
   [[nodiscard]] Columns read(const CaseFile& file);
+
+  /// Runs `work`, which reads a file. If it throws on any rank, it does on all.
+  void together(const std::function<void()>& work) const {
+    runtime_ != nullptr ? runtime_->agree(work) : work();
+  }
+
+  void remember(const std::string& bytes) { contents_ += bytes; }
 
   /// The bytes of all the numbers read so far.
   [[nodiscard]] const std::string& contents() const { return contents_; }

@@ -12,7 +12,6 @@ namespace spillway::weno {
 namespace {
 
 constexpr std::size_t max_named = 256;
-constexpr std::size_t longest_name = 64;
 
 /// Each rank holds all of such a measurement on the host.
 constexpr std::int64_t max_measured_cells = std::int64_t{1} << 24U;
@@ -32,13 +31,7 @@ std::vector<Node*> named_in(Node* node) {
     throw node->error("expected a map of up to 256 names, as in {wake: ...}");
   std::vector<Node*> entries;
   for (Node& entry : node->items) {
-    const auto is_plain = [](unsigned char c) {
-      return c < 128 && (std::isalnum(c) != 0 || c == '_' || c == '-');
-    };
-    if (entry.key.empty() || entry.key.size() > longest_name || entry.key[0] == '-' ||
-        !std::ranges::all_of(entry.key, is_plain)) {
-      throw entry.error("a name has up to 64 letters, digits, _ and -, and does not start with -");
-    }
+    std::ignore = checked_name(entry, entry.key);
     entries.push_back(&entry);
   }
   return entries;

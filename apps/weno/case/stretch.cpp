@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <ranges>
+#include <sstream>
 
 #include "weno/case/boundary.hpp"
 
@@ -168,6 +169,17 @@ Physics with_cells(const Physics& physics, const Cell& cells) {
     stretch(other, axis, map, false);
   }
   return other;
+}
+
+std::string cell_text(const Grid& grid, std::int64_t number) {
+  const Cell cell = nth_cell(number, grid.cells);
+  std::ostringstream indices;
+  std::ostringstream place;
+  for (int axis = 0; axis < grid.axes; ++axis) {
+    indices << (axis > 0 ? ", " : "") << cell[axis];
+    place << (axis > 0 ? ", " : "") << "xyz"[axis] << " = " << grid.centre(cell, 0)[axis];
+  }
+  return "cell (" + indices.str() + "), at " + place.str();
 }
 
 std::int64_t cell_at(const Grid& grid, int axis, double position) {

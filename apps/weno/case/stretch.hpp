@@ -17,4 +17,7 @@ void read_stretch(Node& node, Calculator& calculator, CaseFiles& files, Physics&
 /// The cell that `position` lies in, or the nearest.
 [[nodiscard]] std::int64_t cell_at(const Grid& grid, int axis, double position);
 
+/// `cell (3, 4), at x = 0.1, y = 0.2`, for the cell of this number with x running fastest.
+[[nodiscard]] std::string cell_text(const Grid& grid, std::int64_t number);
+
 }  // namespace spillway::weno

@@ -88,6 +88,15 @@ bool switch_in(const Node& node) {
   return choice_in(node, {"true", "false", "yes", "no", "on", "off"}) % 2 == 0;
 }
 
+std::string checked_name(const Node& node, const std::string& name) {
+  const auto is_plain = [](unsigned char c) {
+    return (c < 128 && std::isalnum(c) != 0) || c == '_' || c == '-';
+  };
+  if (name.empty() || name.size() > 64 || name[0] == '-' || !std::ranges::all_of(name, is_plain))
+    throw node.error("a name has up to 64 letters, digits, _ and -, and does not start with -");
+  return name;
+}
+
 Calculator::Calculator(Node* constants, Node& gamma, CaseFiles& files) : files_(&files) {
   if (constants != nullptr && constants->kind != Node::Kind::nothing) {
     if (constants->kind != Node::Kind::map || constants->items.size() > max_constants) {

@@ -42,6 +42,9 @@ const std::string& text_in(const Node& node, const std::string& wanted);
 [[nodiscard]] int choice_in(const Node& node, const Names& names);
 [[nodiscard]] bool switch_in(const Node& node);
 
+/// A name that `node` gives, and that may be part of a file's name or of a heading.
+[[nodiscard]] std::string checked_name(const Node& node, const std::string& name);
+
 class CaseFiles;
 
 /// Numbers and expressions, over the case's named constants. An expression may also be a profile

@@ -1,3 +1,6 @@
+#include "weno/bodies/fill.hpp"
+#include "weno/bodies/loads.hpp"
+#include "weno/bodies/marking.hpp"
 #include "weno/gpu/kernels.hpp"
 #include "weno/numerics/ghosts.hpp"
 #include "weno/numerics/moments.hpp"
@@ -42,6 +45,11 @@ void Kernels::each(const Task& task) const {
   template void Kernels::each(const WallWork<T>&) const;
 INSTANCES(float)
 INSTANCES(double)
+template void Kernels::each(const AddShape&) const;
+template void Kernels::each(const MarkGhosts&) const;
+template void Kernels::each(const BodyFill&) const;
+template void Kernels::each(const BodyReset&) const;
+template void Kernels::each(const BodySurvey&) const;
 template void Kernels::each(const AddSums&) const;
 template void Kernels::each(const TakeMean&) const;
 template void Kernels::each(const Resample&) const;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "weno/numerics/site.hpp"
 #include "weno/numerics/state.hpp"
 
 namespace spillway::weno {
@@ -29,6 +30,11 @@ struct Block {
   State<T*> next;
   std::array<const Station*, 3> stations{};  ///< Null on a uniform axis.
   const std::uint8_t* rough = nullptr;       ///< The sensor's marks, if it has run.
+  const Site* sites = nullptr;               ///< If there are bodies.
+
+  [[nodiscard]] WENO_INLINE bool is_solid(std::int64_t at) const {
+    return sites != nullptr && sites[at].is_solid();
+  }
 
   [[nodiscard]] WENO_INLINE std::int64_t cells() const { return size[0] * size[1] * size[2]; }
 

@@ -22,7 +22,8 @@ inline constexpr int density_squared = 18;
 inline constexpr int pressure_squared = 19;
 inline constexpr int heat_squared = 20;  ///< rho T^2.
 inline constexpr int walls = 21;         ///< A `WallLoad` for each axis, in the cells on its faces.
-inline constexpr int count = 36;
+inline constexpr int solid = 36;         ///< The weight of the samples that lay in bodies.
+inline constexpr int count = 37;
 }  // namespace sums
 
 using Sums = std::array<double, sums::count>;
@@ -54,7 +55,8 @@ inline constexpr std::array mean_names{"density",
 /// `weight` is the sum of the samples' weights, and `constant` the gas's.
 SPILLWAY_HOST_DEVICE inline double mean_of(const Sums& all, int k, double weight, double constant) {
   using namespace sums;
-  const auto mean = [&](int which) { return all[which] / weight; };
+  if (all[density] == 0) return 0;
+  const auto mean = [&](int which) { return all[which] / (weight - all[solid]); };
   const auto favre = [&](int axis) { return all[mass_flux + axis] / all[density]; };
   const double favre_temperature = all[sums::pressure] / (constant * all[density]);
   if (k < mass_flux) return mean(k);
@@ -90,7 +92,12 @@ struct SumLines {
       const double share = axis < 0 || block.stations[axis] == nullptr
                                ? weight
                                : weight / block.stations[axis][i].squeeze;
-      add_gas(all, share, state(block.offset(cell)));
+      const State<double> q = state(block.offset(cell));
+      if (is_empty(q)) {
+        all[sums::solid] += share;
+        continue;
+      }
+      add_gas(all, share, q);
       WENO_UNROLL
       for (int normal = 0; normal < 3; ++normal) add_wall(all, share, cell, normal);
     }

@@ -25,7 +25,7 @@ struct FaceSurvey {
     if (!cells.find(item, cell)) return;
     const Block<T>& block = survey.block;
     const Cell place = shifted(cell, block.origin);
-    if (!survey.owned.has(place)) return;
+    if (!survey.owned.has(place) || block.is_solid(block.offset(cell))) return;
     const State<double> q = converted<double>(block.state(block.offset(cell)));
     std::array<double, 3> per_width{};
     for (int axis = 0; axis < block.axes; ++axis)
@@ -98,8 +98,9 @@ struct SourceSurvey {
   SPILLWAY_HOST_DEVICE void operator()(std::int64_t item) const {
     const Block<T>& block = survey.block;
     const Cell place = shifted(survey.owned.first, nth_cell(item, survey.owned.size));
-    const Primitives here = gas.primitives(
-        converted<double>(block.state(block.offset(place) - block.offset(block.origin))));
+    const std::int64_t at = block.offset(place) - block.offset(block.origin);
+    if (block.is_solid(at)) return;
+    const Primitives here = gas.primitives(converted<double>(block.state(at)));
     const double volume = reciprocal(here.density);
     const double per_sound = reciprocal(root(gas.gamma * here.pressure * volume));
     Point point = outside.grid.centre(place, 0);

@@ -38,10 +38,23 @@ struct PictureValues {
   }
 
  private:
+  /// Along a straight line, so that a derivative is that of the gas.
+  SPILLWAY_HOST_DEVICE static void continue_into_bodies(State<double> (&line)[5]) {
+    bool covered[5] = {};
+    for (const int s : {1, 3, 0, 4}) {
+      const int inward = s < 2 ? 1 : -1;
+      covered[s] = is_empty(line[s]) || covered[s + inward];
+      const State<double>& last = line[s + inward];
+      const State<double>& before = is_empty(line[s + 2 * inward]) ? last : line[s + 2 * inward];
+      for (int k = 0; k < 5 && covered[s]; ++k) line[s][k] = 2 * last[k] - before[k];
+    }
+  }
+
   [[nodiscard]] SPILLWAY_HOST_DEVICE double value_at(const Cell& cell) const {
     const auto state = [&](int axis, int by) {
       return converted<double>(block.state(block.offset(cell) + by * block.stride[axis]));
     };
+    if (is_empty(state(0, 0))) return NAN;
     if (field == PictureField::vorticity || field == PictureField::schlieren) {
       State<double> lines[3][5] = {};
       std::array<double, 3> per_width{};
@@ -51,6 +64,7 @@ struct PictureValues {
           State<double>& q = lines[axis][s] = state(axis, s - 2);
           for (int k = momentum; k < energy; ++k) q[k] /= q[mass];
         }
+        continue_into_bodies(lines[axis]);
       }
       const auto cells = [&](int axis, int by) { return lines[axis][by + 2]; };
       const Slopes<double> slopes(grid, block.axes, shifted(cell, block.origin), per_width);

@@ -18,6 +18,12 @@ inline constexpr int energy = 4;
 /// Whether a flow with `axes` axes has component `k` of a `State`.
 WENO_INLINE constexpr bool has_component(int axes, int k) { return k <= axes || k == energy; }
 
+/// All that a run shows has zeros in the cells of bodies.
+template <class V>
+WENO_INLINE bool is_empty(const State<V>& q) {
+  return q[mass] == 0;
+}
+
 template <class To, class From>
 WENO_INLINE State<To> converted(const State<From>& q) {
   return {static_cast<To>(q[0]), static_cast<To>(q[1]), static_cast<To>(q[2]),

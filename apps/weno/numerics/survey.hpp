@@ -18,11 +18,24 @@ namespace spillway::weno {
 using Totals = ExactSums<5>;
 using Word = Totals::Word;
 
+/// Makes a word that threads share at least `value`.
+WENO_INLINE void raise_to(Word& word, Word value) {
+#ifdef __CUDA_ARCH__
+  if (value > __ldcg(&word)) atomicMax(&word, value);
+#else
+  for (Word seen = __atomic_load_n(&word, __ATOMIC_RELAXED);
+       value > seen && !__atomic_compare_exchange_n(&word, &seen, value, true, __ATOMIC_RELAXED,
+                                                    __ATOMIC_RELAXED);) {
+  }
+#endif
+}
+
 /// The limit on the time step, the first broken cell and the highest Mach number, as words whose
 /// largest values over the cells tell them.
 struct Health {
   static constexpr Word broken = Word{1} << 63U;
-  static constexpr Word beyond = Word{1} << 62U;
+  static constexpr Word beyond = Word{1} << 62U;  ///< The fault is in a face's values,
+  static constexpr Word body = Word{1} << 61U;    ///< or with this too, in a body's.
   Word key = 0;  ///< The bits of the rate, or else the complement of a broken cell's number.
   Word mach_squared = 0;
 
@@ -43,17 +56,8 @@ struct Health {
 
   /// The same into two words that threads share.
   WENO_INLINE void publish(Word* words) const {
-    for (const Word word : {key, mach_squared}) {
-#ifdef __CUDA_ARCH__
-      if (word > __ldcg(words)) atomicMax(words, word);
-#else
-      for (Word seen = __atomic_load_n(words, __ATOMIC_RELAXED);
-           word > seen && !__atomic_compare_exchange_n(words, &seen, word, true, __ATOMIC_RELAXED,
-                                                       __ATOMIC_RELAXED);) {
-      }
-#endif
-      ++words;
-    }
+    raise_to(words[0], key);
+    raise_to(words[1], mach_squared);
   }
 };
 
@@ -122,6 +126,10 @@ struct Survey {
   template <Surveyed What, class Cells>
   WENO_INLINE void visit(const Cell& cell, std::int64_t at, const Cells& cells, Tally& tally,
                          Word* words) const {
+    if (block.is_solid(at)) {
+      if (rough != nullptr) rough[at] = block.sites[at].kind() == Site::ghost ? 1 : 0;
+      return;
+    }
     const int axes = What == Surveyed::any ? block.axes : 3;
     const bool adds = What != Surveyed::health && adds_up;
     const T total_energy = adds ? block.q[energy][at] : 0;

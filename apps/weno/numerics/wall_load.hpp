@@ -15,7 +15,8 @@ struct WallGauge {
   Gas gas;
   Viscosity<double> law = gas.viscosity_law<double>();
 
-  /// `near` and `far` are the first two cells from the face. A face that is no wall has zeros.
+  /// `near` and `far` are the first two cells from the face. It has zeros where it is no wall,
+  /// or a body covers it.
   [[nodiscard, gnu::noinline]] SPILLWAY_HOST_DEVICE WallLoad
   operator()(const Surroundings& outside, Cell cell, int axis, int side, const State<double>& near,
              const State<double>& far) const {
@@ -23,8 +24,8 @@ struct WallGauge {
     const std::int64_t last = cell[axis];
     cell[axis] += 2 * side - 1;
     const FaceAt face = outside.face_at(cell, axis);
-    if (!face.is_wall()) return {};
-    const Primitives cells[2] = {gas.primitives(near), gas.primitives(far)};
+    if (!face.is_wall() || is_empty(near)) return {};
+    const Primitives cells[2] = {gas.primitives(near), gas.primitives(is_empty(far) ? near : far)};
     double heat[2];
     double heat_rise[2];  // From the wall to each cell.
     double mu[2];

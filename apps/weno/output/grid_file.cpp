@@ -79,8 +79,8 @@ std::string xdmf_of(const std::string& file, const Grid& grid, double time,
   const auto [nx, ny, nz] = grid.cells;
   std::ostringstream text;
   const auto item = [&](const std::string& dataset, const Integers& shape, std::size_t bytes) {
-    text << R"(  <DataItem Format="HDF" NumberType="Float" Precision=")" << bytes
-         << R"(" Dimensions=")";
+    text << R"(  <DataItem Format="HDF" NumberType=")" << (bytes == 1 ? "UChar" : "Float")
+         << R"(" Precision=")" << bytes << R"(" Dimensions=")";
     for (const std::int64_t& extent : shape) text << (&extent == shape.data() ? "" : " ") << extent;
     text << "\">" << file << ":/" << dataset << "</DataItem>\n";
   };
@@ -96,8 +96,7 @@ std::string xdmf_of(const std::string& file, const Grid& grid, double time,
   for (const GridFile::Field& field : fields) {
     text << R"(<Attribute Center="Cell" Name=")" << field.name << R"(" AttributeType=")"
          << (field.vector ? "Vector" : "Scalar") << "\">\n";
-    item(cell_group + field.name, shape_of(grid, field),
-         field.element == element_of<float> ? sizeof(float) : sizeof(double));
+    item(cell_group + field.name, shape_of(grid, field), field.element.size);
     text << "</Attribute>\n";
   }
   return text.str() + "</Grid></Domain></Xdmf>\n";

@@ -162,7 +162,7 @@ std::vector<double> values_of(const State<double>& state, const Physics& physics
   const Primitives gas = physics.gas.primitives(state);
   Reals values{gas.density, gas.pressure, physics.gas.temperature(gas)};
   values.insert(values.begin() + 1, gas.velocity.begin(), gas.velocity.begin() + physics.grid.axes);
-  return values;
+  return is_empty(state) ? Reals(values.size()) : values;
 }
 
 Measurements::Measurements(Runtime& runtime, const Case& flow, std::filesystem::path folder,
@@ -275,7 +275,7 @@ Measurements::Finish Measurements::slice(const Cut& cut, const Occasion& now,
     const Physics& physics = case_->physics;
     std::array<Reals, 3> cells;
     for (const State<double>& state : later()) {
-      const Primitives gas = physics.gas.primitives(state);
+      const Primitives gas = is_empty(state) ? Primitives{} : physics.gas.primitives(state);
       cells[0].push_back(gas.density);
       cells[1].insert(cells[1].end(), gas.velocity.begin(), gas.velocity.end());
       cells[2].push_back(gas.pressure);
@@ -365,8 +365,8 @@ Measurements::Finish Measurements::mean_wall(const Averaging& averaging, const L
     std::vector<WallLoad> loads;
     for (const Sums& each : joined_sums(later(), grid, averaging, layer)) {
       WallLoad& load = loads.emplace_back();
-      for (std::size_t k = 0; k < load.size(); ++k)
-        load[k] = each[sums::walls + load.size() * axis + k] / weight;
+      for (std::size_t k = 0; k < load.size() && each[sums::density] > 0; ++k)
+        load[k] = each[sums::walls + load.size() * axis + k] / (weight - each[sums::solid]);
     }
     write_text("statistics-" + wall_stem(axis, side) + ".csv",
                wall_sheet(grid, averaging.over, axis, side, joined_along(layer, averaging.over),

@@ -32,6 +32,7 @@ constexpr auto rising = std::to_array<Colour>(
 constexpr auto diverging = std::to_array<Colour>(
     {{18, 48, 110}, {84, 146, 204}, {250, 250, 248}, {222, 116, 82}, {112, 12, 32}});
 constexpr auto shadow = std::to_array<Colour>({{0, 0, 0}, {255, 255, 255}});
+constexpr Colour solid_colour{150, 132, 120};  // It is on none of the scales.
 
 Colour colour_at(std::span<const Colour> scale, double share) {
   const double place = share * static_cast<double>(scale.size() - 1);
@@ -104,7 +105,13 @@ Painter::Painter(const Grid& grid, const Picture& picture)
 
 std::array<double, 2> Painter::range(const std::vector<float>& values) const {
   if (picture_.range) return *picture_.range;
-  const auto [least, most] = std::ranges::minmax(values);
+  float least = NAN;  // As are the cells of bodies, which these two pass over.
+  float most = NAN;
+  for (const float value : values) {
+    least = std::fmin(least, value);
+    most = std::fmax(most, value);
+  }
+  if (std::isnan(least)) return {0, 0};
   if (picture_.field == Picture::Field::schlieren) return {0, most};
   if (picture_.field != Picture::Field::vorticity) return {least, most};
   const double strongest = std::max(std::abs(least), std::abs(most));
@@ -187,8 +194,10 @@ std::vector<std::byte> Painter::paint(const std::vector<float>& values, double t
     const float* row = &values[rows.rbegin()[down] * values_[0]];
     Colour* pixel = &canvas.at(framed ? left : 0, down + (framed ? above : 0));
     for (const std::int64_t column : columns)
-      *pixel++ =
-          colour_of(picture_.field, high > low ? (row[column] - low) / (high - low) : uniform);
+      *pixel++ = std::isnan(row[column])
+                     ? solid_colour
+                     : colour_of(picture_.field,
+                                 high > low ? (row[column] - low) / (high - low) : uniform);
   }
   return canvas.png();
 }

@@ -15,10 +15,18 @@ constexpr const char* history_name = "history.csv";
 constexpr const char* final_name = "final.vtkhdf";
 constexpr const char* probes_name = "probes.csv";
 constexpr const char* flow_name = "mass-flow.csv";
+constexpr const char* forces_name = "forces.csv";
 
 std::map<std::string, Names> logs_of(const Case& flow) {
   std::map<std::string, Names> logs{{history_name, History::own_columns()}};
   if (flow.physics.mass_flow) logs[flow_name] = {"mass_flow", "force"};
+  for (const Body& body : flow.physics.bodies) {
+    for (const char* kind : {"_pressure_", "_viscous_"}) {
+      for (int axis = 0; axis < flow.physics.grid.axes; ++axis)
+        logs[forces_name].push_back(body.name + kind + "xyz"[axis]);
+    }
+    logs[forces_name].push_back(body.name + "_heat");
+  }
   for (const Cut& probe : flow.output.probes) {
     for (const std::string& name : value_names(flow.physics.grid))
       logs[probes_name].push_back(probe.name + '_' + name);
@@ -143,10 +151,10 @@ std::vector<std::string> Results::signs(const Series::Contents& series) const {
 
 History::Match Results::history_at(const Moment& outset) const {
   if (!runtime_->any(std::ranges::count(earlier_, history_name) > 0)) return History::Match::no_row;
-  const Means means = Readings(start_flow(*runtime_, *case_, outset.time, keeper_->resumed())
-                                   ->survey({outset.time, outset.time, true})
-                                   .get())
-                          .means(case_->physics.grid);
+  const auto state = start_flow(*runtime_, *case_, outset.time, keeper_->resumed());
+  const Means means =
+      Readings(state->survey({outset.time, outset.time, true}).get(), case_->physics)
+          .means(state->weight());
   auto match = History::Match::no_row;
   runtime_->agree([&] {
     if (runtime_->rank() == 0) match = History::match(folder_ / history_name, outset, means);
@@ -180,6 +188,13 @@ void Results::add_row(const Moment& moment, double dt, const Means& means, doubl
   if (!series_) series_.emplace(*runtime_, folder_, job_, past_);
   log(history_name, moment, {dt, means.mass, means.energy, means.kinetic, means.enstrophy});
   if (case_->physics.mass_flow) log(flow_name, moment, {means.flow, drive});
+  std::vector<double> loads;
+  for (const auto& each : means.loads) {
+    for (int k = 0; k < 7; ++k) {
+      if (k == 6 || k % 3 < case_->physics.grid.axes) loads.push_back(each.at(k));
+    }
+  }
+  if (!loads.empty()) log(forces_name, moment, loads);
 }
 
 std::function<void()> Results::begin_measuring(const Occasion& now) {

@@ -33,9 +33,18 @@ Reals numbers_in(Runtime& runtime, const std::filesystem::path& path, const std:
 std::shared_ptr<GridFile> new_snapshot(Runtime& runtime, const std::filesystem::path& path,
                                        const Physics& physics, const Moment& moment) {
   const Element real = physics.scheme.single_precision ? element_of<float> : element_of<double>;
-  const std::vector<GridFile::Field> fields{
+  std::vector<GridFile::Field> fields{
       {"density", real}, {"velocity", real, true}, {"pressure", real}};
-  return std::make_shared<GridFile>(runtime, path, physics.grid, physics.gas, moment, fields);
+  std::vector<Hdf5Contents::Attribute> more;
+  if (!physics.bodies.empty()) {
+    fields.push_back({"body", element_of<std::uint8_t>});
+    more.push_back({own_group, "bodies", std::vector<std::int64_t>{std::ssize(physics.bodies)}});
+  }
+  return std::make_shared<GridFile>(runtime, path, physics.grid, physics.gas, moment, fields, more);
+}
+
+bool has_bodies(Runtime& runtime, const std::filesystem::path& path) {
+  return number_in(runtime, path, own_group, "bodies", 0, 0) > 0;
 }
 
 Moment moment_in(Runtime& runtime, const std::filesystem::path& path) {

@@ -13,6 +13,7 @@ namespace spillway::weno {
 inline constexpr const char* density_dataset = "VTKHDF/CellData/density";
 inline constexpr const char* velocity_dataset = "VTKHDF/CellData/velocity";
 inline constexpr const char* pressure_dataset = "VTKHDF/CellData/pressure";
+inline constexpr const char* body_dataset = "VTKHDF/CellData/body";
 
 /// As the times 3 x 0.1 and 0.3 are.
 [[nodiscard]] inline bool same_but_for_rounding(double a, double b) {
@@ -45,5 +46,7 @@ struct Positions {
 
 /// Throws unless the cells, which are as many as the grid's, lie where those do.
 void check_places(Runtime& runtime, const std::filesystem::path& path, const Grid& grid);
+
+[[nodiscard]] bool has_bodies(Runtime& runtime, const std::filesystem::path& path);
 
 }  // namespace spillway::weno

@@ -16,6 +16,7 @@ void write_primitives(const Fields<T, N>& q, const Gas& gas, Hdf5File& file) {
   const auto gamma = static_cast<T>(gas.gamma);
   for_each("primitives", write(velocity), write(pressures), read(q),
            SPILLWAY_KERNEL((Vector& v, T& p, const std::array<T, N + 2>& fields) {
+             if (fields[mass] == 0) return;
              State<T> state{};
              for (int k = 0; k <= N; ++k) state[k] = fields[k];
              state[energy] = fields[N + 1];
@@ -26,6 +27,18 @@ void write_primitives(const Fields<T, N>& q, const Gas& gas, Hdf5File& file) {
   file.write(velocity_dataset, velocity);
   file.write(pressure_dataset, pressures);
 }
+
+template <int N>
+void write_bodies(const Array<Site, N>& sites, Hdf5File& file) {
+  file.write(body_dataset,
+             map("bodies", read(sites), SPILLWAY_KERNEL((Site site) {
+                   return static_cast<std::uint8_t>(site.is_solid() ? site.body() + 1 : 0);
+                 })));
+}
+
+template void write_bodies(const Array<Site, 1>&, Hdf5File&);
+template void write_bodies(const Array<Site, 2>&, Hdf5File&);
+template void write_bodies(const Array<Site, 3>&, Hdf5File&);
 
 template <class T, int N>
 Future<std::vector<float>> slice_of(const Fields<T, N>& q, const Physics& physics,

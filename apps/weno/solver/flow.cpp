@@ -16,7 +16,9 @@ template <class T, int N>
 class FlowOf final : public Flow {
  public:
   FlowOf(Runtime& runtime, const Case& flow, double time, const Checkpoint* resumed)
-      : runtime_(&runtime), physics_(std::make_shared<Physics>(flow.physics)) {
+      : runtime_(&runtime),
+        physics_(std::make_shared<Physics>(flow.physics)),
+        solids_(solids_of<N>(runtime, flow)) {
     if (resumed == nullptr) {
       q_ = initial_fields<T, N>(runtime, flow, time);
       return;
@@ -25,54 +27,71 @@ class FlowOf final : public Flow {
   }
 
   void step(double time, double dt, double drive) override {
-    take_step<T, N>(q_, std::exchange(rough_, {}), physics_, time, dt, drive);
+    take_step<T, N>(q_, std::exchange(rough_, {}), solids_, physics_, time, dt, drive);
   }
 
   [[nodiscard]] Future<SurveyWords> survey(const SurveyOrder& order) override {
-    return survey_of<T, N>(*runtime_, q_, physics_, order, rough_);
+    return survey_of<T, N>(*runtime_, q_, solids_, physics_, order, rough_);
   }
 
+  [[nodiscard]] double weight() const override { return solids_.layup.gas_weight; }
+  [[nodiscard]] Names warnings() const override { return solids_.warnings; }
+
   void write(Hdf5File& snapshot) const override {
-    write_primitives<T, N>(q_, physics_->gas, snapshot);
+    show([&](const Fields<T, N>& q) { write_primitives<T, N>(q, physics_->gas, snapshot); });
+    if (solids_.sites) write_bodies<N>(solids_.sites, snapshot);
   }
 
   [[nodiscard]] Future<std::vector<float>> slice(const Picture& picture,
                                                  const Cell& step) const override {
-    return slice_of<T, N>(q_, *physics_, picture, step);
+    return show([&](const Fields<T, N>& q) { return slice_of<T, N>(q, *physics_, picture, step); });
   }
 
-  [[nodiscard]] std::vector<NamedArray> arrays() const override {
-    std::vector<NamedArray> named;
-    named.reserve(N + 2);
-    for (int k = 0; k < N + 2; ++k) named.emplace_back(name_of(k), q_[k]);
-    return named;
+  void keep(const std::function<void(std::vector<NamedArray>)>& write) const override {
+    show([&](const Fields<T, N>& q) {
+      std::vector<NamedArray> named;
+      named.reserve(N + 2);
+      for (int k = 0; k < N + 2; ++k) named.emplace_back(name_of(k), q[k]);
+      write(std::move(named));
+    });
   }
 
   [[nodiscard]] Later<State<double>> states_in(const Extent& cells) const override {
-    return states([&](const Array<T, N>& field) { return fetch(field, box_of<N>(cells)); });
+    return states([&](const auto& field) { return fetch(field, box_of<N>(cells)); });
   }
 
   [[nodiscard]] Later<State<double>> states_at(const std::vector<Cell>& cells) const override {
     std::vector<Index<N>> indices(cells.size());
     std::ranges::transform(cells, indices.begin(), index_of<N>);
-    return states([&](const Array<T, N>& field) { return sample(field, indices); });
+    return states([&](const auto& field) { return sample(field, indices); });
   }
 
   void add_to(LineSums& sums, double time, double weight) const override {
-    sums.add<T, N>(q_, physics_, time, weight);
+    show([&](const Fields<T, N>& q) { sums.add<T, N>(q, physics_, time, weight); });
   }
 
  private:
+  template <class Use>
+  std::invoke_result_t<Use, const Fields<T, N>&> show(const Use& use) const {
+    return solids_.sites ? use(emptied<T, N>(q_, solids_, physics_->grid)) : use(q_);
+  }
+
   template <class Pick>
   [[nodiscard]] Later<State<double>> states(const Pick& pick) const {
     std::vector<Future<std::vector<T>>> fields;
     std::ranges::transform(q_, std::back_inserter(fields), pick);
-    return [fields] {
+    std::optional<Future<std::vector<Site>>> sites;
+    if (solids_.sites) sites = pick(solids_.sites);
+    return [fields, sites] {
       std::vector<State<double>> all;
       for (int k = 0; k < N + 2; ++k) {
         const std::vector<T> values = fields[k].get();
         all.resize(values.size());
         for (std::size_t i = 0; i < all.size(); ++i) all[i][k > N ? energy : k] = values[i];
+      }
+      for (std::size_t i = 0; const Site site : sites ? sites->get() : std::vector<Site>()) {
+        if (site.is_solid()) all[i] = {};
+        ++i;
       }
       return all;
     };
@@ -85,6 +104,7 @@ class FlowOf final : public Flow {
 
   Runtime* runtime_;
   std::shared_ptr<const Physics> physics_;
+  Solids<N> solids_;
   Fields<T, N> q_;
   Array<std::uint8_t, N> rough_;
 };

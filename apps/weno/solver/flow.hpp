@@ -21,9 +21,15 @@ class Flow {
   virtual void step(double time, double dt, double drive) = 0;
   /// Each step must follow one.
   [[nodiscard]] virtual Future<SurveyWords> survey(const SurveyOrder& order) = 0;
+  /// Of all the cells of gas, in a mean.
+  [[nodiscard]] virtual double weight() const = 0;
+  /// What the user should know of how the grid holds the bodies.
+  [[nodiscard]] virtual Names warnings() const = 0;
+
+  // All that follows has zeros in the cells of bodies.
   virtual void write(Hdf5File& snapshot) const = 0;
-  /// The whole state, for a checkpoint.
-  [[nodiscard]] virtual std::vector<NamedArray> arrays() const = 0;
+  /// Lends `write` the whole state, for a checkpoint.
+  virtual void keep(const std::function<void(std::vector<NamedArray>)>& write) const = 0;
   [[nodiscard]] virtual Future<std::vector<float>> slice(const Picture& picture,
                                                          const Cell& step) const = 0;
   /// With x running fastest.

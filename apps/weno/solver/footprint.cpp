@@ -13,7 +13,7 @@ Footprint footprint_of(const Case& flow, int ranks, DeviceKind device) {
   const Grid& grid = physics.grid;
   const std::uint64_t real = physics.scheme.single_precision ? sizeof(float) : sizeof(double);
   const std::uint64_t fields = grid.axes + 2;
-  const int reach = physics.scheme.reach();
+  const int reach = physics.scheme.reach() + (physics.bodies.empty() ? 0 : 2);
   std::uint64_t plane = 1;
   for (int axis = 0; axis + 1 < grid.axes; ++axis) plane *= grid.cells[axis] + 2 * reach;
   const std::uint64_t cells = (grid.size() - 1) / ranks + 1;
@@ -33,6 +33,11 @@ Footprint footprint_of(const Case& flow, int ranks, DeviceKind device) {
   if (has_sensor(physics)) {
     in_core += buffer(padded);
     window += ring(plane * (4 * reach + 3)) + fields * ring(plane * real);
+  }
+  if (!physics.bodies.empty()) {
+    state += cells * sizeof(Site);
+    in_core += buffer(padded * sizeof(Site)) + buffer(padded);
+    window += ring(plane * sizeof(Site) * (5 * reach + 3));
   }
   if (const std::optional<Averaging>& averaging = flow.output.statistics) {
     const int axis = averaging->line_axis;

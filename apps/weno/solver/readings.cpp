@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "weno/bodies/loads.hpp"
+#include "weno/bodies/solids.hpp"
 #include "weno/case/boundary.hpp"
 #include "weno/numerics/ghosts.hpp"
 #include "weno/numerics/outer_survey.hpp"
@@ -47,10 +49,21 @@ Survey<T> survey_for(const Physics& physics, bool adds_up) {
   return survey;
 }
 
+template <class T>
+void attach(Survey<T>& survey, std::uint8_t* rough) {
+  survey.rough = rough;
+}
+
+template <class T>
+void attach(Survey<T>& survey, const Site* sites) {
+  survey.block.sites = sites;
+}
+
 /// One survey on one tile.
 template <class T>
 struct Surveyor {
   const Physics* physics;
+  const Layup* layup;
   Survey<T> survey;
   Surroundings outside;
   double until;
@@ -58,6 +71,9 @@ struct Surveyor {
   template <class Kernels>
   void operator()(const Kernels& kernels) const {
     const Gas& gas = physics->gas;
+    const Block<T>& block = survey.block;
+    if (survey.reach() > 0)
+      fill_bodies(kernels, *physics, *layup, block, outside, survey.reach(), Reader::sensor);
     if (survey.senses)
       kernels.each(
           GhostFill<T>(survey.block, outside, gas, survey.reach(), survey.reach(), Reader::sensor));
@@ -66,13 +82,35 @@ struct Surveyor {
       kernels.each(FaceSurvey<T>{survey, outside, gas, pace_of<double>(gas), until});
     if (physics->force || physics->sources.any())
       kernels.each(SourceSurvey<T>{survey, outside, gas, physics->sources, until});
+    if (block.sites == nullptr) return;
+    kernels.each(BodySurvey{immersion_of(*physics, *layup, block, outside),
+                            layup->near(physics->grid, survey.owned, 0, 1, block.origin),
+                            pace_of<double>(gas), until, survey.health,
+                            survey.adds_up ? survey.sums + Totals::words : nullptr});
   }
 };
 
 }  // namespace
 
+Readings::Readings(SurveyWords words, const Physics& physics)
+    : words_(std::move(words)), bodies_(physics.bodies.size()) {
+  for (std::size_t i = Totals::words + bodies_ * Loads::words; i + 1 < words_.size(); i += 2)
+    health_.join({words_[i], words_[i + 1]});
+}
+
+Means Readings::means(double weight) const {
+  Totals::Values all = Totals::values(words_);
+  for (double& sum : all) sum /= weight;
+  Means means{all[0], all[1], all[2], all[3], all[4]};
+  for (std::size_t body = 0; body < bodies_; ++body)
+    means.loads.push_back(
+        Loads::values(std::span(words_).subspan(Totals::words + body * Loads::words)));
+  return means;
+}
+
 bool has_sensor(const Physics& physics) {
   const Flux flux = physics.scheme.flux;
+  if (flux == Flux::central && !physics.bodies.empty()) return true;
   return flux == Flux::hybrid ||
          (flux == Flux::central && std::ranges::any_of(std::views::iota(0, 6), [&](int face) {
             return may_be_open(physics, face / 2, face % 2);
@@ -82,39 +120,47 @@ bool has_sensor(const Physics& physics) {
 // Accumulators only add, so each rank has words of its own for its largest values.
 template <class T, int N>
 Future<SurveyWords> survey_of(const Runtime& runtime, const Fields<T, N>& q,
+                              const Solids<N>& solids,
                               const std::shared_ptr<const Physics>& physics,
                               const SurveyOrder& order, Array<std::uint8_t, N>& rough) {
   const Survey<T> common = survey_for<T>(*physics, order.adds_up);
-  const auto callback = [=, rank = runtime.rank()](const Tile<N>& tile, const auto& from,
-                                                   std::span<Word> words, auto rules, auto code,
-                                                   auto stations, const auto&... marks) {
+  const std::size_t sums = Totals::words + physics->bodies.size() * Loads::words;
+  const auto callback = [common, sums, physics, order, layup = solids.layup, rank = runtime.rank()](
+                            const Tile<N>& tile, const auto& from, std::span<Word> words,
+                            auto rules, auto code, auto stations, const auto&... marks) {
     const Tables tables{rules, code, stations};
     Survey<T> survey = common;
     survey.block = tables.block<T>(physics->grid, tile, from);
     survey.owned = extent_of(tile.owned());
-    ((survey.rough = marks.data), ...);
+    (attach(survey, marks.data), ...);
     survey.sums = words.data();
-    survey.health = words.data() + Totals::words + 2 * rank;
-    with_kernels(tile, Surveyor<T>{physics.get(), survey, tables.outside(*physics, order.time),
-                                   order.until});
+    survey.health = words.data() + sums + 2 * rank;
+    with_kernels(tile, Surveyor<T>{physics.get(), &layup, survey,
+                                   tables.outside(*physics, order.time), order.until});
   };
   const auto record = [&](const auto& cells, const auto&... marks) {
-    return for_each_tile("survey", cells, accumulators<Word>(Totals::words + 2 * runtime.ranks()),
+    return for_each_tile("survey", cells, accumulators<Word>(sums + 2 * runtime.ranks()),
                          table(physics->rules), table(code_for_steps(*physics)),
                          table(*physics->stations), marks...,
                          operations(common.reach() > 0 ? 150.0 * N : 0), any_axis,
                          crossing_of(physics->grid), callback);
   };
-  const auto around = ghosted(q, common.reach(), edges_of(physics->grid));
-  if (!has_sensor(*physics)) return common.reach() > 0 ? record(around) : record(read(q));
+  const Edges<> edges = edges_of(physics->grid);
+  const int depth = std::max(common.reach(), solids.layup.reach);
+  const auto with_sites = [&](const auto&... marks) {
+    const auto around = ghosted(q, depth, edges);
+    return solids.sites ? record(around, marks..., ghosted(solids.sites, depth, edges))
+                        : record(around, marks...);
+  };
+  if (!has_sensor(*physics)) return depth > 0 ? with_sites() : record(read(q));
   rough = Array<std::uint8_t, N>(q[0], q[0].shape());
-  return record(around, write(rough));
+  return with_sites(write(rough));
 }
 
-#define INSTANCE(T, N)                                                                \
-  template Future<SurveyWords> survey_of<T, N>(const Runtime&, const Fields<T, N>&,   \
-                                               const std::shared_ptr<const Physics>&, \
-                                               const SurveyOrder&, Array<std::uint8_t, N>&);
+#define INSTANCE(T, N)                                       \
+  template Future<SurveyWords> survey_of<T, N>(              \
+      const Runtime&, const Fields<T, N>&, const Solids<N>&, \
+      const std::shared_ptr<const Physics>&, const SurveyOrder&, Array<std::uint8_t, N>&);
 WENO_FOR_EVERY_FLOW(INSTANCE)
 #undef INSTANCE
 

@@ -16,33 +16,35 @@
 
 namespace spillway::weno {
 
-/// Over the grid's volume.
+template <int N>
+struct Solids;
+
+/// Over the volume of the gas.
 struct Means {
   double mass = 0;
   double energy = 0;
   double kinetic = 0;
   double enstrophy = 0;
-  double flow = 0;  ///< The momentum along the axis of the mass flow.
+  double flow = 0;                             ///< The momentum along the axis of the mass flow.
+  std::vector<std::array<double, 7>> loads{};  ///< On each body. These are no means.
 };
 
-/// The words of the `Totals`, and then each rank's `Health`.
+/// The words of the `Totals`, then those of each body's `Loads`, and then each rank's `Health`.
 using SurveyWords = std::vector<Word>;
 
 class Readings {
  public:
-  explicit Readings(SurveyWords words) : words_(std::move(words)) {
-    for (std::size_t i = Totals::words; i + 1 < words_.size(); i += 2)
-      health_.join({words_[i], words_[i + 1]});
-  }
+  Readings(SurveyWords words, const Physics& physics);
 
   /// The first cell whose density or pressure is not a positive number, counting along x first.
   /// If there is none, the first beside a face that gives such a state.
   [[nodiscard]] std::optional<std::int64_t> broken_cell() const {
     if (health_.key < Health::broken) return std::nullopt;
-    return static_cast<std::int64_t>(~health_.key & ~Health::beyond);
+    return static_cast<std::int64_t>(~health_.key & ~(Health::beyond | Health::body));
   }
 
   [[nodiscard]] bool blames_a_face() const { return (~health_.key & Health::beyond) != 0; }
+  [[nodiscard]] bool blames_a_body() const { return (~health_.key & Health::body) != 0; }
 
   /// The CFL number of a time step of 1.
   [[nodiscard]] double rate() const { return __builtin_bit_cast(double, health_.key); }
@@ -51,15 +53,12 @@ class Readings {
     return std::sqrt(__builtin_bit_cast(double, health_.mach_squared));
   }
 
-  /// If the survey has added up.
-  [[nodiscard]] Means means(const Grid& grid) const {
-    Totals::Values all = Totals::values(words_);
-    for (const double weight = grid.weight(); double& sum : all) sum /= weight;
-    return {all[0], all[1], all[2], all[3], all[4]};
-  }
+  /// If the survey has added up. `weight` is that of all the cells of gas.
+  [[nodiscard]] Means means(double weight) const;
 
  private:
   SurveyWords words_;
+  std::size_t bodies_;
   Health health_;
 };
 
@@ -76,6 +75,7 @@ struct SurveyOrder {
 /// Records a survey. With a sensor, it puts the marks for the next step into `rough`.
 template <class T, int N>
 [[nodiscard]] Future<SurveyWords> survey_of(const Runtime& runtime, const Fields<T, N>& q,
+                                            const Solids<N>& solids,
                                             const std::shared_ptr<const Physics>& physics,
                                             const SurveyOrder& order,
                                             Array<std::uint8_t, N>& rough);

@@ -1,5 +1,6 @@
 #include "weno/solver/simulation.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <deque>
 #include <iomanip>
@@ -8,6 +9,7 @@
 
 #include "spillway/error.hpp"
 #include "spillway/load.hpp"
+#include "weno/case/stretch.hpp"
 #include "weno/solver/clock.hpp"
 #include "weno/solver/drive.hpp"
 
@@ -89,12 +91,14 @@ class Simulation {
         clock_(flow, outset_.clock),
         done_before_(clock_.ended() ? 0 : clock_.progress()),
         flow_(start_flow(runtime, flow, start_.time, course.resumed)),
+        weight_(flow_->weight()),
         statistics_(runtime, flow, clock_.now().time, course.resumed),
         dt_(outset_.dt),
         drive_(outset_.drive) {}
 
   Moment run() {
     const Timing& time = case_->time;
+    if (course_->warn) std::ranges::for_each(flow_->warnings(), course_->warn);
     observe(outset_.taken);
     settle(0);
     dt_ = time.dt.value_or(dt_);
@@ -141,10 +145,11 @@ class Simulation {
   }
 
   void keep(double taken) {
-    std::vector<NamedArray> arrays = flow_->arrays();
-    if (const LineSums* sums = statistics_.sums()) arrays.push_back(sums->array());
-    course_->keep(clock_.now().step, arrays,
-                  to_text({clock_.reading(), dt_, taken, drive_}, *case_) + statistics_.state());
+    flow_->keep([&](std::vector<NamedArray> arrays) {
+      if (const LineSums* sums = statistics_.sums()) arrays.push_back(sums->array());
+      course_->keep(clock_.now().step, arrays,
+                    to_text({clock_.reading(), dt_, taken, drive_}, *case_) + statistics_.state());
+    });
   }
 
   void observe(double dt) {
@@ -176,16 +181,17 @@ class Simulation {
   }
 
   void report(const Pending& step) {
-    const Readings health(step.survey.get());
+    const Readings health(step.survey.get(), case_->physics);
     if (const auto cell = health.broken_cell()) {
-      const Error error = health.blames_a_face() ? bad_face(step, *cell) : blown_up(step, *cell);
+      const Error error = health.blames_a_face() ? bad_face(step, *cell, health.blames_a_body())
+                                                 : blown_up(step, *cell);
       flow_.reset();  // What is recorded is then dropped.
       pending_.clear();
       throw Error(error);
     }
     watch_mach_number(step.moment, health.mach());
     rate_ = course_->assumed_rate.value_or(health.rate());
-    if (step.adds_up) means_ = health.means(case_->physics.grid);
+    if (step.adds_up) means_ = health.means(weight_);
     if (step.row) observer_->add_row(step.moment, step.dt, means_, step.drive);
     for (const auto& finish : step.measurements) finish();
     for (const auto& finish : step.snapshots) finish();
@@ -205,21 +211,13 @@ class Simulation {
   }
 
   [[nodiscard]] std::string describe(std::int64_t number) const {
-    const Grid& grid = case_->physics.grid;
-    const Cell cell = nth_cell(number, grid.cells);
-    std::ostringstream indices;
-    std::ostringstream place;
-    for (int axis = 0; axis < grid.axes; ++axis) {
-      indices << (axis > 0 ? ", " : "") << cell[axis];
-      place << (axis > 0 ? ", " : "") << "xyz"[axis] << " = " << grid.centre(cell, 0)[axis];
-    }
-    return "cell (" + indices.str() + "), at " + place.str() + ',';
+    return cell_text(case_->physics.grid, number) + ',';
   }
 
-  [[nodiscard]] Error bad_face(const Pending& step, std::int64_t cell) const {
+  [[nodiscard]] Error bad_face(const Pending& step, std::int64_t cell, bool of_body) const {
     std::ostringstream text;
-    text << case_->boundary_origin << ": the face beside " << describe(cell) << " has at time "
-         << step.moment.time
+    text << (of_body ? "bodies: the wall" : case_->boundary_origin + ": the face") << " beside "
+         << describe(cell) << " has at time " << step.moment.time
          << " a density, a pressure or a temperature that is not a positive number, or a velocity "
             "that is not finite";
     return Error{text.str()};
@@ -263,6 +261,7 @@ class Simulation {
   Clock clock_;
   double done_before_;  ///< The share of the run that earlier jobs did.
   std::unique_ptr<Flow> flow_;
+  double weight_;
   TimeMeans statistics_;
   std::deque<Pending> pending_;
   double dt_;  ///< Before it is cut to land on a time.
@@ -280,6 +279,10 @@ Moment check_start(Runtime& runtime, const Case& flow) {
   Moment start;
   std::string origin;
   try {
+    for (const CaseFile& file : files_of(flow.physics.bodies)) {
+      origin = file.origin;
+      check_shape(runtime, file, grid, false);
+    }
     if (const std::optional<CaseFile>& snapshot = initial.snapshot) {
       origin = snapshot->origin;
       start = check_snapshot(runtime, snapshot->path);
@@ -300,7 +303,8 @@ Moment check_start(Runtime& runtime, const Case& flow) {
     }
   } catch (const FileError& error) {
     const std::string cause = error.what();
-    const bool other_grid = initial.snapshot && !initial.interpolates &&
+    const bool other_grid = initial.snapshot && origin == initial.snapshot->origin &&
+                            !initial.interpolates &&
                             cause.find("but the grid") != std::string::npos;
     throw FileError(
         origin + ": " + cause +

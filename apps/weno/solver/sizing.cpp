@@ -31,7 +31,7 @@ class LastSnapshot final : public Observer {
   std::filesystem::path path_;
 };
 
-/// The case on a grid of about `cells` or fewer, and with a gas at rest instead of any files.
+/// The case on a grid of about `cells` or fewer, and with a gas at rest instead of any arrays.
 Case coarsened(const Case& flow, double cells) {
   Case coarse = flow;
   coarse.output = {};
@@ -48,6 +48,9 @@ Case coarsened(const Case& flow, double cells) {
     fewer[axis] = std::llround(std::max(given / factor, std::min(given, 16.0)));
   }
   coarse.physics = with_cells(flow.physics, fewer);
+  for (Body& body : coarse.physics.bodies) {
+    if (body.field) body = {body.name, body.origin, {1}};
+  }
   return coarse;
 }
 
@@ -58,7 +61,7 @@ double early_rate(Runtime& runtime, const Case& flow, double time, double cells,
   const auto state = start_flow(runtime, coarse, time);
   double rate = 0;
   for (;; --steps) {
-    const Readings health(state->survey({time, time, false}).get());
+    const Readings health(state->survey({time, time, false}).get(), coarse.physics);
     if (health.broken_cell()) break;
     rate = std::max(rate, health.rate());
     const double dt = flow.physics.scheme.cfl / health.rate();

@@ -54,11 +54,12 @@ std::vector<double> powers_of(const Spectrum& spectrum, const Physics& physics,
       weight /= physics.grid.squeeze(axis, spectrum.cells.first[axis] + cell[axis]);
     all += weight * static_cast<double>(n) * static_cast<double>(n);
     for (std::size_t i = 0; i < n; ++i) {
-      const Primitives gas = physics.gas.primitives(
-          states[cell[0] + cell[1] * stride[1] + cell[2] * stride[2] + i * stride[spectrum.axis]]);
+      const State<double>& q =
+          states[cell[0] + cell[1] * stride[1] + cell[2] * stride[2] + i * stride[spectrum.axis]];
+      const Primitives gas = physics.gas.primitives(q);
       const auto [u, v, w] = gas.velocity;
       const std::array here{gas.density, u, v, w, gas.pressure, physics.gas.temperature(gas)};
-      for (std::size_t j = 0; j < quantities; ++j) values[j * n + i] = here[j];
+      for (std::size_t j = 0; j < quantities; ++j) values[j * n + i] = is_empty(q) ? 0 : here[j];
     }
     for (std::size_t j = 0; j < quantities; ++j) {
       transform(&values[j * n], 1, turns, modes.data(), &modes[n]);

@@ -18,19 +18,21 @@ struct StageTimes {
   double drive;
 };
 
-/// How far a stage reads. An outlet's ghosts look one cell along the face, also those at the ends
-/// of the viscous stencil.
-int depth_of(const Physics& physics) {
-  const bool outlet =
-      std::ranges::count(physics.rules, FaceRule::Kind::outlet, &FaceRule::kind) > 0;
-  return std::max(physics.scheme.reach(),
-                  outlet && physics.gas.viscosity > 0 ? viscous_reach + 1 : 0);
+template <class T>
+void attach(Block<T>& block, const std::uint8_t* rough) {
+  block.rough = rough;
+}
+
+template <class T>
+void attach(Block<T>& block, const Site* sites) {
+  block.sites = sites;
 }
 
 /// One stage on one tile.
 template <class T>
 struct Stage {
   const Physics* physics;
+  const Layup* layup;
   Block<T> block;
   Surroundings outside;
   StageTimes times;
@@ -98,8 +100,10 @@ struct Stage {
   template <class Kernels>
   void advect(const Kernels& kernels) const {
     const int reach = physics->scheme.reach();
-    kernels.each(
-        GhostFill<T>(block, outside, physics->gas, depth_of(*physics), reach, Reader::euler));
+    fill_bodies(kernels, *physics, *layup, block, outside, footing_of(*physics).along,
+                Reader::euler);
+    kernels.each(GhostFill<T>(block, outside, physics->gas, footing_of(*physics).along, reach,
+                              Reader::euler));
     const CentralStage<T> all{
         block, flux(), {courant(0), courant(1), courant(2)}, static_cast<T>(times.share)};
     const bool at_once = all.flux.central && kernels.central(reach, all);
@@ -117,10 +121,26 @@ struct Stage {
                                  viscous ? std::array<double, 3>{} : drive<double>(), step()});
     }
     if (physics->force) seal_walls(kernels);
-    if (!viscous) return;
-    if (std::ranges::any_of(physics->rules, &FaceRule::isothermal))
+    if (viscous) diffuse(kernels);
+    // The sweeps make nonsense of solid cells, which must not grow into NaNs.
+    if (block.sites == nullptr) return;
+    Block<T> result = block;
+    result.q = block.next;
+    kernels.each(BodyReset{
+        {layup->near(physics->grid, {block.origin, block.size}, 0, 0, block.origin), block.stride},
+        block.sites,
+        {result, 0},
+        1});
+  }
+
+  template <class Kernels>
+  void diffuse(const Kernels& kernels) const {
+    const int depth = footing_of(*physics).along;
+    if (std::ranges::any_of(physics->rules, &FaceRule::isothermal)) {
+      fill_bodies(kernels, *physics, *layup, block, outside, depth, Reader::diffusion);
       kernels.each(
-          GhostFill<T>(block, outside, gas, depth_of(*physics), viscous_reach, Reader::diffusion));
+          GhostFill<T>(block, outside, physics->gas, depth, viscous_reach, Reader::diffusion));
+    }
     kernels.diffuse(diffusion());
     kernels.each(WallWork<T>(diffusion(), physics->grid));
   }
@@ -139,43 +159,47 @@ double operations_of(const Physics& physics) {
 
 template <class T, int N>
 Fields<T, N> stage(const Fields<T, N>& q, const Fields<T, N>& base,
-                   const Array<std::uint8_t, N>& rough,
+                   const Array<std::uint8_t, N>& rough, const Solids<N>& solids,
                    const std::shared_ptr<const Physics>& physics, const StageTimes& times) {
   Fields<T, N> next = arrays_like<T, N + 2>(q[0]);
-  const int reach = physics->scheme.reach();
+  const Edges<> edges = edges_of(physics->grid);
+  const int depth = std::max(footing_of(*physics).along, solids.layup.reach);
   const auto record = [&](const auto&... marks) {
-    for_each_tile(
-        "stage", ghosted(q, depth_of(*physics), edges_of(physics->grid)), read(base), write(next),
-        table(physics->rules), table(code_for_steps(*physics)), table(*physics->stations), marks...,
-        operations(operations_of(*physics)), any_axis, crossing_of(physics->grid),
-        [=](const Tile<N>& tile, const auto& from, const auto& start, const auto& to, auto rules,
-            auto code, auto stations, const auto&... marked) {
-          const Tables tables{rules, code, stations};
-          Block<T> block = tables.block<T>(physics->grid, tile, from);
-          block.base = pointers_of<const T*>(start);
-          block.next = pointers_of<T*>(to);
-          ((block.rough = marked.data), ...);
-          with_kernels(tile,
-                       Stage<T>{physics.get(), block, tables.outside(*physics, times.time), times});
-        });
+    for_each_tile("stage", ghosted(q, depth, edges), read(base), write(next), table(physics->rules),
+                  table(code_for_steps(*physics)), table(*physics->stations), marks...,
+                  operations(operations_of(*physics)), any_axis, crossing_of(physics->grid),
+                  [physics, times, layup = solids.layup](
+                      const Tile<N>& tile, const auto& from, const auto& start, const auto& to,
+                      auto rules, auto code, auto stations, const auto&... marked) {
+                    const Tables tables{rules, code, stations};
+                    Block<T> block = tables.block<T>(physics->grid, tile, from);
+                    block.base = pointers_of<const T*>(start);
+                    block.next = pointers_of<T*>(to);
+                    (attach(block, marked.data), ...);
+                    with_kernels(tile, Stage<T>{physics.get(), &layup, block,
+                                                tables.outside(*physics, times.time), times});
+                  });
   };
-  rough ? record(ghosted(rough, reach, edges_of(physics->grid))) : record();
+  const auto with_sites = [&](const auto&... marks) {
+    solids.sites ? record(marks..., ghosted(solids.sites, depth, edges)) : record(marks...);
+  };
+  rough ? with_sites(ghosted(rough, physics->scheme.reach(), edges)) : with_sites();
   return next;
 }
 
 }  // namespace
 
 template <class T, int N>
-void take_step(Fields<T, N>& q, const Array<std::uint8_t, N>& rough,
+void take_step(Fields<T, N>& q, const Array<std::uint8_t, N>& rough, const Solids<N>& solids,
                const std::shared_ptr<const Physics>& physics, double time, double dt,
                double drive) {
-  Fields<T, N> between = stage<T, N>(q, q, rough, physics, {time, dt, 1, drive});
-  between = stage<T, N>(between, q, rough, physics, {time + dt, dt, 0.25, drive});
-  q = stage<T, N>(between, q, rough, physics, {time + dt / 2, dt, 2.0 / 3, drive});
+  Fields<T, N> between = stage<T, N>(q, q, rough, solids, physics, {time, dt, 1, drive});
+  between = stage<T, N>(between, q, rough, solids, physics, {time + dt, dt, 0.25, drive});
+  q = stage<T, N>(between, q, rough, solids, physics, {time + dt / 2, dt, 2.0 / 3, drive});
 }
 
-#define INSTANCE(T, N)                                                        \
-  template void take_step<T, N>(Fields<T, N>&, const Array<std::uint8_t, N>&, \
+#define INSTANCE(T, N)                                                                          \
+  template void take_step<T, N>(Fields<T, N>&, const Array<std::uint8_t, N>&, const Solids<N>&, \
                                 const std::shared_ptr<const Physics>&, double, double, double);
 WENO_FOR_EVERY_FLOW(INSTANCE)
 #undef INSTANCE

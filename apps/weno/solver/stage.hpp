@@ -2,8 +2,7 @@
 
 #include <memory>
 
-#include "weno/case/case.hpp"
-#include "weno/solver/fields.hpp"
+#include "weno/bodies/solids.hpp"
 
 namespace spillway::weno {
 
@@ -11,7 +10,7 @@ namespace spillway::weno {
 /// Osher 1988), as three launches. `drive` is the force that holds the mass flow.
 /// `rough` has the marks of the state's survey, and is empty if there is no sensor.
 template <class T, int N>
-void take_step(Fields<T, N>& q, const Array<std::uint8_t, N>& rough,
+void take_step(Fields<T, N>& q, const Array<std::uint8_t, N>& rough, const Solids<N>& solids,
                const std::shared_ptr<const Physics>& physics, double time, double dt, double drive);
 
 }  // namespace spillway::weno

@@ -13,6 +13,10 @@ namespace {
 template <int N>
 using Given = Fields<double, N>;
 
+struct IsGas {
+  SPILLWAY_HOST_DEVICE double operator()(double density) const { return density != 0 ? 1 : 0; }
+};
+
 template <class T, int N>
 Array<T, N> loaded(Runtime& runtime, const Case& flow, const CaseFile& file) {
   return load<T, N>(runtime, file.path,
@@ -56,8 +60,17 @@ Given<N> given_in(Runtime& runtime, const Case& flow, const std::filesystem::pat
   given.back() = loaded<double, N>(runtime, flow, {snapshot, pressure_dataset, ""});
   if (!flow.initial.interpolates) return given;
   const std::array<Positions, 3> places = positions_in(runtime, snapshot, flow.physics.grid);
-  for (Array<double, N>& values : given)
-    values = regridded(runtime, values, places, flow.physics.grid, layout_of(flow));
+  const auto regrid = [&](const Array<double, N>& values) {
+    return regridded(runtime, values, places, flow.physics.grid, layout_of(flow));
+  };
+  Array<double, N> share_of_gas;
+  if (has_bodies(runtime, snapshot)) share_of_gas = regrid(map("gas", read(given[0]), IsGas{}));
+  for (Array<double, N>& values : given) {
+    values = regrid(values);
+    if (share_of_gas)
+      values =
+          map("leave out the bodies", read(values), read(share_of_gas), std::divides<double>());
+  }
   return given;
 }
 

@@ -8,7 +8,8 @@ import numpy as np
 import published
 import pytest
 import similarity
-from flows import arguments, centres, reference_file, solve, table
+from flows import arguments, centres, read, reference_file, solve, table
+from shapes import binary_stl, bodies_in, crossing, drag_in, sphere
 
 pytestmark = pytest.mark.skipif(
     "SPILLWAY_FLOW_RESULTS" not in os.environ,
@@ -89,3 +90,76 @@ def test_the_flat_plate_has_its_similarity_solution(programs):
     place = line["y"] / np.sqrt(2 * (line["x"] + 88.5) / 950)
     np.testing.assert_allclose(line["u"], np.interp(place, height, speed), atol=0.005)
     np.testing.assert_allclose(line["temperature"], np.interp(place, height, heat), atol=0.005)
+
+
+def test_the_wedge_has_the_exact_pressure_and_angle(programs):
+    run_shipped(programs, "wedge")
+    result = read("out", 2)
+    x, y = centres([400, 200], 0, [2, 1])
+    behind = result.pressure[(x > 1) & (y < 0.5 * (x - 0.5)) & (bodies_in() == 0)]
+    front = [crossing(x[0], row, 1.91) for row in result.pressure[40:160]]
+    angle = np.degrees(np.arctan(1 / np.polyfit(y[40:160, 0], front, 1)[0]))
+    print(f"Wedge: pressure from {behind.min():.4f} to {behind.max():.4f}, angle {angle:.3f}")
+    np.testing.assert_allclose(behind, 2.8216, rtol=0.01)
+    assert angle == pytest.approx(32.24, abs=0.5)
+
+
+def test_the_bow_shock_has_its_stand_off_and_no_carbuncle(programs):
+    run_shipped(programs, "bow-shock")
+    result = read("out", 2)
+    x = centres([240], -3, 0)[0]
+    nose = result.pressure[0][bodies_in()[0] == 0][-1]
+    front = np.array([crossing(x, row, 5.67) for row in result.pressure[:40]])
+    bulge = np.abs(
+        front - np.polyval(np.polyfit(np.arange(0.5, 40) ** 2, front, 1), np.arange(0.5, 40) ** 2)
+    )
+    print(
+        f"Bow shock: nose {nose:.3f}, stand-off {-1 - front[0]:.4f}, off a parabola by {80 * bulge.max():.2f} cells"
+    )
+    assert nose == pytest.approx(12.061, rel=0.02)
+    assert -1 - front[0] == pytest.approx(0.70, rel=0.03)
+    assert bulge.max() < 0.5 / 80
+    assert result.velocity[0, :8][bodies_in()[:8] == 0].min() > -0.01
+
+
+def test_the_forward_step_has_its_mach_stem_and_keeps_its_mass(programs):
+    result = solve(
+        programs,
+        "forward-step",
+        2,
+        timeout=3000,
+        output_history=1,
+        output_lines={"exit": {"at": {"x": 3}, "every": 10}},
+    )
+    shutil.copy(
+        "out/picture-density-final.png", Path(os.environ["SPILLWAY_FLOW_RESULTS"], "step.png")
+    )
+    x = centres([480], 0, 3)[0]
+    stem, foot = (crossing(x, result.pressure[row], 5.67) for row in (-1, 0))
+    exits = [table(path) for path in sorted(Path("out").glob("line-exit-*.csv"))]
+    left = np.array([(each["density"] * each["u"]).mean() for each in exits])
+    gone = (np.diff([each["time"][0] for each in exits]) * (left[1:] + left[:-1]) / 2).sum()
+    held = 2.52 * result.history["mass"]
+    lost = (held[0] + 4.2 * 4 - gone - held[-1]) / held[-1]
+    print(f"Step: stem at {stem:.4f}, bow shock at {foot:.4f}, {lost:.1e} of the mass lost")
+    assert [stem, foot] == pytest.approx([0.60, 0.31], abs=0.02)
+    assert abs(lost) < 0.005
+
+
+def test_the_started_cylinder_has_the_drag_of_koumoutsakos_and_leonard(programs):
+    run_shipped(programs, "cylinder-550")
+    time, drag = drag_in("cylinder")
+    found = np.interp(published.SINCE_START, time, 2 * drag)
+    print(f"Cylinder: drag off by {np.round(100 * (found / published.DRAG - 1), 1)}%")
+    np.testing.assert_allclose(found, published.DRAG, rtol=0.05)
+
+
+def test_a_sphere_has_the_same_drag_from_a_surface_and_from_an_expression(programs):
+    Path("sphere.stl").write_bytes(binary_stl(sphere(0.5, 5)))
+    run_shipped(programs, "sphere")
+    drags = [drag_in("sphere")[1][-1]]
+    words = [*arguments("sphere", {}), "--set", "bodies[0].shape={file: sphere.stl}"]
+    programs.run("weno", *words, "-o", "out", "--force", timeout=3000)
+    drags.append(drag_in("sphere")[1][-1])
+    print(f"Sphere: drag coefficients {np.multiply(drags, 8 / np.pi)}")
+    assert drags[1] == pytest.approx(drags[0], rel=0.01)

@@ -66,6 +66,25 @@ FLOWS = {
         ),
         None,
     ),
+    "bodies": (
+        flow(
+            [14, 12, 40],
+            {"x": ["no-slip", OUTLET], "y": "slip", "z": "periodic"},
+            grid={"cells": [14, 12, 40], "upper": [1, 1, 2], "stretch": {"y": "exp(s)"}},
+            scheme={"flux": "hybrid"},
+            bodies=[
+                {"shape": "hypot(hypot(x - 0.8, y - 0.2), min(z, 2 - z)) - 0.33", "type": "slip"},
+                {"shape": "max(abs(z - 1 - x / 3) - 0.06, y - 0.6)", **LID},
+                {"shape": "hypot(x - 0.4, z - 1.3) - 0.2", "type": "no-slip"},
+            ],
+            output={
+                "picture": {"field": "vorticity", "slice": {"x": 0.5}},
+                "statistics": {"every": 2, "over": ["x"]},
+                "lines": {"long": {"at": {"x": 0.4, "y": 0.2}}},
+            },
+        ),
+        None,
+    ),
     "open": (
         flow(
             [17, 14, 21],
