@@ -9,33 +9,36 @@
 
 namespace spillway::weno {
 
+/// Which ghosts are made, and for whom.
+struct Filling {
+  int reach;  ///< From the tile.
+  Reader reader = Reader::euler;
+  bool only_edges = false;
+  int axis = -1;  ///< Of the sweep that edges are to serve, if they are made for one.
+};
+
 struct BodyFill {
   Immersion scene;
   Extent cells;  ///< From the tile's first.
-  Reader reader;
+  Filling filling;
 
   [[nodiscard]] std::int64_t items() const { return cells.cells(); }
 
-  SPILLWAY_HOST_DEVICE void operator()(std::int64_t item) const {
-    const Cell cell = shifted(cells.first, nth_cell(item, cells.size));
-    const std::int64_t at = Lattice{{}, scene.terrain.stride}.offset(cell);
-    const Site site = scene.terrain.sites[at];
-    if (site.kind() != Site::ghost) return;
-    if (reader == Reader::diffusion &&
-        !scene.outside.rules[scene.first_rule + site.body()].isothermal)
-      return;
-    fill(cell, at, site);
+  [[nodiscard]] WENO_INLINE bool wants(std::int64_t item) const {
+    const Site site = scene.terrain.site(shifted(cells.first, nth_cell(item, cells.size)));
+    return (filling.only_edges ? site.kind() == Site::edge : site.is_ghost()) &&
+           (filling.reader != Reader::diffusion ||
+            scene.outside.rules[scene.first_rule + site.body()].isothermal);
   }
 
- private:
-  [[gnu::noinline]] SPILLWAY_HOST_DEVICE void fill(const Cell& cell, std::int64_t at,
-                                                   Site site) const {
-    Vicinity around(scene.terrain, cell);
-    const Slope slope = around.slope({});
-    const Sounding found = sound_from_ghost(around, scene.cells, slope);
-    const double depth = -site.level();
+  SPILLWAY_HOST_DEVICE void operator()(std::int64_t item) const {
+    Vicinity around(scene.terrain, shifted(cells.first, nth_cell(item, cells.size)));
+    const Site site = around.site({});
+    const Aspect aspect = aspect_of(around, filling.axis);
+    const Sounding found = sound_from_ghost(around, scene.cells, aspect);
+    const double depth = aspect.depth;
     const Wall wall(scene, around, found, site.body(), {}, depth, scene.outside.time);
-    const State<double> even = wall.mirrored(around, depth, !slope.creased);
+    const State<double> even = wall.mirrored(around, depth, !aspect.slope.creased);
     // Then no cell of the tile reads this one.
     if (!around.holds_all_asked()) return;
 
@@ -52,10 +55,11 @@ struct BodyFill {
     const double density = even[0] / ((scene.gas.gamma - 1) * even[4]);
     double heat = even[4];
     // An open face makes ghosts of this one, so it must stay a gas.
-    if (reader == Reader::diffusion)
+    if (filling.reader == Reader::diffusion)
       heat = larger(wall.beyond(4, wall.heat(), depth), wall.heat() / 64);
-    scene.cells.store(at, {density, density * velocity[0], density * velocity[1],
-                           density * velocity[2], density * (heat + dot(velocity, velocity) / 2)});
+    scene.cells.store(around.offset({}),
+                      {density, density * velocity[0], density * velocity[1], density * velocity[2],
+                       density * (heat + dot(velocity, velocity) / 2)});
   }
 };
 

@@ -5,7 +5,6 @@
 // stands for the area of a cell's face times that component of the normal.
 
 #include "weno/bodies/wall.hpp"
-#include "weno/numerics/lattice.hpp"
 #include "weno/numerics/survey.hpp"
 
 namespace spillway::weno {
@@ -23,19 +22,31 @@ struct BodySurvey {
 
   [[nodiscard]] std::int64_t items() const { return cells.cells(); }
 
+  [[nodiscard]] WENO_INLINE bool wants(std::int64_t item) const {
+    return covered_faces(shifted(cells.first, nth_cell(item, cells.size))) != 0;
+  }
+
   SPILLWAY_HOST_DEVICE void operator()(std::int64_t item) const {
-    const Terrain& terrain = scene.terrain;
     const Cell cell = shifted(cells.first, nth_cell(item, cells.size));
-    const Site* const own = terrain.sites + Lattice{{}, terrain.stride}.offset(cell);
-    if (own->is_solid()) return;
-    for (int face = 0; face < 2 * terrain.grid.axes; ++face) {
-      const int side = face % 2 * 2 - 1;
-      if (own[side * terrain.stride[face / 2]].is_solid()) measure(cell, face / 2, side);
+    for (unsigned faces = covered_faces(cell); faces != 0; faces &= faces - 1) {
+      int face = 0;
+      while ((faces >> face & 1U) == 0) ++face;
+      measure(cell, face / 2, face % 2 * 2 - 1);
     }
   }
 
  private:
-  [[gnu::noinline]] SPILLWAY_HOST_DEVICE void measure(const Cell& cell, int axis, int side) const {
+  /// A bit for each face of a cell of gas that has a solid one behind it.
+  [[nodiscard]] WENO_INLINE unsigned covered_faces(const Cell& cell) const {
+    const Terrain& terrain = scene.terrain;
+    const Site* const own = &terrain.site(cell);
+    unsigned faces = 0;
+    for (int face = 0; face < 2 * terrain.grid.axes && !own->is_solid(); ++face)
+      faces |= (own[(face % 2 * 2 - 1) * terrain.stride[face / 2]].is_solid() ? 1U : 0U) << face;
+    return faces;
+  }
+
+  WENO_INLINE void measure(const Cell& cell, int axis, int side) const {
     Vicinity around(scene.terrain, cell);
     if (!around.has(step_along(axis, side))) return;
     const Crossing crossing = cross(around, scene.cells, axis, side);

@@ -43,6 +43,7 @@ struct AddShape {
 /// index, so that the first wins and zero means none.
 struct Findings {
   Word reach;
+  Word edges;
   Word undefined;  ///< Its number is times `most_bodies`, plus the body; and so is the next one's.
   Word thin;
   std::array<Word, 3> low;
@@ -68,7 +69,10 @@ struct MarkGhosts {
     const Cell& place = around.place();
     bool read = false;
     if (site.is_solid()) around.for_readers([&](const Step& /*step*/) { read = true; });
-    marked[around.offset({})] = read ? Site(site.level(), site.body(), Site::ghost) : site;
+    const Look look = read ? inspect_ghost(around) : Look{};
+    marked[around.offset({})] =
+        read ? Site(site.level(), site.body(), look.edge ? Site::edge : Site::ghost) : site;
+    if (look.edge) raise_to(findings->edges, 1);
     if (!owned.has(place)) return;
     const Word name = ~(Health::number_of(place, terrain.grid) * most_bodies + site.body());
     if (site.kind() == Site::ghost) return raise_to(findings->undefined, name);
@@ -82,29 +86,38 @@ struct MarkGhosts {
       Team::add(*weight, static_cast<Word>(std::rint(share)));
       raise_to(findings->present[site.body()], 1);
     }
-    if (site.is_solid() ? read && inspect_ghost(around) : inspect_gas(around))
-      raise_to(findings->thin, name);
+    if (site.is_solid() ? look.thin : inspect_gas(around)) raise_to(findings->thin, name);
   }
 
  private:
+  struct Look {
+    bool edge = false;
+    bool thin = false;  ///< Gas on the far side of the body reads the ghost.
+  };
+
   SPILLWAY_HOST_DEVICE void note_reach(const Span& asked, const Step& reader) const {
     for (int axis = 0; axis < 3; ++axis)
       raise_to(findings->reach,
                larger(asked.high[axis] - reader[axis], reader[axis] - asked.low[axis]));
   }
 
-  /// Whether gas on the far side of the body reads it.
-  [[gnu::noinline]] SPILLWAY_HOST_DEVICE bool inspect_ghost(Vicinity& around) const {
+  [[gnu::noinline]] SPILLWAY_HOST_DEVICE Look inspect_ghost(Vicinity& around) const {
+    Look look;
     around.forget();
-    const Sounding found = sound_from_ghost(around, {}, around.slope({}));
-    const Span asked = around.asked();  // The slope's box holds the cells of `bend` too.
-    bool thin = false;
+    const Aspect nearest = aspect_of(around);
+    const Sounding found = sound_from_ghost(around, {}, nearest);
+    const double alike = nearest.slope.creased ? 0.999 : 0.85;
+    Span asked = around.asked();  // The slope's box holds the cells of `bend` too.
+    for (int axis = 0; axis < terrain.grid.axes; ++axis)
+      look.edge |=
+          dot(sound_from_ghost(around, {}, aspect_of(around, axis)).normal, found.normal) < alike;
+    if (look.edge) asked = around.asked();
     around.for_readers([&](const Step& step) {
       note_reach(asked, step);
       const Triple gradient = around.slope(step).gradient();
-      thin |= dot(gradient, found.normal) < -0.5 * std::sqrt(dot(gradient, gradient));
+      look.thin |= dot(gradient, found.normal) < -0.5 * std::sqrt(dot(gradient, gradient));
     });
-    return thin;
+    return look;
   }
 
   /// Whether a part may pass between this cell and the next, with no cell of its own.

@@ -176,10 +176,38 @@ struct Sounding {
   return found;
 }
 
-/// For a ghost. If its nearest surface is buried in another body or lies beyond a face, the cells
-/// that read it make one probe, and the way to them is its normal.
-WENO_INLINE Sounding sound_from_ghost(Vicinity& around, const GasCells& gas, const Slope& slope) {
-  Sounding found = sound(around, gas, slope, {}, -around.site({}).level());
+/// A surface as seen from a ghost.
+struct Aspect {
+  Slope slope;
+  double depth;  ///< In levels.
+};
+
+/// The nearest one. With an `axis`, it is the one through which the nearest gas along that axis
+/// meets the ghost, if there is such gas.
+WENO_INLINE Aspect aspect_of(Vicinity& around, int axis = -1) {
+  const auto is_gas = [&](int by) {
+    return around.has(step_along(axis, by)) && !around.site(step_along(axis, by)).is_solid();
+  };
+  for (int by = 1; axis >= 0 && by <= around.terrain().footing.along; ++by) {
+    const bool ahead = is_gas(by);
+    const bool back = is_gas(-by);
+    if (ahead && back) break;
+    if (!ahead && !back) continue;
+    const Step step = step_along(axis, ahead ? by : -by);
+    Aspect aspect{around.slope(step), -around.site(step).level()};
+    for (int k = 0; k < 3; ++k) aspect.depth += aspect.slope.rise[k] * step[k];
+    aspect.slope.creased = true;
+    if (aspect.depth > 0) return aspect;
+    break;
+  }
+  return {around.slope({}), -around.site({}).level()};
+}
+
+/// If the surface is buried in another body or lies beyond a face, the cells that read the ghost
+/// make one probe, and the way to them is its normal.
+WENO_INLINE Sounding sound_from_ghost(Vicinity& around, const GasCells& gas, const Aspect& aspect) {
+  const Slope& slope = aspect.slope;
+  Sounding found = sound(around, gas, slope, {}, aspect.depth);
   if (found.near.weight > 0) return found;
   found = {};
   around.for_readers([&](const Step& step) {

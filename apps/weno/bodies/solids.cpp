@@ -77,7 +77,8 @@ Layup layup_of(const Physics& physics, const std::vector<Word>& words, double un
   if (found.undefined != 0)
     throw Error(body_at(physics, found.undefined, "the shape is not a number in"));
   // A dry run finds nothing, and smooth bodies need this much.
-  Layup layup{.reach = std::max(static_cast<int>(found.reach), footing_of(physics).along + 2),
+  Layup layup{.reach = std::max(static_cast<int>(found.reach), footing_of(physics).along + 1),
+              .has_edges = found.edges != 0,
               .gas_weight = physics.grid.weight() - static_cast<double>(words[0]) * unit};
   for (int axis = 0; axis < 3 && found.end[0] > 0; ++axis) {
     layup.bounds.first[axis] = static_cast<std::int64_t>(~found.low[axis]);

@@ -12,6 +12,7 @@ namespace spillway::weno {
 /// What the bodies are to a grid. It is the same on every rank.
 struct Layup {
   int reach = 0;  ///< Of a stage, through the ghosts to the gas that they are made of.
+  bool has_edges = false;
   Extent bounds{.size = {0, 0, 0}};  ///< Of the solid cells.
   double gas_weight = 0;             ///< As `Grid::weight`, without them.
 
@@ -56,14 +57,15 @@ Immersion immersion_of(const Physics& physics, const Layup& layup, const Block<T
           static_cast<int>(physics.rules.size() - physics.bodies.size())};
 }
 
-/// Makes the ghosts within `reach` of the block. Those of the faces must follow.
+/// Makes ghosts in the block and round it. Those of the faces must follow.
 template <class Kernels, class T>
 void fill_bodies(const Kernels& kernels, const Physics& physics, const Layup& layup,
-                 const Block<T>& block, const Surroundings& outside, int reach, Reader reader) {
-  if (block.sites == nullptr) return;
-  kernels.each(BodyFill{
-      immersion_of(physics, layup, block, outside),
-      layup.near(physics.grid, {block.origin, block.size}, reach, 0, block.origin), reader});
+                 const Block<T>& block, const Surroundings& outside, const Filling& filling) {
+  if (block.sites == nullptr || (filling.only_edges && !layup.has_edges)) return;
+  kernels.some(
+      BodyFill{immersion_of(physics, layup, block, outside),
+               layup.near(physics.grid, {block.origin, block.size}, filling.reach, 0, block.origin),
+               filling});
 }
 
 }  // namespace spillway::weno

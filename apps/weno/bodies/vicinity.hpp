@@ -56,6 +56,11 @@ struct Terrain {
   const Site* sites;
   Footing footing;
   int depth;  ///< So many cells around the tile can be read.
+
+  /// `cell` counts from the tile's first.
+  [[nodiscard]] WENO_INLINE const Site& site(const Cell& cell) const {
+    return sites[cell[0] + cell[1] * stride[1] + cell[2] * stride[2]];
+  }
 };
 
 /// The level's derivatives at one cell.

@@ -52,14 +52,26 @@ class Kernels {
   /// Calls `task(0)` to `task(task.items() - 1)`.
   template <class Task>
   void each(const Task& task) const {
-    constexpr std::int64_t batch = 2048;
-    const std::int64_t items = task.items();
-    parallel_for_((items + batch - 1) / batch, [&](std::int64_t part) {
-      for (std::int64_t i = part * batch; i < smaller(items, (part + 1) * batch); ++i) task(i);
+    for_items(task.items(), task);
+  }
+
+  /// The same for the few items that it `wants`.
+  template <class Task>
+  void some(const Task& task) const {
+    for_items(task.items(), [&](std::int64_t item) {
+      if (task.wants(item)) task(item);
     });
   }
 
  private:
+  template <class Call>
+  void for_items(std::int64_t items, const Call& call) const {
+    constexpr std::int64_t batch = 2048;
+    parallel_for_((items + batch - 1) / batch, [&](std::int64_t part) {
+      for (std::int64_t i = part * batch; i < smaller(items, (part + 1) * batch); ++i) call(i);
+    });
+  }
+
   /// Parts are small, so that a thin tile or rim still has some for every thread.
   void for_parts(const Cell& size, const Cell& most,
                  const std::function<void(const Cell&, const Cell&)>& work) const;

@@ -31,6 +31,10 @@ struct Kernels {
   /// Calls `task(0)` to `task(task.items() - 1)`.
   template <class Task>
   void each(const Task& task) const;
+
+  /// The same for the few items that it `wants`.
+  template <class Task>
+  void some(const Task& task) const;
 };
 
 }  // namespace spillway::weno::gpu

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "weno/bodies/fill.hpp"
 #include "weno/bodies/loads.hpp"
 #include "weno/bodies/marking.hpp"
@@ -14,6 +16,7 @@ namespace spillway::weno::gpu {
 namespace {
 
 constexpr int task_threads = 128;
+constexpr int largest_share = 1024;
 
 template <class Task>
 __global__ void __launch_bounds__(task_threads)
@@ -22,7 +25,35 @@ __global__ void __launch_bounds__(task_threads)
   if (item < items) task(item);
 }
 
+/// A block first lists what is wanted among its `share` of the items, so that warps are full.
+template <class Task>
+__global__ void __launch_bounds__(task_threads, 3)
+    sparse_task_kernel(const __grid_constant__ Task task, std::int64_t items, int share) {
+  __shared__ int listed;
+  __shared__ int list[largest_share];
+  if (threadIdx.x == 0) listed = 0;
+  __syncthreads();
+  const std::int64_t first = std::int64_t{blockIdx.x} * share;
+  for (auto i = static_cast<int>(threadIdx.x); i < share && first + i < items; i += task_threads) {
+    if (task.wants(first + i)) list[atomicAdd(&listed, 1)] = i;
+  }
+  __syncthreads();
+  for (auto i = static_cast<int>(threadIdx.x); i < listed; i += task_threads) task(first + list[i]);
+}
+
 }  // namespace
+
+template <class Task>
+void Kernels::some(const Task& task) const {
+  const std::int64_t items = task.items();
+  if (items == 0) return;
+  const auto share = static_cast<int>(
+      std::clamp<std::int64_t>(items / (3 * multiprocessors) + 1, task_threads, largest_share));
+  sparse_task_kernel<<<(items - 1) / share + 1, task_threads, 0, stream>>>(task, items, share);
+}
+
+template void Kernels::some(const BodyFill&) const;
+template void Kernels::some(const BodySurvey&) const;
 
 template <class Task>
 void Kernels::each(const Task& task) const {
@@ -47,9 +78,7 @@ INSTANCES(float)
 INSTANCES(double)
 template void Kernels::each(const AddShape&) const;
 template void Kernels::each(const MarkGhosts&) const;
-template void Kernels::each(const BodyFill&) const;
 template void Kernels::each(const BodyReset&) const;
-template void Kernels::each(const BodySurvey&) const;
 template void Kernels::each(const AddSums&) const;
 template void Kernels::each(const TakeMean&) const;
 template void Kernels::each(const Resample&) const;

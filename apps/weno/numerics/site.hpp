@@ -13,7 +13,8 @@ inline constexpr int most_bodies = 64;
 class Site {
  public:
   /// A ghost is a solid cell in the stencil of a cell of gas, and the other solid cells are core.
-  enum Kind : std::uint8_t { gas, ghost, core };
+  /// An edge is a ghost that the gas along different axes meets through different surfaces.
+  enum Kind : std::uint8_t { gas, core, ghost, edge };
 
   Site() = default;
 
@@ -34,6 +35,7 @@ class Site {
   [[nodiscard]] WENO_INLINE int body() const { return static_cast<int>(bits_ >> 2U & 0x3FU); }
   [[nodiscard]] WENO_INLINE Kind kind() const { return static_cast<Kind>(bits_ & 3U); }
   [[nodiscard]] WENO_INLINE bool is_solid() const { return kind() != gas; }
+  [[nodiscard]] WENO_INLINE bool is_ghost() const { return kind() >= ghost; }
 
  private:
   std::uint32_t bits_ = 0;

@@ -127,7 +127,7 @@ struct Survey {
   WENO_INLINE void visit(const Cell& cell, std::int64_t at, const Cells& cells, Tally& tally,
                          Word* words) const {
     if (block.is_solid(at)) {
-      if (rough != nullptr) rough[at] = block.sites[at].kind() == Site::ghost ? 1 : 0;
+      if (rough != nullptr) rough[at] = block.sites[at].is_ghost() ? 1 : 0;
       return;
     }
     const int axes = What == Surveyed::any ? block.axes : 3;

@@ -13,7 +13,7 @@ Footprint footprint_of(const Case& flow, int ranks, DeviceKind device) {
   const Grid& grid = physics.grid;
   const std::uint64_t real = physics.scheme.single_precision ? sizeof(float) : sizeof(double);
   const std::uint64_t fields = grid.axes + 2;
-  const int reach = physics.scheme.reach() + (physics.bodies.empty() ? 0 : 2);
+  const int reach = physics.scheme.reach() + (physics.bodies.empty() ? 0 : 1);
   std::uint64_t plane = 1;
   for (int axis = 0; axis + 1 < grid.axes; ++axis) plane *= grid.cells[axis] + 2 * reach;
   const std::uint64_t cells = (grid.size() - 1) / ranks + 1;

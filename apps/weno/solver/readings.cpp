@@ -73,7 +73,7 @@ struct Surveyor {
     const Gas& gas = physics->gas;
     const Block<T>& block = survey.block;
     if (survey.reach() > 0)
-      fill_bodies(kernels, *physics, *layup, block, outside, survey.reach(), Reader::sensor);
+      fill_bodies(kernels, *physics, *layup, block, outside, {survey.reach()});
     if (survey.senses)
       kernels.each(
           GhostFill<T>(survey.block, outside, gas, survey.reach(), survey.reach(), Reader::sensor));
@@ -83,7 +83,7 @@ struct Surveyor {
     if (physics->force || physics->sources.any())
       kernels.each(SourceSurvey<T>{survey, outside, gas, physics->sources, until});
     if (block.sites == nullptr) return;
-    kernels.each(BodySurvey{immersion_of(*physics, *layup, block, outside),
+    kernels.some(BodySurvey{immersion_of(*physics, *layup, block, outside),
                             layup->near(physics->grid, survey.owned, 0, 1, block.origin),
                             pace_of<double>(gas), until, survey.health,
                             survey.adds_up ? survey.sums + Totals::words : nullptr});

@@ -98,17 +98,25 @@ struct Stage {
   }
 
   template <class Kernels>
+  void fill(const Kernels& kernels, Reader reader, bool only_edges = false, int axis = -1) const {
+    fill_bodies(kernels, *physics, *layup, block, outside,
+                {footing_of(*physics).along, reader, only_edges, axis});
+  }
+
+  template <class Kernels>
   void advect(const Kernels& kernels) const {
     const int reach = physics->scheme.reach();
-    fill_bodies(kernels, *physics, *layup, block, outside, footing_of(*physics).along,
-                Reader::euler);
+    fill(kernels, Reader::euler);
     kernels.each(GhostFill<T>(block, outside, physics->gas, footing_of(*physics).along, reach,
                               Reader::euler));
     const CentralStage<T> all{
         block, flux(), {courant(0), courant(1), courant(2)}, static_cast<T>(times.share)};
     const bool at_once = all.flux.central && kernels.central(reach, all);
     if (at_once && block.rough == nullptr) return;
-    for (int axis = 0; axis < block.axes; ++axis) kernels.sweep(reach, sweep(axis, at_once));
+    for (int axis = 0; axis < block.axes; ++axis) {
+      fill(kernels, Reader::euler, true, axis);
+      kernels.sweep(reach, sweep(axis, at_once));
+    }
   }
 
   template <class Kernels>
@@ -136,8 +144,9 @@ struct Stage {
   template <class Kernels>
   void diffuse(const Kernels& kernels) const {
     const int depth = footing_of(*physics).along;
+    fill(kernels, Reader::euler, true);
     if (std::ranges::any_of(physics->rules, &FaceRule::isothermal)) {
-      fill_bodies(kernels, *physics, *layup, block, outside, depth, Reader::diffusion);
+      fill(kernels, Reader::diffusion);
       kernels.each(
           GhostFill<T>(block, outside, physics->gas, depth, viscous_reach, Reader::diffusion));
     }

@@ -45,6 +45,23 @@ def test_a_body_that_ends_between_two_cells_is_a_face(programs, axes, wall):
     np.testing.assert_allclose(body.history["mass"], 1, rtol=1e-13)
 
 
+@pytest.mark.parametrize("flux", ["weno", "hybrid"])
+def test_no_mass_passes_the_edges_of_a_box_that_ends_between_cells(programs, flux):
+    case = {
+        "grid": {"cells": [20, 16, 16], "upper": [20, 16, 16]},
+        "scheme": {"flux": flux},
+        "initial": {"density": 1, "velocity": [1.5, 0.3, 0], "pressure": 1},
+        "boundary": "periodic",
+        "bodies": [
+            {"shape": "max(abs(x - 9) - 4, abs(y - 8) - 3, abs(z - 8) - 4)", "type": "slip"}
+        ],
+        "time": {"steps": 30},
+    }
+    history = solve(programs, case).history
+    np.testing.assert_allclose(history["mass"], 1, rtol=1e-13)
+    np.testing.assert_allclose(history["energy"], history["energy"][0], rtol=1e-13)
+
+
 def couette(cells, lower_wall):
     """Between walls that rise by one in two, with a gap of `G`. `d` is from the lower."""
     return {

@@ -113,9 +113,7 @@ def test_the_bow_shock_has_its_stand_off_and_no_carbuncle(programs):
     bulge = np.abs(
         front - np.polyval(np.polyfit(np.arange(0.5, 40) ** 2, front, 1), np.arange(0.5, 40) ** 2)
     )
-    print(
-        f"Bow shock: nose {nose:.3f}, stand-off {-1 - front[0]:.4f}, off a parabola by {80 * bulge.max():.2f} cells"
-    )
+    print(f"Bow shock: nose {nose:.3f}, front {front[0]:.4f}, bulge {80 * bulge.max():.2f} cells")
     assert nose == pytest.approx(12.061, rel=0.02)
     assert -1 - front[0] == pytest.approx(0.70, rel=0.03)
     assert bulge.max() < 0.5 / 80
