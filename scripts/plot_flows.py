@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the plots of docs/weno-method.md from what `scripts/gpu-check flows` leaves.
+"""Draws the plots of docs/weno-*.md from what `scripts/gpu-check flows` leaves.
 
 Usage: scripts/plot_flows.py RESULTS SPECTRAL_FILE IMAGES       (needs numpy and matplotlib)
 Each picture is drawn into the folder IMAGES if RESULTS has its runs.
@@ -125,6 +125,19 @@ def draw_plates(results: Path, _spectral: Any, images: Path) -> None:
     print(f"Flat plate: friction within {gap:.2%}, wall temperature within {warmth:.3%}")
 
 
+def draw_cylinder(results: Path, _spectral: Any, images: Path) -> None:
+    forces = table(results / "cylinder-550" / "forces.csv")[2:]
+    axes = plt.subplots(figsize=(6, 3.6), layout="constrained")[1]
+    friction = 2 * forces["cylinder_viscous_x"]
+    axes.plot(forces["time"], 2 * forces["cylinder_pressure_x"] + friction, label="in all", **OURS)
+    axes.plot(forces["time"], friction, label="friction", **OTHER)
+    axes.plot(
+        PUBLISHED["SINCE_START"], PUBLISHED["DRAG"], label="Koumoutsakos and Leonard", **POINTS
+    )
+    axes.set(title="Drag coefficient of a cylinder started at Re 550", xlabel="t", ylim=(0, 1.5))
+    finish(images / "cylinder.png")
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 4:
         sys.exit(__doc__)
@@ -133,6 +146,7 @@ if __name__ == "__main__":
         "taylor-green-hybrid.txt": draw_hybrid,
         "channel": draw_channel,
         "katzer": draw_plates,
+        "cylinder-550": draw_cylinder,
     }.items():
         if Path(sys.argv[1], needed).exists():
             draw(Path(sys.argv[1]), np.loadtxt(sys.argv[2]), Path(sys.argv[3]))

@@ -53,7 +53,7 @@ std::string jpeg_number(std::int64_t number, std::int64_t side) {
   jpeg_set_defaults(&jpeg);
   jpeg_start_compress(&jpeg, TRUE);
   std::vector<std::uint8_t> row(side);
-  for (std::int64_t y = number * side + 3; jpeg.next_scanline < side; ++y) {
+  for (std::int64_t y = number * side + 3; jpeg.next_scanline < jpeg.image_height; ++y) {
     JSAMPROW pixels = row.data();
     paint({{y, 5}, {y + 1, side + 5}}, pixels);  // The patches lie across the blocks.
     jpeg_write_scanlines(&jpeg, &pixels, 1);

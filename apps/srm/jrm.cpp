@@ -94,7 +94,8 @@ class Jrm final : public Model {
     const auto* const blocks = reinterpret_cast<const Block*>(from + pair_bytes);
     count_pairs(worker, part, blocks, pairs, layout_, counts);
     if (!calibrated_) return;
-    auto* const cropped = reinterpret_cast<Block*>(counts + count_bytes / sizeof(*counts));
+    auto* const cropped =
+        reinterpret_cast<Block*>(reinterpret_cast<std::byte*>(counts) + count_bytes);
     const Part less =
         calibrate(worker, part, input.blocks->pixels(), input.blocks->table(), blocks, cropped);
     count_pairs(worker, less, cropped, pairs, layout_, counts + layout_.counts.back());
@@ -200,7 +201,7 @@ class Jrm final : public Model {
 }  // namespace
 
 Shape<2> open_blocks(Input& input) {
-  if (!input.blocks) input.blocks.emplace(input.file);
+  if (!input.blocks) input.blocks = std::make_unique<images::Blocks>(input.file);
   if (std::min(input.blocks->pixels()[0], input.blocks->pixels()[1]) < 25)
     throw FileError('"' + input.file + "\" is too small: the models for JPEG need 25 x 25 pixels");
   return input.blocks->shape();

@@ -20,8 +20,8 @@ namespace spillway::srm {
 /// A file in the forms that the models have opened, which they share.
 struct Input {
   std::string file;
-  std::optional<images::Image> image{};
-  std::optional<images::Blocks> blocks{};
+  std::unique_ptr<images::Image> image{};
+  std::unique_ptr<images::Blocks> blocks{};
 };
 
 /// The work of one batch. A cell is a pixel, or a block of coefficients.

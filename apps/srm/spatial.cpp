@@ -48,7 +48,7 @@ class Spatial final : public Model {
   explicit Spatial(bool only_q1);
 
   Shape<2> open(Input& input) const override {
-    if (!input.image) input.image.emplace(input.file);
+    if (!input.image) input.image = std::make_unique<images::Image>(input.file);
     const std::string name = '"' + input.file + '"';
     if (input.image->bits() != 8)
       throw FileError(name + " is a 16-bit image, and SRM is defined on 8 bits");

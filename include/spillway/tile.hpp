@@ -176,7 +176,9 @@ struct Accumulated<Accumulators<T>, Rest...> {
 
 /// Reads like `read(arrays, box<depth>, edges)`, for boundaries that no edge rule describes. The
 /// views are not const: the callback may overwrite the cells beyond faces that are not periodic,
-/// which are filled afresh for each call. It must change no others.
+/// which are filled afresh for each call. It may do the same to cells that the program uses only as
+/// ghosts, such as those inside a solid body. Any other reader of the arrays then finds either
+/// their old or their new contents, so each launch must make all such ghosts that it reads.
 template <class Arrays>
 [[nodiscard]] detail::GhostedAccess<Arrays> ghosted(const Arrays& arrays, int depth,
                                                     const Edges<detail::ValueOf<Arrays>>& edges) {

@@ -87,7 +87,8 @@ struct BodySurvey {
     if (!wall.isothermal() && dot(velocity, velocity) == 0) return;
     const State<double> gas = scene.cells.at(around.offset({}));
     const double density = gas[0] / ((scene.gas.gamma - 1) * gas[4]);
-    if (!(density > 0 && gas[4] > 0)) return;  // The cell's own fault is the one to name.
+    const bool sound_gas = density > 0 && gas[4] > 0;
+    if (!sound_gas) return;  // The cell's own fault is the one to name.
     Triple per_width{};
     for (int k = 0; k < scene.terrain.grid.axes; ++k) per_width[k] = around.per_width(k, 0);
     double sound = 0;

@@ -107,7 +107,8 @@ struct Sounding {
                                                              const Triple& where) {
   Probe probe;
   const double limit = around.terrain().footing.farthest() - 1;
-  if (!(abs(where[0]) < limit && abs(where[1]) < limit && abs(where[2]) < limit)) return probe;
+  const bool within = abs(where[0]) < limit && abs(where[1]) < limit && abs(where[2]) < limit;
+  if (!within) return probe;
   // Counting away from the cell makes the sums of a mirrored flow the same.
   for (int corner = 0; corner < 1 << around.terrain().grid.axes; ++corner) {
     Step step;

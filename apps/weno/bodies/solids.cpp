@@ -31,6 +31,7 @@ Array<double, N> shape_from_file(Runtime& runtime, const Case& flow, const Body&
                        band = footing_of(physics).farthest()](const Box<N>& box, double* to) {
     surface->distances(grid, extent_of(box), band, to);
   };
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of std::function.
   return load_with<double>(runtime, index_of<N>(physics.grid.cells), reader, layout_of(flow));
 }
 

@@ -1,8 +1,7 @@
 #include "weno/bodies/stl.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -44,8 +43,7 @@ class Words {
   void skip_line() { rest_.remove_prefix(std::min(rest_.find_first_of("\r\n"), rest_.size())); }
 
   [[nodiscard]] bool is(std::string_view keyword) const {
-    return word_.size() == keyword.size() &&
-           strncasecmp(word_.data(), keyword.data(), word_.size()) == 0;
+    return std::ranges::equal(word_, keyword, {}, [](unsigned char c) { return std::tolower(c); });
   }
 
   void expect(std::string_view keyword) {

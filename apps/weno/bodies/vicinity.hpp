@@ -154,7 +154,7 @@ class Vicinity {
       const bool creased = abs(bend) > 0.3 * steepest;
       slope.creased |= creased;
       slope.rise[axis] = (back[axis] + ahead[axis]) / 2;
-      if (creased && back[axis] < 0 && ahead[axis] > 0 && slope.rise[axis] != 0)
+      if (creased && back[axis] <= 0 && ahead[axis] >= 0 && slope.rise[axis] != 0)
         slope.rise[axis] = slope.rise[axis] > 0 ? ahead[axis] : back[axis];
     }
     return slope;

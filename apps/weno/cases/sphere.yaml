@@ -10,6 +10,7 @@ initial: &stream {density: 1, velocity: [1, 0, 0], temperature: 1}
 boundary: {x: [{type: state, <<: *stream}, outflow], y: outflow, z: outflow}
 bodies:
   - {name: sphere, shape: "hypot(hypot(x, y), z) - 0.5", type: no-slip}
+scheme: {cfl: 1}
 time: {end: 8}
 output:
   history: 10

@@ -29,16 +29,16 @@ __global__ void __launch_bounds__(task_threads)
 template <class Task>
 __global__ void __launch_bounds__(task_threads, 3)
     sparse_task_kernel(const __grid_constant__ Task task, std::int64_t items, int share) {
-  __shared__ int listed;
+  __shared__ unsigned listed;
   __shared__ int list[largest_share];
   if (threadIdx.x == 0) listed = 0;
   __syncthreads();
   const std::int64_t first = std::int64_t{blockIdx.x} * share;
   for (auto i = static_cast<int>(threadIdx.x); i < share && first + i < items; i += task_threads) {
-    if (task.wants(first + i)) list[atomicAdd(&listed, 1)] = i;
+    if (task.wants(first + i)) list[atomicAdd(&listed, 1U)] = i;
   }
   __syncthreads();
-  for (auto i = static_cast<int>(threadIdx.x); i < listed; i += task_threads) task(first + list[i]);
+  for (unsigned i = threadIdx.x; i < listed; i += task_threads) task(first + list[i]);
 }
 
 }  // namespace

@@ -72,6 +72,7 @@ class FlowOf final : public Flow {
 
  private:
   template <class Use>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): some uses give nothing.
   std::invoke_result_t<Use, const Fields<T, N>&> show(const Use& use) const {
     return solids_.sites ? use(emptied<T, N>(q_, solids_, physics_->grid)) : use(q_);
   }

@@ -50,7 +50,7 @@ Survey<T> survey_for(const Physics& physics, bool adds_up) {
 }
 
 template <class T>
-void attach(Survey<T>& survey, std::uint8_t* rough) {
+void attach(Survey<T>& survey, std::uint8_t* rough) {  // NOLINT(readability-non-const-parameter)
   survey.rough = rough;
 }
 

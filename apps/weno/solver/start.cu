@@ -1,5 +1,7 @@
 #include "weno/solver/start.hpp"
 
+#include <functional>
+
 #include "spillway/launch.hpp"
 #include "spillway/load.hpp"
 #include "weno/output/snapshot.hpp"
@@ -68,8 +70,7 @@ Given<N> given_in(Runtime& runtime, const Case& flow, const std::filesystem::pat
   for (Array<double, N>& values : given) {
     values = regrid(values);
     if (share_of_gas)
-      values =
-          map("leave out the bodies", read(values), read(share_of_gas), std::divides<double>());
+      values = map("leave out the bodies", read(values), read(share_of_gas), std::divides<>());
   }
   return given;
 }
