@@ -42,18 +42,9 @@ struct BodyFill {
     // Then no cell of the tile reads this one.
     if (!around.holds_all_asked()) return;
 
-    Triple velocity{};
-    WENO_UNROLL
-    for (int axis = 0; axis < 3; ++axis)
-      velocity[axis] = wall.beyond(momentum + axis, wall.velocity()[axis], depth);
-    if (wall.is_slip()) {
-      const double across = dot(velocity, found.normal);
-      velocity = wall.along_wall(Wall::velocity_of(even));
-      WENO_UNROLL
-      for (int axis = 0; axis < 3; ++axis) velocity[axis] += across * found.normal[axis];
-    }
-    const double density = even[0] / ((scene.gas.gamma - 1) * even[4]);
-    double heat = even[4];
+    const Triple velocity = wall.velocity_at(depth, even);
+    double heat = wall.heat_at(depth, even);
+    const double density = even[0] / ((scene.gas.gamma - 1) * heat);
     // An open face makes ghosts of this one, so it must stay a gas.
     if (filling.reader == Reader::diffusion)
       heat = larger(wall.beyond(4, wall.heat(), depth), wall.heat() / 64);

@@ -48,7 +48,9 @@ struct Findings {
   Word thin;
   std::array<Word, 3> low;
   std::array<Word, 3> end;
-  std::array<Word, most_bodies> present;
+  /// A body has cells; the gas two deep beside it has one level; or somewhere it has two.
+  enum : std::uint8_t { has_cells = 1, is_flat, has_slope };
+  std::array<Word, most_bodies> bodies;
 };
 
 /// Marks the ghosts, and finds how far from a cell of gas its ghosts and its loads read.
@@ -84,7 +86,7 @@ struct MarkGhosts {
         raise_to(findings->end[axis], place[axis] + 1);
       }
       Team::add(*weight, static_cast<Word>(std::rint(share)));
-      raise_to(findings->present[site.body()], 1);
+      raise_to(findings->bodies[site.body()], Findings::has_cells);
     }
     if (site.is_solid() ? look.thin : inspect_gas(around)) raise_to(findings->thin, name);
   }
@@ -134,7 +136,10 @@ struct MarkGhosts {
               smaller(rise(-2), rise(2)) > slope / 2 && around.slope({}).creased;
       for (const int side : {-1, 1}) {
         if (!around.site(step_along(axis, side)).is_solid()) continue;
-        cross(around, {}, axis, side);
+        const int body = cross(around, {}, axis, side).body;
+        if (around.has(step_along(axis, -side)) && !around.site(step_along(axis, -side)).is_solid())
+          raise_to(findings->bodies[body],
+                   rise(-side) == 0 ? Findings::is_flat : Findings::has_slope);
         note_reach(around.asked(), {});
       }
     }

@@ -95,8 +95,9 @@ struct Sounding {
   Probe near;
   Probe far;  ///< Without weight if there is no room for it.
   Triple normal{};
-  double steepness = 0;  ///< The length of the level's gradient, or 0 if the normal is a guess.
-  double calm = 0;       ///< From 1 in smooth flow down to 0 where the probes differ by a fifth.
+  double steepness = 0;    ///< The length of the level's gradient, or 0 if the normal is a guess.
+  double calm = 0;         ///< From 1 in smooth flow down to 0 where the probes differ by a fifth.
+  bool is_mirror = false;  ///< The near probe is in a layer of cells that mirrors the point.
 
   /// Whether the two probes tell the profile's curvature.
   [[nodiscard]] WENO_INLINE bool is_pair() const { return far.weight > 0; }
@@ -164,6 +165,8 @@ struct Sounding {
   found.near = moves_out ? at_level(clear) : image;
   if (found.near.weight < 0.25) return {};
   const double cell = std::sqrt(dot(slope.rise, slope.rise));
+  found.is_mirror = !moves_out && abs(image.level - depth) < 1e-3 * cell &&
+                    image.square - image.level * image.level < 1e-6 * cell * cell;
   found.far = at_level(depth < clear + cell / 2 ? clear + cell : clear);
   if (found.far.meets_solid || found.near.meets_solid ||
       abs(found.far.level - found.near.level) < 0.4 * cell) {

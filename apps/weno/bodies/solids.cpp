@@ -76,7 +76,8 @@ Layup layup_of(const Physics& physics, const std::vector<Word>& words, double un
     largest[i % finding_words] = std::max(largest[i % finding_words], words[i + 1]);
   const auto found = std::bit_cast<Findings>(largest);
   if (found.undefined != 0)
-    throw Error(body_at(physics, found.undefined, "the shape is not a number in"));
+    throw Error(body_at(physics, found.undefined, "the shape is not a number in") +
+                ". It must be one in every cell, so write sqrt(abs(x)) for sqrt(x).");
   // A dry run finds nothing, and smooth bodies need this much.
   Layup layup{.reach = std::max(static_cast<int>(found.reach), footing_of(physics).along + 1),
               .has_edges = found.edges != 0,
@@ -90,10 +91,17 @@ Layup layup_of(const Physics& physics, const std::vector<Word>& words, double un
                 ": the bodies leave no gas. A shape is negative inside its body.");
   }
   for (std::size_t body = 0; body < physics.bodies.size(); ++body) {
-    if (found.present.at(body) == 0)
-      warnings.push_back(physics.bodies[body].origin +
-                         ": this body has no cell. It lies outside the grid, "
+    const std::string& origin = physics.bodies[body].origin;
+    if (found.bodies.at(body) == Findings::is_flat) {
+      throw Error(origin +
+                  ": this shape is a mask, which does not tell where the surface is. Give the "
+                  "distance to the surface, negative inside.");
+    }
+    if (found.bodies.at(body) == 0) {
+      warnings.push_back(origin +
+                         ": this body has no cell. Its shape is nowhere negative, or it lies "
                          "inside another body, or between the cells' centres.");
+    }
   }
   if (found.thin != 0) {
     warnings.push_back(

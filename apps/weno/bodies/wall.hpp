@@ -51,7 +51,7 @@ class Wall {
     const Probe& near = found_->near;
     const Probe& far = found_->far;
     const double gamma = scene_->gas.gamma;
-    const Triple slide = along_wall(velocity_of(near.gas));
+    const Triple slide = is_slip() ? along_wall(velocity_of(near.gas)) : velocity_;
     const double per_heat =
         found_->steepness > 0 ? 1 / ((gamma - 1) * near.gas[4] * found_->steepness) : 0;
     // The rates of the pressure's logarithm for each level.
@@ -61,7 +61,7 @@ class Wall {
       weighing += value(scene_->outside.force[axis]) * found_->normal[axis] * per_heat;
     double turning = 0;
     double slowing = 0;
-    if (curved && is_slip() && per_heat > 0 && dot(slide, slide) > 0) {
+    if (curved && per_heat > 0 && dot(slide, slide) > 0) {
       const double pull = around.bend(slide) / found_->steepness;
       turning = pull * per_heat;
       slowing = pull / (dot(slide, slide) * found_->steepness);
@@ -73,7 +73,7 @@ class Wall {
       const double faster = fall(-slowing);
       const auto [p, u, v, w, e] = probe.gas;
       return State<double>{p * fall(weighing + turning), u * faster, v * faster, w * faster,
-                           e * fall(turning * (gamma - 1) / gamma)};
+                           e * fall(is_slip() ? turning * (gamma - 1) / gamma : 0)};
     };
     State<double> result = carried(near);
     if (!found_->is_pair()) return result;
@@ -90,6 +90,36 @@ class Wall {
     const Probe& near = found_->near;
     const double ratio = depth < 1.5 * near.level ? depth / near.level : 1.5;
     return wall - (near.gas[k] - wall) * ratio;
+  }
+
+  /// The velocity at `depth`, where `even` is the mirrored gas.
+  [[nodiscard]] WENO_INLINE Triple velocity_at(double depth, const State<double>& even) const {
+    Triple line{};
+    WENO_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      line[axis] = beyond(momentum + axis, velocity_[axis], depth);
+    // Gas that strikes the wall must meet its full mirror image. A shallow ghost would be nearly at
+    // rest, and a supersonic stream would run on into it without a shock.
+    const double gamma = scene_->gas.gamma;
+    const double approach = dot(velocity_of(found_->near.gas), found_->normal);
+    const double strike =
+        smaller(25 * approach * approach / (gamma * (gamma - 1) * found_->near.gas[4]), 1.0);
+    const double smooth = dot(line, found_->normal);
+    const double across = smooth - strike * (approach + smooth);
+    Triple velocity = along_wall(is_slip() ? velocity_of(even) : line);
+    WENO_UNROLL
+    for (int axis = 0; axis < 3; ++axis) velocity[axis] += across * found_->normal[axis];
+    return velocity;
+  }
+
+  /// The internal energy that the Euler fluxes see at `depth`. Mirrored, an isothermal wall's would
+  /// have a kink, which an upwind flux turns into a leak unless the cells are a mirror too.
+  [[nodiscard]] WENO_INLINE double heat_at(double depth, const State<double>& even) const {
+    if (!isothermal() || found_->is_mirror || scene_->gas.viscosity == 0) return even[4];
+    const double wall = heat();
+    const double gap = found_->near.gas[4] / wall - 1;
+    const double resolved = 1 - 4 * gap * gap;
+    return resolved > 0 ? even[4] + resolved * (beyond(4, wall, depth) - even[4]) : even[4];
   }
 
   /// The derivative of field `k` along the normal, where it is `wall`.

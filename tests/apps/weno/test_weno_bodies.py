@@ -62,6 +62,37 @@ def test_no_mass_passes_the_edges_of_a_box_that_ends_between_cells(programs, flu
     np.testing.assert_allclose(history["energy"], history["energy"][0], rtol=1e-13)
 
 
+@pytest.mark.parametrize("wall", ["slip", "no-slip"])
+@pytest.mark.parametrize("share", [0.01, 0.2, 0.45, 0.55, 0.7, 0.99])
+def test_a_wall_stops_a_supersonic_stream_wherever_it_lies_in_its_cell(programs, share, wall):
+    stream = {"density": 1.4, "velocity": [3], "pressure": 1}
+    case = {
+        "grid": {"cells": [100], "upper": [1]},
+        "initial": stream,
+        "boundary": {"x": [{"type": "state", **stream}, "outflow"]},
+        "bodies": [{"shape": f"0.8 + {share} / 100 - x", "type": wall}],
+        "time": {"end": 0.4},
+    }
+    mach = 1.8 + (1 + 1.8**2) ** 0.5  # Of the shock that stops the gas.
+    behind = solve(programs, case).pressure[62:76]
+    assert behind.mean() == pytest.approx(1 + 7 / 6 * (mach**2 - 1), rel=0.01)
+
+
+@pytest.mark.parametrize("wall", [{"velocity": ["-y", "x"]}, {"temperature": 0.8}])
+def test_a_turning_or_a_cold_cylinder_of_16_cells_hardly_leaks(programs, wall):
+    case = {
+        "grid": {"cells": [32, 32], "lower": [-1, -1], "upper": [1, 1]},
+        "gas": {"viscosity": 0.03},
+        "scheme": {"cfl": 1.2},
+        "initial": {"density": 1, "pressure": 1},
+        "boundary": "periodic",
+        "bodies": [{"shape": "hypot(x - 0.01, y) - 0.5", "type": "no-slip", **wall}],
+        "time": {"end": 1.5},
+    }
+    history = solve(programs, case).history
+    assert abs(history["mass"][-1] - np.interp(0.5, history["time"], history["mass"])) < 1e-3
+
+
 def couette(cells, lower_wall):
     """Between walls that rise by one in two, with a gap of `G`. `d` is from the lower."""
     return {

@@ -142,6 +142,7 @@ def test_bad_bodies_are_refused(programs):
         programs.fails(cause, "weno", *arguments(case, {}), "--check", status=status)
     for cause, case in (
         ("bodies[0]: the shape is not a number in cell (0, 0, 0)", stream("sqrt(x) - 0.5")),
+        ("this shape is a mask", stream("x^2 + y^2 < 0.25 ? -1 : 0")),
         ("the bodies leave no gas", stream("x - 9")),
         ("bodies: the wall beside cell", stream(BALL, temperature="x")),
     ):
