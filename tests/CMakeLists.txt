@@ -96,8 +96,8 @@ if(SPILLWAY_PYTHON_PACKAGE)
   foreach(ranks 1 2 3)
     add_package_test(random-${ranks}-ranks random_programs ${MPIEXEC_EXECUTABLE} -n ${ranks})
   endforeach()
-  set_tests_properties(python-bench python-filters python-functions python-random-1-ranks
-                       python-random-2-ranks PROPERTIES LABELS slow)
+  set_tests_properties(python-bench python-filters python-functions python-gpu_code
+                       python-random-1-ranks python-random-2-ranks PROPERTIES LABELS slow)
 endif()
 
 if(SPILLWAY_APPS)
@@ -209,8 +209,8 @@ if(SPILLWAY_APPS)
     if(CMAKE_Fortran_COMPILER AND SPILLWAY_C)
       add_project_build(released ${CMAKE_CURRENT_SOURCE_DIR}/released/programs released_programs)
     endif()
-    set_tests_properties(examples-build examples package runtime-4-ranks runtime-7-ranks slurm
-                         PROPERTIES LABELS slow)
+    set_tests_properties(examples-build examples package runtime-2-ranks runtime-4-ranks
+                         runtime-7-ranks slurm weno_plane_shocks PROPERTIES LABELS slow)
   endif()
   set_tests_properties(${long_tests} PROPERTIES TIMEOUT 3600)
   foreach(path ${python_tests})
