@@ -132,7 +132,7 @@ void History::sync() {
 
 void History::append(const std::string& line) {
   for (std::size_t done = 0; done < line.size();) {
-    const ssize_t written = write(descriptor_, line.data() + done, line.size() - done);
+    const ssize_t written = ::write(descriptor_, line.data() + done, line.size() - done);
     if (written < 0 && errno != EINTR) {
       const int cause = errno;
       std::ignore = ftruncate(descriptor_, size_);  // Half a row would read as a wrong number.
